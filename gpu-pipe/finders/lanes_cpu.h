@@ -39,12 +39,14 @@ typedef lane_int lane_mask;
     lane_from_bits(vector_select(mask, lane_bits(lane_floats(yes)), lane_bits(lane_floats(no))))
 #define lane_select_int(mask, yes, no) vector_select(mask, lane_ints(yes), lane_ints(no))
 #define lane_count_up(count, mask) ((count) - (mask))
+#define lane_abs(x) lane_from_bits(lane_bits(x) & INT32_MAX)
 #define lane_bits(x) ((lane_int)(x))
 #define lane_from_bits(x) ((lane_float)(x))
 #define lane_to_float(x) __builtin_convertvector(x, lane_float)
 #define lane_to_int(x) __builtin_convertvector(x, lane_int)
 #define lanes_count(chosen) __builtin_popcount(chosen)
 #define lanes_pick(x, lane) ((x)[lane])
+#define exact_inverse(x) (1.0F / (x))
 #define lanes_same(x) ((x)[0])
 #define lane_load(from) lane_from_bits(lane_load_int(from))
 #define lane_store(to, value) lane_store_int(to, lane_bits(value))
@@ -156,6 +158,15 @@ LANE_FN lane_int lane_fraction_of(lane_int number, unsigned step, int limit)
 LANE_FN lane_float lane_parabola(lane_float x)
 {
     return lane_max(lane_fma(-x, x, 1.0F), 0.0F);
+}
+
+LANE_FN lane_float lanes_swap(lane_float x, int bit)
+{
+#ifdef X86
+    return bit == 1 ? X86(permute_ps)(x, 0xb1) : X86(permute_ps)(x, 0x4e);
+#else
+    return (lane_float){x[bit], x[1 ^ bit], x[2 ^ bit], x[3 ^ bit]};
+#endif
 }
 
 LANE_FN unsigned lanes_chosen(lane_mask mask)

@@ -61,6 +61,7 @@ LANE_FN void team_sync(struct team team)
 
 /* These need a lane's operand. */
 
+#define lane_abs(x) fabsf(x)
 #define lane_bits(x) __float_as_int(x)
 #define lane_from_bits(x) __int_as_float(x)
 #define lane_to_float(x) ((float)(x))
@@ -70,6 +71,15 @@ LANE_FN void team_sync(struct team team)
 LANE_FN lane_float lane_parabola(lane_float x)
 {
     return __saturatef(fmaf(-x, x, 1));
+}
+
+/* 1 / x, rounded exactly, for 2^-125 <= |x| < 2^125. The compiler's division calls out for other numbers, and
+ * after a call it takes the lanes to disagree, and guards every later branch. */
+LANE_FN float exact_inverse(float x)
+{
+    float guess;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
+    return fmaf(guess, fmaf(-x, guess, 1), guess);
 }
 
 /* The fractional part of number * step / 2^16, times `limit`, rounded down. All three are below 2^16. */
@@ -85,6 +95,7 @@ LANE_FN lane_int lane_fraction_of(lane_int number, unsigned step, int limit)
 #define lanes_sum(x) __reduce_add_sync(ALL_LANES, (int)(x))
 #define lanes_greatest(x) __reduce_max_sync(ALL_LANES, (int)(x))
 #define lanes_pick(x, lane) __shfl_sync(ALL_LANES, x, lane)
+#define lanes_swap(x, bit) __shfl_xor_sync(ALL_LANES, x, bit) /* between lanes that differ in it: 1 or 2 */
 #define lanes_same(x) (x) /* the plain value of what is equal in all lanes */
 
 /* Memory: LANES neighbours, or each lane's own place. */

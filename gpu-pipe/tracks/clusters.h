@@ -17,8 +17,9 @@ struct drift {
 /* The inverse of drift_time_ns(), for a track at that time. */
 LANE_FN struct drift drift_of(const struct tracker_tables *tables, lane_int key, lane_float track_ns)
 {
-    lane_float time_fine = lane_to_float((key & KEY_TIME_MASK) + (tables->first_fine + STRAW_STEP_FINE / 2));
-    lane_float drift_ns = lane_max(lane_fma(time_fine, (float)FINE_NS, -track_ns), 0.0F);
+    lane_float time =
+        lane_to_float((key & KEY_TIME_MASK) + (tables->first_fine + STRAW_STEP_FINE / 2) * KEY_TIME_STEP);
+    lane_float drift_ns = lane_max(lane_fma(time, (float)FINE_NS / KEY_TIME_STEP, -track_ns), 0.0F);
     lane_float slowness2 = lane_fma(drift_ns, 4 * DRIFT_NS_PER_MM2, DRIFT_NS_PER_MM * DRIFT_NS_PER_MM);
     lane_float speed = lane_rough_inverse_root(slowness2);
     struct drift drift = {lane_fma(slowness2, speed, -DRIFT_NS_PER_MM) * (0.5F / DRIFT_NS_PER_MM2), speed};
@@ -40,10 +41,10 @@ LANE_FN int deal_hits(const struct search *search, const struct straw_hit *hits,
     FOR_VIEWS (first)
         lane_store_int(scratch->count + first, lane_ints(0));
     lanes_sync();
-    FOR_HITS (index, hit_count) {
+    FOR_EACH (index, hit_count) {
         unsigned channel = hits[index].channel, time = hits[index].time_fine - first_fine;
         view_append(scratch, channel / VIEW_CHANNELS % STRAW_VIEWS,
-                    (int)(channel % VIEW_CHANNELS << KEY_CELL_SHIFT | time),
+                    (int)(channel % VIEW_CHANNELS << KEY_CELL_SHIFT | time * KEY_TIME_STEP),
                     (channel < STRAW_CHANNELS) & (time < span_fine));
     }
     lanes_sync();
@@ -53,7 +54,7 @@ LANE_FN int deal_hits(const struct search *search, const struct straw_hit *hits,
     return lanes_greatest(rows);
 }
 
-/* Sorts every column, and pads it with KEY_NONE. */
+/* Sorts every column, and pads it with KEY_NONE to one row past the longest. */
 LANE_FN void sort_hits(const struct search *search)
 {
     struct track_scratch *scratch = search->scratch;
@@ -62,6 +63,7 @@ LANE_FN void sort_hits(const struct search *search)
         ROLLED
         for (int row = 0; row < search->hit_rows; row++) {
             lane_int key = lane_select_int(count > row, lane_load_int(scratch->key[row] + first), KEY_NONE);
+            ROLLED
             for (int above = 0; above < row; above++) {
                 lane_int other = lane_load_int(scratch->key[above] + first);
                 lane_store_int(scratch->key[above] + first, lane_min_unsigned(key, other));
@@ -69,10 +71,12 @@ LANE_FN void sort_hits(const struct search *search)
             }
             lane_store_int(scratch->key[row] + first, key);
         }
+        lane_store_int(scratch->key[search->hit_rows] + first, lane_ints(KEY_NONE));
     }
 }
 
-/* Pairs each straw's first hit with that of the straw before it. Returns how many clusters each view has. */
+/* Pairs each straw's first hit with that of the straw before it. Returns how many clusters each view has.
+ * There are fewer than hits, so an empty row follows them, if there is room. */
 LANE_FN lane_int pair_hits(const struct search *search, int first)
 {
     const struct tracker_tables *tables = search->tables;
@@ -93,12 +97,10 @@ LANE_FN lane_int pair_hits(const struct search *search, int first)
         lane_mask paired = (cells > 0) & (cells <= 2) & (lane_abs(excess_mm) < slack_mm) &
                            (lane_abs(at_mm - last_cluster_mm) > SAME_CLUSTER_MM);
 
-        lane_int place = lane_select_int(paired, count, -1);
         if (row < VIEW_CLUSTERS_MAX)
             lane_store(clusters + row * STRAW_VIEWS, lane_floats(NOWHERE_MM));
-        for (int to = 0; to < MIN(row, VIEW_CLUSTERS_MAX); to++)
-            lane_store(clusters + to * STRAW_VIEWS,
-                       lane_select(place == to, at_mm, lane_load(clusters + to * STRAW_VIEWS)));
+        column_put(clusters, lane_select_int(paired, count, VIEW_CLUSTERS_MAX), MIN(row, VIEW_CLUSTERS_MAX),
+                   at_mm);
         count = lane_count_up(count, paired);
         last_cluster_mm = lane_select(paired, at_mm, last_cluster_mm);
         last.radius_mm = lane_select(cells > 0, drift.radius_mm, last.radius_mm);

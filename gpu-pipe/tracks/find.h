@@ -24,7 +24,7 @@ LANE_FN bool try_points(struct search *search, const struct stage *stage, int pr
 }
 
 /* Tries every pair of points of the stage's chambers. True if it found a track. */
-LANE_FN bool run_stage(struct search *search, const struct stage *stage, struct event_tracks *tracks)
+LANE_FN bool run_stage(struct search *search, const struct stage *stage)
 {
     const struct track_scratch *scratch = search->scratch;
     int near_count = scratch->point_count[stage->chamber[0]];
@@ -35,23 +35,27 @@ LANE_FN bool run_stage(struct search *search, const struct stage *stage, struct 
     ROLLED
     for (int i = 0; i < near_count && proposers && search->seeds_left >= 0; i++) {
         int near = scratch->point[stage->chamber[0]][i];
+        if (!point_is_unused(search, near))
+            continue;
         ROLLED
-        for (int j = 0; j < far_count && point_is_unused(search, near); j++) {
+        for (int j = 0; j < far_count; j++) {
             int far = scratch->point[stage->chamber[1]][j];
             if (!point_is_unused(search, far) || !try_points(search, stage, proposers, near, far, &fit))
                 continue;
-            keep_track(search, &fit, tracks);
+            keep_track(search, &fit);
             if (search->clusters_left < TRACK_CLUSTERS_MIN)
                 return true;
             proposers = list_proposers(search, stage);
             found = true;
+            if (!point_is_unused(search, near))
+                break;
         }
     }
     return found;
 }
 
 /* Goes through the stages until each has been tried in vain. */
-LANE_FN void run_round(struct search *search, struct event_tracks *tracks)
+LANE_FN void run_round(struct search *search)
 {
     int fresh = 0; /* the chambers whose points are of the clusters now left */
     ROLLED
@@ -65,7 +69,7 @@ LANE_FN void run_round(struct search *search, struct event_tracks *tracks)
                 make_points(search, stage->chamber[side]);
             fresh |= 1 << stage->chamber[side];
         }
-        if (run_stage(search, stage, tracks)) {
+        if (run_stage(search, stage)) {
             fresh = 0;
             idle = -1;
         }
@@ -73,7 +77,7 @@ LANE_FN void run_round(struct search *search, struct event_tracks *tracks)
     }
 }
 
-/* One lane writes `tracks`. A flaw is passed on. */
+/* A flaw is passed on. */
 LANE_FN void find_tracks(const struct tracker_tables *tables, struct track_scratch *scratch,
                          const struct straw_hit *hits, int hit_count, unsigned flaw,
                          struct event_tracks *tracks)
@@ -82,12 +86,16 @@ LANE_FN void find_tracks(const struct tracker_tables *tables, struct track_scrat
     make_clusters(&search, hits, flaw ? 0 : hit_count);
     ROLLED
     for (int round = 0; round < ROUNDS; round++) {
-        run_round(&search, tracks);
-        if (!settle_waiting(&search, tracks))
+        run_round(&search);
+        if (!settle_waiting(&search))
             break;
     }
+    int count = search.too_large ? 0 : search.track_count;
+    lanes_sync();
+    FOR_EACH (index, count)
+        tracks->track[index] = track_of(&tables->apparatus, &scratch->kept[index]);
     if (lane_leads()) {
-        tracks->count = search.too_large ? 0 : search.track_count;
+        tracks->count = count;
         tracks->flaw = search.too_large ? (unsigned)EVENT_TOO_LARGE : flaw;
     }
     lanes_sync();

@@ -30,6 +30,7 @@
 #define FIT_STEP 0x1p-12F
 
 enum { TURN_CLUSTERS, TURN_ROUGH, TURN_FINE, TURNS };
+enum { HALF_PLANES = VIEW_PLANES / HALVES };
 
 /* Also false for a NaN. It keeps every later conversion to an integer in range. */
 LANE_FN bool line_is_sane(struct line line)
@@ -79,31 +80,38 @@ LANE_FN float measure_clusters(const struct search *search, const struct path *p
     return steps_total(chi2);
 }
 
-/* Notes each plane's straw nearest to the path, with its first hit, or else with a time later than any. */
+/* Notes each plane's straw nearest to the path, with its first hit, or else with a time later than any. A
+ * half has every other plane. */
 LANE_FN void collect_hits(const struct search *search, const struct path *path)
 {
     const struct tracker_tables *tables = search->tables;
+    struct track_scratch *scratch = search->scratch;
     enum { AHEAD = 1 << 16 }; /* keeps what is rounded positive */
-    FOR_VIEWS (first) {
+    FOR_TWICE (first, STRAW_VIEWS) {
         lane_float from_first_mm =
             cross_views(tables, path, first).across_mm - lane_load(tables->first_wire_mm + first);
         lane_int lowest = lane_to_int(lane_fma(from_first_mm, 1 / CELL_PITCH_MM, (float)(AHEAD - 1))) - AHEAD;
-        lane_int cell[VIEW_PLANES], crossed[VIEW_PLANES];
-        UNROLLED
-        for (int plane = 0; plane < VIEW_PLANES; plane++) {
-            cell[plane] = lowest + ((plane - lowest) & (VIEW_PLANES - 1));
-            crossed[plane] = cell[plane] * (1 << KEY_CELL_SHIFT) | KEY_TIME_MASK;
-        }
-        ROLLED
-        for (int row = search->hit_rows - 1; row >= 0; row--) {
-            lane_int key = lane_load_int(search->scratch->key[row] + first);
+        FOR_HALVES (half) {
+            lane_int cell_key[HALF_PLANES], earliest[HALF_PLANES];
             UNROLLED
-            for (int plane = 0; plane < VIEW_PLANES; plane++)
-                crossed[plane] = lane_select_int(key >> KEY_CELL_SHIFT == cell[plane], key, crossed[plane]);
+            for (int i = 0; i < HALF_PLANES; i++) {
+                lane_int cell = lowest + ((HALVES * i + half - lowest) & (VIEW_PLANES - 1));
+                cell_key[i] = cell * (1 << KEY_CELL_SHIFT);
+                earliest[i] = lane_ints(KEY_TIME_MASK);
+            }
+            ROLLED
+            for (int row = 0; row < search->hit_rows; row += 2) {
+                lane_int key = lane_load_int(scratch->key[row] + first),
+                         next = lane_load_int(scratch->key[row + 1] + first);
+                UNROLLED
+                for (int i = 0; i < HALF_PLANES; i++)
+                    earliest[i] = lane_min_unsigned(lane_min_unsigned(earliest[i], key - cell_key[i]),
+                                                    next - cell_key[i]);
+            }
+            UNROLLED
+            for (int i = 0; i < HALF_PLANES; i++)
+                lane_store_int(scratch->crossed_key[HALVES * i + half] + first, cell_key[i] + earliest[i]);
         }
-        UNROLLED
-        for (int plane = 0; plane < VIEW_PLANES; plane++)
-            lane_store_int(search->scratch->crossed_key[plane] + first, crossed[plane]);
     }
 }
 
@@ -149,6 +157,30 @@ LANE_FN void add_straw(const struct search *search, struct view_sums *sums, stru
                         lane_select_int(live & (lane_abs(from_wire_mm) < SURE_RADIUS_MM), absent, 0));
 }
 
+LANE_FN struct view_sums sum_straws(const struct search *search, const struct path *path, float inverse_cut,
+                                    int first)
+{
+    struct crossing crossing = cross_views(search->tables, path, first);
+    lane_float track_ns = lane_fma(crossing.along_mm, 1 / SIGNAL_MM_PER_NS, path->time_ns),
+               none = lane_floats(0.0F);
+    const struct view_sums empty = {none, none, none, none, none, none, lane_ints(0)};
+    struct view_sums sums = empty;
+    FOR_HALVES (half) {
+        struct view_sums part = empty;
+        UNROLLED
+        for (int i = 0; i < HALF_PLANES; i++)
+            add_straw(search, &part, crossing, track_ns, inverse_cut, HALVES * i + half, first);
+        sums.weight = halves_add(sums.weight, part.weight);
+        sums.pull = halves_add(sums.pull, part.pull);
+        sums.pull_per_ns = halves_add(sums.pull_per_ns, part.pull_per_ns);
+        sums.chi2 = halves_add(sums.chi2, part.chi2);
+        sums.time_pull = halves_add(sums.time_pull, part.time_pull);
+        sums.time_weight = halves_add(sums.time_weight, part.time_weight);
+        sums.tally = halves_add(sums.tally, part.tally);
+    }
+    return sums;
+}
+
 /* Pulls each view towards its hits and counts them. Returns how much later the track is than the path says,
  * judging within each view, where the hits on both sides make that independent of the position. */
 LANE_FN float measure_hits(const struct search *search, struct fit *fit, float inverse_cut)
@@ -157,18 +189,14 @@ LANE_FN float measure_hits(const struct search *search, struct fit *fit, float i
     lane_int zero = lane_ints(0), chi2 = zero, time_pull = zero, time_weight = zero, tallies = zero,
              views = zero;
     lanes_sync();
-    FOR_VIEWS (first) {
-        struct crossing crossing = cross_views(search->tables, &fit->path, first);
-        lane_float track_ns = lane_fma(crossing.along_mm, 1 / SIGNAL_MM_PER_NS, fit->path.time_ns);
-        lane_float none = lane_floats(0.0F);
-        struct view_sums sums = {none, none, none, none, none, none, zero};
-        UNROLLED
-        for (int plane = 0; plane < VIEW_PLANES; plane++)
-            add_straw(search, &sums, crossing, track_ns, inverse_cut, plane, first);
+    FOR_TWICE (first, STRAW_VIEWS) {
+        struct view_sums sums = sum_straws(search, &fit->path, inverse_cut, first);
+        if (!in_first_half())
+            continue;
         lane_store(scratch->weight + first, sums.weight);
         lane_store(scratch->pull + first, sums.pull);
         lane_store(scratch->pull_per_ns + first, sums.pull_per_ns);
-        lane_float mm_per_ns = sums.pull_per_ns / (sums.weight + ANCHOR_WEIGHT);
+        lane_float mm_per_ns = sums.pull_per_ns * exact_inverse(sums.weight + ANCHOR_WEIGHT);
         chi2 += in_steps(sums.chi2);
         time_pull += in_steps(lane_fma(mm_per_ns, sums.pull, sums.time_pull));
         time_weight += in_steps(lane_fma(-mm_per_ns, sums.pull_per_ns, sums.time_weight));
@@ -184,7 +212,7 @@ LANE_FN float measure_hits(const struct search *search, struct fit *fit, float i
     fit->views = lanes_count(seen);
     fit->chambers = lanes_count((seen | seen >> 1 | seen >> 2 | seen >> 3) & 0x1111);
     fit->chi2 = steps_total(chi2);
-    return steps_total(time_pull) / (steps_total(time_weight) + TIME_ANCHOR_WEIGHT);
+    return steps_total(time_pull) * exact_inverse(steps_total(time_weight) + TIME_ANCHOR_WEIGHT);
 }
 
 /* A seed that scatters little is near enough to its hits as it is. */

@@ -14,20 +14,18 @@ LANE_FN void claim_hits(struct search *search, const struct path *path)
     struct track_scratch *scratch = search->scratch;
     lane_int claimed = lane_ints(0);
     lanes_sync();
-    FOR_VIEWS (first) {
+    FOR_TWICE (first, STRAW_VIEWS) {
         lane_int fitted[VIEW_PLANES];
         UNROLLED
         for (int plane = 0; plane < VIEW_PLANES; plane++)
             fitted[plane] = lane_load_int(scratch->fitted_key[plane] + first);
-        ROLLED
-        for (int row = 0; row < search->hit_rows; row++) {
+        FOR_ROWS (row, search->hit_rows) {
             lane_int key = lane_load_int(scratch->key[row] + first);
             lane_mask own = (key == fitted[0]) | (key == fitted[1]) | (key == fitted[2]) | (key == fitted[3]);
             lane_store_int(scratch->key[row] + first, lane_select_int(own, key | KEY_USED, key));
         }
         lane_float at_mm = cross_views(search->tables, path, first).across_mm;
-        ROLLED
-        for (int row = 0; row < search->cluster_rows; row++) {
+        FOR_ROWS (row, search->cluster_rows) {
             float *clusters = scratch->cluster_mm + row * STRAW_VIEWS + first;
             lane_mask own = lane_abs(lane_load(clusters) - at_mm) < CLAIM_MM;
             lane_store(clusters, lane_select(own, NOWHERE_MM, lane_load(clusters)));
@@ -79,7 +77,7 @@ LANE_FN struct track track_of(const struct apparatus *apparatus, const struct fi
 }
 
 /* A track that is out of time is found only to be rid of its hits. */
-LANE_FN void keep_track(struct search *search, const struct fit *fit, struct event_tracks *tracks)
+LANE_FN void keep_track(struct search *search, const struct fit *fit)
 {
     claim_hits(search, &fit->path);
     if (fabsf(fit->path.time_ns) > search->tables->window_ns)
@@ -89,6 +87,6 @@ LANE_FN void keep_track(struct search *search, const struct fit *fit, struct eve
         return;
     }
     if (lane_leads())
-        tracks->track[search->track_count] = track_of(&search->tables->apparatus, fit);
+        search->scratch->kept[search->track_count] = *fit;
     search->track_count++;
 }

@@ -5,8 +5,9 @@
 
 enum { TRACK_BLOCK_EVENTS_MAX = 8 };
 
-/* Warps that a multiprocessor is to hold, which limits their registers. With more, they spill. */
-enum { TRACK_RESIDENT_WARPS = 16 };
+/* Warps that a multiprocessor is to hold, which limits their registers. Its shared memory has no room for
+ * more. */
+enum { TRACK_RESIDENT_WARPS = 20 };
 
 /* Some events of a batch. Event i's hits start at hits[first_hit[i] - skipped_hits], on the device; the other
  * arrays are the host's. */
@@ -38,11 +39,12 @@ __launch_bounds__(LANES, TRACK_RESIDENT_WARPS) void track_piece(const tracker_ta
     unsigned flaws = piece.flaw[first + min(lane, events - 1)];
     ROLLED
     for (unsigned event = 0; event < events; event++) {
-        unsigned start = lanes_pick(starts, event), hit_count = lanes_pick(starts, event + 1) - start;
+        unsigned start = lanes_pick(starts, event),
+                 hit_count = lanes_greatest(lanes_pick(starts, event + 1) - start);
         if (lane < QUADS)
             result.quad[lane] = uint4{};
         lanes_sync();
-        find_tracks(tables, &scratch, piece.hits + start, hit_count, lanes_pick(flaws, event),
+        find_tracks(tables, &scratch, piece.hits + start, hit_count, lanes_greatest(lanes_pick(flaws, event)),
                     &result.tracks);
 
         /* Only the cache lines with tracks go back, and whole, or the host would have to read them first. */

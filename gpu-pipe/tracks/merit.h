@@ -28,14 +28,6 @@ enum { HITS_MIN = 10 };
 #define SURE_SHARE 0.66F
 #define SURE_CHI2_COST 0.3F
 
-struct fit {
-    struct path path;
-    int hits, shared;    /* straws that fit: its own, and those of a track found before */
-    int hidden, misses;  /* straws that do not: with too early a hit, and with a late one or none */
-    int views, chambers; /* with hits of its own */
-    float chi2, merit;
-};
-
 LANE_FN lane_float rarity(const struct apparatus *apparatus, const lane_float before[LINE_TERMS],
                           lane_float bend)
 {

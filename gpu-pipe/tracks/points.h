@@ -45,7 +45,7 @@ LANE_FN struct listed listed_cluster(const struct search *search, int count, lan
 LANE_FN lane_int point_misses(const struct search *search, int chamber, struct listed a, struct listed b)
 {
     lane_float determinant = lane_fma(a.across_x, b.across_y, -a.across_y * b.across_x);
-    lane_float scale = 1.0F / lane_select(a.view == b.view, 1.0F, determinant);
+    lane_float scale = exact_inverse(lane_select(a.view == b.view, 1.0F, determinant));
     lane_float x_mm = lane_fma(a.at_mm, b.across_y, -b.at_mm * a.across_y) * scale;
     lane_float y_mm = lane_fma(b.at_mm, a.across_x, -a.at_mm * b.across_x) * scale;
     lane_float slack_mm = lane_fma(lane_abs(x_mm) + lane_abs(y_mm), POINT_SLACK_PER_MM, POINT_SLACK_MM);

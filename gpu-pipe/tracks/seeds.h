@@ -26,16 +26,17 @@ struct family {
 LANE_FN struct family family_through(const struct search *search, const struct stage *stage, int near,
                                      int far)
 {
-    const struct seed_solution *solution = &stage->solution[point_views(near)][point_views(far)];
+    /* A copy, which the GPU makes in a few wide loads. */
+    const struct seed_solution solution = stage->solution[point_views(near)][point_views(far)];
     struct family family;
     UNROLLED
     for (int term = 0; term < LINE_TERMS; term++) {
-        family.per_bend[term] = solution->per_bend[term];
-        family.unbent[term] = solution->offset[term];
+        family.per_bend[term] = solution.per_bend[term];
+        family.unbent[term] = solution.offset[term];
         UNROLLED
         for (int i = 0; i < 4; i++)
             family.unbent[term] = fmaf(search->scratch->cluster_mm[point_slot(i < 2 ? near : far, i % 2)],
-                                       solution->per_mm[i][term], family.unbent[term]);
+                                       solution.per_mm[i][term], family.unbent[term]);
     }
     return family;
 }
@@ -51,7 +52,8 @@ LANE_FN struct path family_path(const struct family *family, float bend)
     return path;
 }
 
-/* Notes where the family meets each view: at unbent_mm + bend * lever_mm. */
+/* Notes where the family meets each view: at unbent_mm + bend * lever_mm. Where the lever is 0 its inverse is
+ * no number, but no cluster there proposes a bend. */
 LANE_FN void project_family(const struct search *search, const struct family *family)
 {
     struct path unbent = family_path(family, 0), bent = family_path(family, 1);
@@ -59,8 +61,9 @@ LANE_FN void project_family(const struct search *search, const struct family *fa
     FOR_VIEWS (first) {
         lane_float unbent_mm = cross_views(search->tables, &unbent, first).across_mm;
         lane_store(search->scratch->unbent_mm + first, unbent_mm);
-        lane_store(search->scratch->lever_mm + first,
-                   cross_views(search->tables, &bent, first).across_mm - unbent_mm);
+        lane_float lever_mm = cross_views(search->tables, &bent, first).across_mm - unbent_mm;
+        lane_store(search->scratch->lever_mm + first, lever_mm);
+        lane_store(search->scratch->bend_per_mm + first, exact_inverse(lever_mm));
     }
     lanes_sync();
 }
@@ -85,16 +88,22 @@ LANE_FN lane_float score_chamber(const struct search *search, int chamber, lane_
     return score;
 }
 
-LANE_FN lane_float score_bends(const struct search *search, const struct stage *stage,
-                               const struct family *family, lane_float bend)
+LANE_FN lane_float score_bends(const struct search *search, const struct stage *stage, lane_float bend)
 {
-    lane_float line[LINE_TERMS], per_mm = lane_rough_inverse(seed_slack_mm(search->tables, lane_abs(bend)));
+    lane_float score = lane_floats(0.0F),
+               per_mm = lane_rough_inverse(seed_slack_mm(search->tables, lane_abs(bend)));
+    FOR_HALVES (half)
+        score = halves_add(score, score_chamber(search, stage->other[half], bend, per_mm));
+    return score;
+}
+
+LANE_FN lane_float family_rarity(const struct search *search, const struct family *family, lane_float bend)
+{
+    lane_float line[LINE_TERMS];
     UNROLLED
     for (int term = 0; term < LINE_TERMS; term++)
         line[term] = lane_fma(bend, family->per_bend[term], family->unbent[term]);
-    return lane_fma(rarity(&search->tables->apparatus, line, bend), -RARITY_SHARE,
-                    score_chamber(search, stage->other[0], bend, per_mm) +
-                        score_chamber(search, stage->other[1], bend, per_mm));
+    return rarity(&search->tables->apparatus, line, bend);
 }
 
 /* Lists the clusters that can propose a bend. */
@@ -112,16 +121,20 @@ LANE_FN int best_proposer(const struct search *search, const struct stage *stage
     static_assert((int)LISTED_MAX <= (int)NUMBERS, "a rank holds a proposer's number");
     const struct track_scratch *scratch = search->scratch;
     lane_int best = lane_ints(-1);
-    FOR_LANES (first, proposers) {
+    FOR_TWICE (first, proposers) {
         lane_int number = first + lane_index();
         lane_float slot =
             lane_select(number < proposers, lane_load(scratch->listed_slot + first), scratch->listed_slot[0]);
         lane_int view = lane_to_int(slot) & (STRAW_VIEWS - 1);
         lane_float away_mm =
             lane_load(scratch->listed_mm + first) - lane_lookup(scratch->unbent_mm, STRAW_VIEWS, view);
-        lane_float bend = away_mm / lane_lookup(scratch->lever_mm, STRAW_VIEWS, view);
+        lane_float bend = away_mm * lane_lookup(scratch->bend_per_mm, STRAW_VIEWS, view);
         lane_mask sought = (number < proposers) & (lane_abs(bend) < search->tables->bend_max);
-        lane_float surplus = score_bends(search, stage, family, lane_select(sought, bend, 0.0F)) - score_min;
+        bend = lane_select(sought, bend, 0.0F);
+        lane_float surplus = score_bends(search, stage, bend) - score_min;
+        if (!lanes_chosen(sought & (surplus >= 0)))
+            continue;
+        surplus = lane_fma(family_rarity(search, family, bend), -RARITY_SHARE, surplus);
         lane_int rank = lane_to_int(lane_max(surplus, 0.0F) * (float)SCORE_STEPS) * NUMBERS + number;
         best = lane_max_int(best, lane_select_int(sought & (surplus >= 0), rank, -1));
     }
@@ -146,6 +159,6 @@ LANE_FN int seed_path(struct search *search, const struct stage *stage, int prop
         return -1;
     int slot = (int)scratch->listed_slot[number], view = slot % STRAW_VIEWS;
     *path = family_path(&family,
-                        (scratch->listed_mm[number] - scratch->unbent_mm[view]) / scratch->lever_mm[view]);
+                        (scratch->listed_mm[number] - scratch->unbent_mm[view]) * scratch->bend_per_mm[view]);
     return slot;
 }

@@ -3,6 +3,8 @@
 #include "common/base/error.h"
 #include "common/settings/settings.h"
 
+#include <string.h>
+
 #define KICK_MIN_GEV 0.01
 #define RESOLUTION_MIN_MM 0.05 /* the boards' time steps alone give a third of this */
 
@@ -103,6 +105,17 @@ static void copy_geometry(struct tracker_tables *tables)
     }
 }
 
+static void make_levers(struct tracker_tables *tables)
+{
+    const float *z_mm = tables->chamber_z_mm, *per_mm = tables->inverse_gap_mm;
+    const float lever[CONDITIONS][STRAW_CHAMBERS] = {
+        [MEET] = {-z_mm[1] * per_mm[0], z_mm[0] * per_mm[0], z_mm[3] * per_mm[2], -z_mm[2] * per_mm[2]},
+        [SECOND] = {per_mm[0], -per_mm[0] - per_mm[1], per_mm[1], 0},
+        [THIRD] = {0, per_mm[1], -per_mm[1] - per_mm[2], per_mm[2]},
+    };
+    memcpy(tables->lever, lever, sizeof(lever));
+}
+
 int tracker_tables_make(struct tracker_tables *tables, const struct settings *settings)
 {
     const struct straw_settings *straws = &settings->straws;
@@ -123,6 +136,7 @@ int tracker_tables_make(struct tracker_tables *tables, const struct settings *se
         (int)((straws->track_window_ns + drift_time_ns(STRAW_RADIUS_MM) + LATE_NS) / FINE_NS) -
         tables->first_fine;
     copy_geometry(tables);
+    make_levers(tables);
     make_stages(tables);
     return 0;
 }

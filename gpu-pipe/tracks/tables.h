@@ -4,8 +4,11 @@
 
 #include "common/straws/straws.h"
 
+#include <stdalign.h>
+
 enum { STAGES = 6, VIEW_PAIRS = 6 }; /* the pairs of four chambers, and of four views */
 enum { LINE_X, LINE_SLOPE_X, LINE_Y, LINE_SLOPE_Y, LINE_TERMS };
+enum { MEET, SECOND, THIRD, CONDITIONS }; /* of the fit, in solve.h */
 
 /* Numbers two views of a chamber, the first below the second. */
 SHARED_FN int view_pair(int first, int second)
@@ -15,7 +18,7 @@ SHARED_FN int view_pair(int first, int second)
 
 /* The line before the magnet, as a linear function of four views' positions and the change of slope. */
 struct seed_solution {
-    float per_mm[4][LINE_TERMS], per_bend[LINE_TERMS], offset[LINE_TERMS];
+    alignas(16) float per_mm[4][LINE_TERMS], per_bend[LINE_TERMS], offset[LINE_TERMS];
 };
 
 /* A search that starts from points in two chambers. */
@@ -24,11 +27,14 @@ struct stage {
     struct seed_solution solution[VIEW_PAIRS][VIEW_PAIRS];
 };
 
+/* A lookup reads on past a short array, so none comes last. */
 struct tracker_tables {
     float across_x[STRAW_VIEWS], across_y[STRAW_VIEWS], z_mm[STRAW_VIEWS];
     float centre_mm[STRAW_VIEWS], first_wire_mm[STRAW_VIEWS], plane_z_mm[VIEW_PLANES][STRAW_VIEWS];
     float chamber_z_mm[STRAW_CHAMBERS];
     float inverse_gap_mm[STRAW_CHAMBERS - 1]; /* from each chamber to the next */
+    /* What a chamber's x adds to the first condition, and its y to the others. */
+    float lever[CONDITIONS][STRAW_CHAMBERS];
     struct apparatus apparatus;
     float window_ns, inverse_resolution_mm;
     float pair_slack_mm, pair_slack_ns; /* in the sum of two drift distances, and in their times */

@@ -5,11 +5,14 @@
 
 #include <stdlib.h>
 
-enum { STREAMS = 8, PIECE_EVENTS = 1 << 13, PIECE_HITS = 1 << 21 };
+/* A piece lasts as long as its slowest event, so small ones would leave the GPU idle. */
+enum { STREAMS = 8, PIECE_EVENTS = 1 << 15, PIECE_HITS = 1 << 22 };
 
 struct cuda_tracker {
-    tracker_tables *tables;        /* on the device, as the next */
-    straw_hit (*hits)[PIECE_HITS]; /* a piece's for each stream */
+    tracker_tables *tables; /* on the device, as the next */
+    /* A piece's for each stream. L1 has many trackers and needs only the first, so the others come with use.
+     */
+    straw_hit *hits[STREAMS];
     cudaStream_t stream[STREAMS];
 };
 
@@ -17,7 +20,7 @@ int cuda_tracker_open(struct cuda_tracker **opened, const struct tracker_tables 
 {
     struct cuda_tracker *cuda = *opened = (struct cuda_tracker *)allocate(1, sizeof(*cuda));
     CUDA_TRY(cudaMalloc(&cuda->tables, sizeof(*tables)));
-    CUDA_TRY(cudaMalloc(&cuda->hits, STREAMS * sizeof(*cuda->hits)));
+    CUDA_TRY(cudaMalloc(&cuda->hits[0], PIECE_HITS * sizeof(straw_hit)));
     for (cudaStream_t &stream : cuda->stream)
         CUDA_TRY(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     CUDA_TRY(cudaMemcpyAsync(cuda->tables, tables, sizeof(*tables), cudaMemcpyHostToDevice, cuda->stream[0]));
@@ -28,7 +31,8 @@ int cuda_tracker_open(struct cuda_tracker **opened, const struct tracker_tables 
 void cuda_tracker_close(struct cuda_tracker *cuda)
 {
     cudaFree(cuda->tables);
-    cudaFree(cuda->hits);
+    for (straw_hit *hits : cuda->hits)
+        cudaFree(hits);
     for (cudaStream_t stream : cuda->stream)
         if (stream)
             cudaStreamDestroy(stream);
@@ -50,7 +54,9 @@ int cuda_tracker_run(struct cuda_tracker *cuda, const struct event_batch *batch,
     size_t turn = 0;
     for (size_t done = 0; done < batch->count; turn++) {
         cudaStream_t stream = cuda->stream[turn % STREAMS];
-        straw_hit *hits = cuda->hits[turn % STREAMS];
+        straw_hit *&hits = cuda->hits[turn % STREAMS];
+        if (!hits)
+            CUDA_TRY(cudaMalloc(&hits, PIECE_HITS * sizeof(*hits)));
         straw_piece piece = next_piece(batch, done, hits, tracks);
         size_t bytes = (piece.first_hit[piece.count] - piece.skipped_hits) * sizeof(*hits);
         CUDA_TRY(cudaMemcpyAsync(hits, straw_batch_hits(batch, done), bytes, cudaMemcpyHostToDevice, stream));

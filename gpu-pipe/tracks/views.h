@@ -5,7 +5,8 @@
  * before it. */
 #pragma once
 
-#include "gpu-pipe/finders/lanes.h"
+#include "common/frame/track.h"
+#include "gpu-pipe/tracks/halves.h"
 #include "gpu-pipe/tracks/tables.h"
 
 enum { VIEW_HITS_MAX = 48, VIEW_CLUSTERS_MAX = 16, POINTS_MAX = 96, WAITING_MAX = 16 };
@@ -13,7 +14,7 @@ enum { CLUSTER_SLOTS = VIEW_CLUSTERS_MAX * STRAW_VIEWS }; /* a slot is row * STR
 enum { LISTED_MAX = 6 * VIEW_CLUSTERS_MAX + LANES_MAX };  /* a list is of six views at most */
 
 /* A hit's key orders it by cell and then time. */
-enum { KEY_CELL_SHIFT = 16, KEY_USED = 1 << 15, KEY_TIME_MASK = KEY_USED - 1, KEY_NONE = 1 << 30 };
+enum { KEY_CELL_SHIFT = 16, KEY_TIME_STEP = 2, KEY_TIME_MASK = 0xfffe, KEY_USED = 1, KEY_NONE = 1 << 30 };
 
 #define ANGLE2_MIN 1e-12F /* added to what may be 0 and divides */
 #define NOWHERE_MM 1e6F   /* the place of a cluster that is absent or used */
@@ -34,7 +35,16 @@ LANE_FN float path_bend(const struct path *path)
     return path->after.slope_x - path->before.slope_x;
 }
 
-/* Arrays that lanes pack into have room for a last turn that overhangs. */
+struct fit {
+    struct path path;
+    int hits, shared;    /* straws that fit: its own, and those of a track found before */
+    int hidden, misses;  /* straws that do not: with too early a hit, and with a late one or none */
+    int views, chambers; /* with hits of its own */
+    float chi2, merit;
+};
+
+/* Arrays that lanes pack into have room for a last turn that overhangs. A lookup may read 32 floats, so no
+ * array that it is used on comes last. */
 struct track_scratch {
     int key[VIEW_HITS_MAX + 1][STRAW_VIEWS], count[STRAW_VIEWS];
     float cluster_mm[CLUSTER_SLOTS];
@@ -42,7 +52,7 @@ struct track_scratch {
     int point[STRAW_CHAMBERS][POINTS_MAX + LANES_MAX];
 
     /* Of the present seed and fit. */
-    float unbent_mm[2 * STRAW_VIEWS], lever_mm[2 * STRAW_VIEWS]; /* as long as a lookup reads */
+    float unbent_mm[STRAW_VIEWS], lever_mm[STRAW_VIEWS], bend_per_mm[STRAW_VIEWS];
     int crossed_key[VIEW_PLANES][STRAW_VIEWS], fitted_key[VIEW_PLANES][STRAW_VIEWS];
     float weight[STRAW_VIEWS], pull[STRAW_VIEWS], pull_per_ns[STRAW_VIEWS];
 
@@ -50,7 +60,9 @@ struct track_scratch {
     struct path waiting[WAITING_MAX];
     float waiting_merit[WAITING_MAX];
 
-    int point_count[STRAW_CHAMBERS]; /* last, so that all rows start on a cache line */
+    /* Last, so that all rows start on a cache line. */
+    int point_count[STRAW_CHAMBERS];
+    struct fit kept[EVENT_TRACKS_MAX];
 };
 
 /* What every lane knows of the event. */
@@ -61,18 +73,6 @@ struct search {
     int clusters_left, seeds_left, waiting_count, track_count;
     bool too_large;
 };
-
-/* FOR_VIEWS loops over the views, LANES at a time from `first`. Half of a warp skips it, so its body must not
- * work across lanes. FOR_HITS gives each hit to one thread, which may call view_append(). */
-/* NOLINTBEGIN(bugprone-macro-parentheses): `first` and `index` are declared here. */
-#ifdef __CUDACC__
-#define FOR_VIEWS(first) if (constexpr int first = 0; lane_index() < STRAW_VIEWS)
-#define FOR_HITS(index, count) for (int index = lane_index(); index < (count); index += LANES)
-#else
-#define FOR_VIEWS(first) FOR_LANES (first, STRAW_VIEWS)
-#define FOR_HITS(index, count) for (int index = 0; index < (count); index++)
-#endif
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Adds a wanted key to its view's column, in any order. The last row takes what does not fit. */
 LANE_FN void view_append(struct track_scratch *scratch, int view, int key, bool wanted)
@@ -87,9 +87,17 @@ LANE_FN void view_append(struct track_scratch *scratch, int view, int key, bool 
 #endif
 }
 
-LANE_FN lane_float lane_abs(lane_float x)
+/* Each lane stores its value in its own row of its column, if that is one of the first `rows`. */
+LANE_FN void column_put(float *columns, lane_int row, int rows, lane_float value)
 {
-    return lane_from_bits(lane_bits(x) & INT32_MAX);
+#ifdef __CUDACC__
+    if (row < rows)
+        lane_store(columns + row * STRAW_VIEWS, value);
+#else
+    for (int to = 0; to < rows; to++) /* quicker than a scatter */
+        lane_store(columns + to * STRAW_VIEWS,
+                   lane_select(row == to, value, lane_load(columns + to * STRAW_VIEWS)));
+#endif
 }
 
 struct crossing {

@@ -61,7 +61,7 @@ LANE_FN bool is_waiting(const struct search *search, int near, int far, int slot
 }
 
 /* Each is fitted again, as a better one may have claimed its hits. True if any was kept. */
-LANE_FN bool settle_waiting(struct search *search, struct event_tracks *tracks)
+LANE_FN bool settle_waiting(struct search *search)
 {
     const struct track_scratch *scratch = search->scratch;
     bool kept = false;
@@ -77,7 +77,7 @@ LANE_FN bool settle_waiting(struct search *search, struct event_tracks *tracks)
             continue;
         }
         if (stands)
-            keep_track(search, &fit, tracks);
+            keep_track(search, &fit);
         kept |= stands;
         int last = --search->waiting_count;
         set_waiting(search, best, scratch->waiting[last], scratch->waiting_merit[last]);

@@ -7,7 +7,7 @@
 /* From nothing to a batch that takes every stream more than once, with several events a block. */
 static void cuda_agrees_with_the_cpu(void **state)
 {
-    static const size_t sizes[] = {0, 1, 33, 3001, 200001};
+    static const size_t sizes[] = {0, 1, 33, 3001, 600001};
     need_gpu();
     struct event_batch distinct = varied_events(3001, 1);
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
