@@ -21,11 +21,10 @@ static void log_event(struct answerer *answerer, int64_t time_fine, enum event_f
     queue_push(answerer->config.ring_log, (char *)&entry->rings.ring[entry->rings.count] - (char *)entry);
 }
 
-/* Bit n becomes byte n, so that one sum counts all lines; a frame has at most 255 primitives. */
-static uint64_t byte_a_line(uint32_t lines)
+/* Bit n becomes byte 7 - n, so that one sum counts all lines; a frame has at most 255 primitives. */
+static uint64_t byte_a_line(uint8_t lines)
 {
-    const uint64_t ones = 0x0101010101010101;
-    return ((lines * ones & 0x8040201008040201) + 0x7f * ones) >> 7 & ones;
+    return lines * 0x8040201008040201 >> 7 & 0x0101010101010101;
 }
 
 static uint16_t count_unjudged(struct answer_counts *counts, enum event_flaw flaw)
@@ -72,8 +71,8 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
     counter_add(&counts->events_rejected, event - written);
     counter_add(&counts->rings, rings);
     counter_add(&counts->events_with_unmapped_hits, unmapped);
-    for (counter *line = counts->events_by_line; by_line; by_line >>= 8)
-        counter_add(line++, (uint8_t)by_line);
+    for (counter *line = counts->events_by_line; by_line; by_line <<= 8)
+        counter_add(line++, by_line >> 56);
     *count = written;
     return record->event_count - event;
 }

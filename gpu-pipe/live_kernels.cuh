@@ -45,8 +45,7 @@ static __device__ __forceinline__ uint64_t gpu_clock_ns()
 /* The first warp waits for a cell and puts its hits in `words`, two a lane. Returns the header; 0 for a cell
  * that continues an event; ~0 when told to stop. The tag of every word is checked, as PCIe reads come in any
  * order. */
-static __device__ __forceinline__ uint32_t fetch_event(const live_arguments &live, uint64_t cell, int *words,
-                                                       bool *unmapped)
+static __device__ __forceinline__ uint32_t fetch_event(const live_arguments &live, uint64_t cell, int *words)
 {
     const unsigned lane = threadIdx.x, all = ~0U;
     uint32_t header = 0;
@@ -66,14 +65,10 @@ static __device__ __forceinline__ uint32_t fetch_event(const live_arguments &liv
             waiting = __any_sync(all, (index <= last && (low & TAG_MASK) != tag) ||
                                           (index < last && (high & TAG_MASK) != tag));
         }
-        if (index && index <= (header & UINT8_MAX)) {
+        if (index && index <= (header & UINT8_MAX))
             words[index - 1] = low;
-            *unmapped |= !channel_is_in(live.channels, low & UINT16_MAX);
-        }
-        if (index < (header & UINT8_MAX)) {
+        if (index < (header & UINT8_MAX))
             words[index] = high;
-            *unmapped |= !channel_is_in(live.channels, high & UINT16_MAX);
-        }
     }
     return header;
 }
@@ -89,48 +84,75 @@ static __device__ __forceinline__ uint64_t take_cell(const live_arguments &live)
     return cell;
 }
 
-/* Only the first warp needs `cell`. False when told to stop. */
-template <int FINDER, int WARPS>
-static __device__ __forceinline__ bool judge_cell(const live_arguments &live, uint64_t cell)
+template <int FINDER, int WARPS> struct cell_scratch : finder_scratch<FINDER, WARPS> {
+    menu_fronts fronts;
+    uint64_t cell;
+    uint32_t header, seen_ns;
+};
+
+/* The whole block asks whether some hit's channel is not in the geometry. It ends with a barrier. */
+template <int THREADS>
+static __device__ __forceinline__ bool any_unmapped(const live_arguments &live, const int *words,
+                                                    unsigned hit_count)
 {
-    __shared__ finder_scratch<FINDER, WARPS> scratch;
-    __shared__ uint32_t shared_header;
-    const bool leads = threadIdx.x < LANES;
     bool unmapped = false;
-    uint32_t seen_ns = 0;
-    if (leads) {
-        uint32_t header = fetch_event(live, cell, scratch.words, &unmapped);
+#pragma unroll
+    for (unsigned first = 0; first < EVENT_HITS_MAX; first += THREADS)
+        if (unsigned index = first + threadIdx.x; index < hit_count)
+            unmapped |= !channel_is_in(live.channels, words[index] & UINT16_MAX);
+    return __syncthreads_or(unmapped);
+}
+
+/* One warp calls it. */
+static __device__ __forceinline__ void send_verdict(const live_arguments &live, uint64_t cell,
+                                                    uint32_t verdict, const event_rings *rings,
+                                                    uint32_t seen_ns)
+{
+    const unsigned slot = cell % RING_CELLS, lane = lane_index();
+    if (live.extras & RING_WITH_RINGS) {
+        if (lane <= rings->count)
+            ((uint4 *)&live.ring->rings[slot])[lane] = ((const uint4 *)rings)[lane];
+        __threadfence_system(); /* the verdict tells the host that the rings are there */
+        __syncwarp();
+    }
+    if (!lane) {
         if (live.extras & RING_WITH_TIMES)
-            seen_ns = gpu_clock_ns();
+            *(volatile uint64_t *)&live.ring->times[slot] = gpu_clock_ns() << 32 | seen_ns;
+        *(volatile uint32_t *)&live.ring->verdicts[slot] = verdict | cell_tag(cell);
+    }
+    __syncwarp();
+}
+
+/* The first warp fetches the event, and only it needs `own_cell`. The last gives the verdict, while the first
+ * goes on to the next event. False when told to stop. */
+template <int FINDER, int WARPS>
+static __device__ __forceinline__ bool judge_cell(const live_arguments &live,
+                                                  cell_scratch<FINDER, WARPS> *scratch, uint64_t own_cell)
+{
+    if (threadIdx.x < LANES) {
+        uint32_t header = fetch_event(live, own_cell, scratch->words);
         if (!threadIdx.x) {
-            shared_header = header;
+            scratch->cell = own_cell;
+            scratch->header = header;
+            scratch->seen_ns = live.extras & RING_WITH_TIMES ? gpu_clock_ns() : 0;
             atomicAdd(&live.workers->cells_seen, 1);
         }
     }
     __syncthreads();
-    const uint32_t header = shared_header;
+    const uint64_t cell = scratch->cell;
+    const uint32_t header = scratch->header, seen_ns = scratch->seen_ns, hit_count = header & UINT8_MAX;
     if (header == ~0U)
         return false;
-    find_event<FINDER, WARPS>(live.tables, &scratch, header & UINT8_MAX);
-    if (!leads)
-        return true;
 
-    const unsigned slot = cell % RING_CELLS;
-    const uint32_t lines = warp_menu_lines(live.menus, header & UINT8_MAX, &scratch.rings);
-    const uint32_t verdict =
-        verdict_of(lines, scratch.rings.count, __any_sync(~0U, unmapped)) | cell_tag(cell);
-    if (live.extras & RING_WITH_RINGS) {
-        if (threadIdx.x <= scratch.rings.count)
-            ((uint4 *)&live.ring->rings[slot])[threadIdx.x] = ((const uint4 *)&scratch.rings)[threadIdx.x];
-        __threadfence_system(); /* the verdict tells the host that the rings are there */
-        __syncwarp();
+    const bool gives_verdict = lanes_greatest(threadIdx.x / LANES) == WARPS - 1;
+    const bool unmapped = any_unmapped<WARPS * LANES>(live, scratch->words, hit_count);
+    if (gives_verdict) /* not before the event has come, as it may be the first after a reload */
+        warp_menu_prefetch(&scratch->fronts, live.menus);
+    find_event<FINDER, WARPS>(live.tables, scratch, hit_count);
+    if (gives_verdict) {
+        const uint32_t lines = warp_menu_lines(&scratch->fronts, live.menus, hit_count, &scratch->rings);
+        send_verdict(live, cell, verdict_of(lines, scratch->rings.count, unmapped), &scratch->rings, seen_ns);
     }
-    if (!threadIdx.x) {
-        if (live.extras & RING_WITH_TIMES)
-            *(volatile uint64_t *)&live.ring->times[slot] = gpu_clock_ns() << 32 | seen_ns;
-        *(volatile uint32_t *)&live.ring->verdicts[slot] = verdict;
-    }
-    __syncwarp();
     return true;
 }
 
@@ -154,8 +176,10 @@ template <int FINDER, int WARPS>
 static __global__ __launch_bounds__(WARPS *LANES, RESIDENT_WARPS / WARPS) void judge_resident(
     const __grid_constant__ live_arguments live, uint64_t)
 {
+    __shared__ cell_scratch<FINDER, WARPS> memory;
+    auto *scratch = held_address(&memory);
     if (blockIdx.x < gridDim.x - 1)
-        while (judge_cell<FINDER, WARPS>(live, threadIdx.x < LANES ? take_cell(live) : 0))
+        while (judge_cell<FINDER, WARPS>(live, scratch, threadIdx.x < LANES ? take_cell(live) : 0))
             continue;
     else if (!threadIdx.x)
         watch_heartbeat(live);
@@ -165,5 +189,6 @@ template <int FINDER, int WARPS>
 static __global__ __launch_bounds__(WARPS *LANES, RESIDENT_WARPS / WARPS) void judge_batch(
     const __grid_constant__ live_arguments live, uint64_t first_cell)
 {
-    judge_cell<FINDER, WARPS>(live, first_cell + blockIdx.x);
+    __shared__ cell_scratch<FINDER, WARPS> scratch;
+    judge_cell<FINDER, WARPS>(live, &scratch, first_cell + blockIdx.x);
 }

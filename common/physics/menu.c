@@ -18,8 +18,11 @@ int menu_make(struct menu *menu, const struct settings *settings, enum menu_leve
             if (menu->clause_count == MENU_CLAUSES)
                 return FAIL(E2BIG, "the %s menu has more than %d alternatives in all", level_name,
                             MENU_CLAUSES);
-            menu->clause[menu->clause_count] = lines[line].clause[i];
-            menu->clause[menu->clause_count++].line_bit = 1U << line;
+            struct clause *clause = &menu->clause[menu->clause_count++];
+            *clause = lines[line].clause[i];
+            clause->line_bit = 1U << line;
+            for (int quantity = EVENT_QUANTITY_COUNT; quantity < L0_QUANTITY_COUNT; quantity++)
+                clause->needs_ring |= clause->range[quantity].low != UNMEASURED;
         }
     }
     return 0;

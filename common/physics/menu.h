@@ -15,8 +15,9 @@ struct range {
 
 /* One way to set a line's bit: one candidate must lie in every range. */
 struct clause {
+    alignas(16) uint32_t line_bit; /* 0 for a clause that is not in use */
+    bool needs_ring;               /* for L0, set by menu_make(): it names a ring's quantity */
     struct range range[QUANTITY_COUNT];
-    uint32_t line_bit; /* 0 for a clause that is not in use */
 };
 
 struct menu {
@@ -42,7 +43,7 @@ SHARED_FN bool clause_awaits_ring(const struct clause *clause, const union quant
 {
     if (!clause_bit(clause, event, EVENT_QUANTITY_COUNT))
         return false;
-    *lines |= clause_bit(clause, event, L0_QUANTITY_COUNT);
+    *lines |= clause->needs_ring ? 0 : clause->line_bit;
     return !(*lines & clause->line_bit);
 }
 

@@ -33,19 +33,30 @@ union quantities {
     float value[QUANTITY_COUNT];
 };
 
-/* Those of the event's RICH, with the others unmeasured. */
-SHARED_FN union quantities event_quantities(const struct apparatus *apparatus, unsigned hit_count,
-                                            const struct event_rings *rings)
+SHARED_FN bool is_electron_like(const struct apparatus *apparatus, const struct ring *ring)
+{
+    return ring->radius_mm >= apparatus->electron_radius_mm;
+}
+
+/* With the others unmeasured. */
+SHARED_FN union quantities quantities_of_counts(unsigned hits, unsigned rings, unsigned electrons)
 {
     union quantities quantities;
     for (int i = 0; i < QUANTITY_COUNT; i++)
         quantities.value[i] = UNMEASURED;
-    quantities.hits = hit_count;
-    quantities.rings = rings->count;
-    quantities.electrons = 0;
-    for (unsigned i = 0; i < rings->count; i++)
-        quantities.electrons += rings->ring[i].radius_mm >= apparatus->electron_radius_mm;
+    quantities.hits = hits;
+    quantities.rings = rings;
+    quantities.electrons = electrons;
     return quantities;
+}
+
+SHARED_FN union quantities event_quantities(const struct apparatus *apparatus, unsigned hit_count,
+                                            const struct event_rings *rings)
+{
+    unsigned electrons = 0;
+    for (unsigned i = 0; i < rings->count; i++)
+        electrons += is_electron_like(apparatus, &rings->ring[i]);
+    return quantities_of_counts(hit_count, rings->count, electrons);
 }
 
 /* Sets what follows from a pion's momentum and its direction before the magnet. */

@@ -59,6 +59,7 @@ static __global__ BATCH_BOUNDS(WARPS) void find_batch(const __grid_constant__ fi
             scratch.words[i] = ((const int *)piece.hits)[start + i];
         if (threadIdx.x < sizeof(scratch.rings) / sizeof(int))
             ((int *)&scratch.rings)[threadIdx.x] = 0;
+        team_sync({0, WARPS});
         find_event<FINDER, WARPS>(tables, &scratch, hit_count);
         rings_send(&piece.rings[first + event], &scratch.rings);
         lanes_sync();

@@ -17,9 +17,16 @@ template <int FINDER, int ROOM = WARPS_MAX> struct finder_scratch;
     };
 FINDERS(FINDER_SCRATCH)
 
+/* An address in shared memory, held in a register. It is slow to work out, and would be at every use. */
+template <typename T> __device__ __forceinline__ T *held_address(T *shared)
+{
+    static_assert(alignof(T) >= 64, "the compiler is told so");
+    return (T *)__cvta_shared_to_generic(lanes_greatest(__cvta_generic_to_shared(shared) / 64) * 64);
+}
+
 /* Called by all threads of a one-dimensional block of WARPS warps (1, 2, 4 or 8), with the same `hit_count`
- * of at most EVENT_HITS_MAX. It begins and ends with a barrier, and overwrites scratch->hits. The rings do
- * not depend on WARPS. */
+ * of at most EVENT_HITS_MAX. They must have passed a barrier since the hits were written. It ends with one,
+ * and overwrites scratch->hits. The rings do not depend on WARPS. */
 template <int FINDER, int WARPS, int ROOM>
 __device__ __forceinline__ void find_event(const finder_tables &tables, finder_scratch<FINDER, ROOM> *scratch,
                                            unsigned hit_count)
@@ -27,10 +34,7 @@ __device__ __forceinline__ void find_event(const finder_tables &tables, finder_s
     static_assert(WARPS <= ROOM && ROOM <= WARPS_MAX, "each warp needs a desk");
     /* The reductions tell the compiler that all lanes agree, which spares it guarding against divergence. */
     struct team team = {WARPS == 1 ? 0 : lanes_greatest(threadIdx.x / LANES), WARPS};
-    /* Held in a register, as it is slow to work out and would be worked out for every loop. */
-    scratch = (finder_scratch<FINDER, ROOM> *)__cvta_shared_to_generic(
-        lanes_greatest(__cvta_generic_to_shared(scratch) / 64) * 64);
-    team_sync(team);
+    scratch = held_address(scratch);
     scratch->run(team, &tables, lanes_greatest(hit_count));
 }
 
