@@ -1,3 +1,4 @@
+#include "common/base/prefetch.h"
 #include "common/build/mep/sources.h"
 #include "common/farm/words.h"
 #include "common/files/mep.h"
@@ -171,6 +172,8 @@ static bool take(struct sender *sender, const struct tape_packet *packet, int64_
     const struct schedule *schedule = sender->schedule;
     struct progress *progress = &sender->progress;
     __builtin_prefetch((const char *)packet + tape_packet_bytes(packet->length));
+    if (packet->mep_offset) /* these come too fast for that alone */
+        prefetch_ahead(packet, packet->length, TO_READ);
     uint32_t raised_by = schedule->config->verbatim ? 0 : progress->lap_frames;
     unsigned queue = packet->mep_offset ? mep_queue(first_event_of(sender, packet),
                                                     schedule->deal_events_log2, schedule->queues)

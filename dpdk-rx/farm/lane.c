@@ -1,5 +1,6 @@
 /* The receiver: from packets to batches of built events. */
 #include "common/base/clock.h"
+#include "common/base/prefetch.h"
 #include "dpdk-rx/farm/farm_state.h"
 
 #include <string.h>
@@ -67,6 +68,7 @@ static uint8_t *add_event(struct lane *lane, struct mep_event event, int64_t now
         lane->filling_since_ns = now_ns;
     }
     uint8_t *meps = batch->meps + batch->bytes;
+    prefetch_ahead(meps, event.bytes, TO_WRITE);
     event.burst = batch->burst;
     event.meps = meps;
     batch->events[batch->count++] = event;

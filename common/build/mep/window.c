@@ -1,6 +1,7 @@
 #include "common/build/mep/window.h"
 
 #include "common/base/error.h"
+#include "common/base/prefetch.h"
 #include "common/farm/words.h"
 
 #include <stdlib.h>
@@ -97,6 +98,7 @@ void window_add(struct window *window, const uint8_t *packet, size_t length, con
     int64_t number = window_number(window, mep->fragment[0].event);
     struct held_packet *held = queue_reserve(&window->packets);
     held->last_number = number + mep->fragment_count - 1;
+    prefetch_ahead(held, sizeof(*held) + length, TO_WRITE);
     memcpy(held->bytes, packet, length);
     queue_push(&window->packets, sizeof(*held) + length);
     counter_add(&window->books->fragments_in, mep->fragment_count);
