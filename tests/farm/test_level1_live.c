@@ -81,12 +81,8 @@ static void a_new_menu_applies_from_the_next_spill(void **state)
     write_text("menu.ini", "[menu]\naccept7 = few: tracks 3..\n");
     struct process farm = start_farm("--settings menu.ini -o menus.mep");
     replay("");
-    write_text("menu.ini", "[menu]\naccept7 = bad: trucks 1\n");
-    kill(farm.pid, SIGHUP);
-    await_message(&farm, "stay as they were");
-    write_text("menu.ini", "[menu]\naccept7 = many: tracks 1..\n");
-    kill(farm.pid, SIGHUP);
-    await_message(&farm, "apply from the next spill");
+    reload(&farm, "menu.ini", "[menu]\naccept7 = bad: trucks 1\n", "stay as they were");
+    reload(&farm, "menu.ini", "[menu]\naccept7 = many: tracks 1..\n", "apply from the next spill");
     replay("");
     interrupt_ok(&farm);
 
@@ -101,12 +97,8 @@ static void new_physics_applies_to_tracks_and_rings(void **state)
 {
     write_text("physics.ini", "[physics]\n");
     struct process farm = start_farm("--settings physics.ini --tracks reloaded.csv");
-    write_text("physics.ini", "[physics]\nkick_gev = 0\n");
-    kill(farm.pid, SIGHUP);
-    await_message(&farm, "stay as they were: kick_gev is 0");
-    write_text("physics.ini", "[physics]\nkick_gev = -0.3\naxis_x_mm = 4\n");
-    kill(farm.pid, SIGHUP);
-    await_message(&farm, "apply from the next spill");
+    reload(&farm, "physics.ini", "[physics]\nkick_gev = 0\n", "stay as they were: kick_gev is 0");
+    reload(&farm, "physics.ini", "[physics]\nkick_gev = -0.3\naxis_x_mm = 4\n", "apply from the next spill");
     replay("");
     interrupt_ok(&farm);
     judge("burst.pcap --settings physics.ini --tracks restarted.csv");

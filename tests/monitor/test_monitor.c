@@ -3,7 +3,6 @@
 #include "tests/monitor/watching.h"
 
 #include <netinet/in.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -130,9 +129,7 @@ static void the_names_follow_a_reloaded_menu(void **state)
     write_text("menu.ini", "[menu]\nbit7 = before: rings 1\n");
     struct watched trigger = watch_run("--settings menu.ini");
     assert_contains(fetch(&trigger, "/state.json"), "\"before\"");
-    write_text("menu.ini", "[menu]\nbit7 = after: rings 2\n");
-    kill(trigger.process.pid, SIGHUP);
-    await_message(&trigger.process, "next spill");
+    reload(&trigger.process, "menu.ini", "[menu]\nbit7 = after: rings 2\n", "next spill");
     send_spill("--events 1000");
     assert_null(strstr(await_text(&trigger, "/metrics", "name=\"after\""), "name=\"before\""));
     interrupt_ok(&trigger.process);

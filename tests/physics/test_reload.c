@@ -2,7 +2,6 @@
 #include "tests/support/gpu.h"
 #include "tests/support/support.h"
 
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -23,13 +22,6 @@ static struct process start_trigger(const char *flags)
         start("exec warptrig run --port memif:reload%d " PATIENT " --backend cpu %s", getpid(), flags);
     await_message(&trigger, "ready on");
     return trigger;
-}
-
-static void reload(const struct process *trigger, const char *settings, const char *reply)
-{
-    write_text("run.ini", settings);
-    kill(trigger->pid, SIGHUP);
-    await_message(trigger, reply);
 }
 
 static void send_spill(const char *flags)
@@ -61,13 +53,13 @@ static void assert_reloads(const char *backend_flags, const char *queues_flag)
     struct process trigger =
         start_trigger(text("--settings run.ini --spills 4 %s %s", backend_flags, queues_flag));
     send_spill(queues_flag);
-    reload(&trigger, full_menu, "apply from the next spill");
+    reload(&trigger, "run.ini", full_menu, "apply from the next spill");
     send_spill(queues_flag);
-    reload(&trigger, "[menu]\n\nbit4 = broken: hits 9..1\n", "stay as they were: run.ini:3: bit4");
+    reload(&trigger, "run.ini", "[menu]\n\nbit4 = broken: hits 9..1\n", "stay as they were: run.ini:3: bit4");
     send_spill(queues_flag);
     /* The second of these replaces the first before any spill has had it. */
-    reload(&trigger, first, "')\nwarptrig: the new settings apply");
-    reload(&trigger, last, "spill\nwarptrig: the new settings apply");
+    reload(&trigger, "run.ini", first, "')\nwarptrig: the new settings apply");
+    reload(&trigger, "run.ini", last, "spill\nwarptrig: the new settings apply");
     send_spill(queues_flag);
     finish(&trigger);
     assert_int_equal(trigger.status, 0);
@@ -107,17 +99,17 @@ static void what_cannot_change_in_a_run_is_refused_by_name(void **state)
 {
     write_text("run.ini", "");
     struct process trigger = start_trigger("--settings run.ini --json");
-    reload(&trigger, "[menu]\nbit4 = other:\n[finder]\nradius_min_mm = 80\n",
+    reload(&trigger, "run.ini", "[menu]\nbit4 = other:\n[finder]\nradius_min_mm = 80\n",
            "'radius_min_mm' needs a restart");
     assert_string_equal(
         json_string_value(json_object_get(json_object_get(interrupt_ok(&trigger), "bit_names"), "4")), "any");
 
     trigger = start_trigger("--json");
-    reload(&trigger, "", "no --settings file");
+    reload(&trigger, "run.ini", "", "no --settings file");
     interrupt_ok(&trigger);
 
     trigger = start_trigger("--settings run.ini --record run.pcap --record-buffer 1 --json");
-    reload(&trigger, "", "a recording");
+    reload(&trigger, "run.ini", "", "a recording");
     interrupt_ok(&trigger);
 }
 

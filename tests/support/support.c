@@ -194,6 +194,13 @@ void await_message(const struct process *process, const char *needle)
     assert_contains(read_file(process->err, NULL), needle);
 }
 
+void reload(const struct process *process, const char *path, const char *settings, const char *reply)
+{
+    write_text(path, settings);
+    kill(process->pid, SIGHUP);
+    await_message(process, reply);
+}
+
 json_t *parse_json(const char *output)
 {
     const char *line = output + strlen(output);

@@ -54,6 +54,9 @@ json_t *interrupt_ok(struct process *process);
 /* Waits until a started process has printed `needle` on standard error. */
 void await_message(const struct process *process, const char *needle);
 
+/* Rewrites its settings file, sends SIGHUP, and awaits that reply. */
+void reload(const struct process *process, const char *path, const char *settings, const char *reply);
+
 /* The last line of `output` as JSON; and the number at a path such as "latency_us.p50", which must exist. */
 json_t *parse_json(const char *output);
 double json_at(const json_t *object, const char *path);
