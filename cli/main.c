@@ -1,31 +1,26 @@
-#include "cli/bench/bench.h"
-#include "cli/captures/commands.h"
-#include "cli/card/commands.h"
-#include "cli/host/commands.h"
-#include "cli/live/commands.h"
-#include "cli/models/commands.h"
-#include "cli/offline/commands.h"
+#include "cli/commands.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Each group ends with NULL. */
-static const struct command *const *const groups[] = {live_commands,  offline_commands, capture_commands,
-                                                      model_commands, card_commands,    host_commands,
-                                                      bench_commands};
+/* In the order of the help. */
+static const struct command *const commands[] = {
+    &demo_command,       &run_command,       &replay_command,     &trigger_command,   &gen_command,
+    &rings_command,      &inspect_command,   &efficiency_command, &calibrate_command, &align_command,
+    &sim_boards_command, &sim_l0tp_command,  &sim_nic_command,    &rt_check_command,  &rt_apply_command,
+    &rt_restore_command, &rt_jitter_command, &bench_command};
 
 /* Lists the commands whose names begin with `prefix`, if there is a `file`, and says how many they are. */
 static unsigned list_commands(FILE *file, const char *prefix)
 {
     unsigned count = 0;
-    for (size_t i = 0; i < COUNT_OF(groups); i++)
-        for (const struct command *const *command = groups[i]; *command; command++) {
-            const char *name = (*command)->name, *summary = (*command)->summary;
-            bool listed = !strncmp(name, prefix, strlen(prefix));
-            if (listed && file)
-                fprintf(file, "  %-12s%.*s\n", name, (int)strcspn(summary, "\n"), summary);
-            count += listed;
-        }
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *name = commands[i]->name, *summary = commands[i]->summary;
+        bool listed = !strncmp(name, prefix, strlen(prefix));
+        if (listed && file)
+            fprintf(file, "  %-12s%.*s\n", name, (int)strcspn(summary, "\n"), summary);
+        count += listed;
+    }
     return count;
 }
 
@@ -79,13 +74,12 @@ int main(int argc, char **argv)
     bool wants_help = argc > 1 && !strcmp(argv[1], "help");
     argc -= wants_help;
     argv += wants_help;
-    for (size_t i = 0; argc > 1 && i < COUNT_OF(groups); i++)
-        for (const struct command *const *command = groups[i]; *command; command++) {
-            int words = name_words(*command, argc, argv);
-            if (words && wants_help)
-                return command_main(*command, 2, (char *[]){argv[0], (char[]){"--help"}, NULL});
-            if (words)
-                return command_main(*command, argc - words, argv + words);
-        }
+    for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++) {
+        int words = name_words(commands[i], argc, argv);
+        if (words && wants_help)
+            return command_main(commands[i], 2, (char *[]){argv[0], (char[]){"--help"}, NULL});
+        if (words)
+            return command_main(commands[i], argc - words, argv + words);
+    }
     return explain(argc, argv, wants_help);
 }

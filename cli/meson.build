@@ -1,16 +1,10 @@
-cli_sources = files('command.c')
-cli_needs = [common_dep, dpdk_rx_dep, fpga_sim_dep, gpu_pipe_dep, library_dep, pcap_replay_dep, rt_config_dep]
-subdir('bench')
-subdir('captures')
-subdir('card')
-subdir('efficiency')
-subdir('farm')
-subdir('host')
-subdir('live')
-subdir('models')
-subdir('monitor')
-subdir('offline')
+cli_sources = files(
+  'align.c', 'bench.c', 'calibrate.c', 'command.c', 'demo.c', 'efficiency.c', 'gen.c', 'inspect.c',
+  'reload.c', 'replay.c', 'rings.c', 'rt_apply.c', 'rt_check.c', 'rt_jitter.c', 'rt_target.c', 'run.c',
+  'sim_boards.c', 'sim_l0tp.c', 'sim_meps.c', 'sim_nic.c', 'trigger.c',
+)
 
+cli_needs = [bench_dep]
 cli_dep = declare_dependency(
   link_with: static_library('cli', cli_sources, dependencies: cli_needs),
   dependencies: cli_needs,

@@ -2,7 +2,7 @@
  * loop. It touches only registers and DMA memory; where these come from is card_bus.c's business. */
 #pragma once
 
-#include "dpdk-rx/books.h"
+#include "trigger/books/l0_books.h"
 
 struct card;
 

@@ -1,7 +1,7 @@
 #include "dpdk-rx/card_bus.h"
 
 #include "common/base/error.h"
-#include "common/card/slot.h"
+#include "formats/wire/card_slot.h"
 
 #include <unistd.h>
 

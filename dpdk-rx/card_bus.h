@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/shared_memory.h"
-#include "common/card/registers.h"
+#include "formats/wire/card_registers.h"
 
 struct card_bus {
     /* Both stay where they are from card_bus_open() on. Without a card, the registers keep their last values.

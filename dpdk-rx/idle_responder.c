@@ -1,7 +1,7 @@
 #include "dpdk-rx/idle_responder.h"
 
-#include "common/wire/board.h"
-#include "common/wire/mtp.h"
+#include "formats/wire/board.h"
+#include "formats/wire/mtp.h"
 
 #include <string.h>
 

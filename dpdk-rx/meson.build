@@ -17,30 +17,11 @@ else
 endif
 
 dpdk_rx_sources = files(
-  'answerer.c',
-  'books.c',
-  'burst.c',
-  'card.c',
-  'card_bus.c',
-  'datapath.c',
-  'eal.c',
-  'farm/collector.c',
-  'farm/farm.c',
-  'farm/lane.c',
-  'farm/worker.c',
-  'idle_responder.c',
-  'memif_guard.c',
-  'meter.c',
-  'offline.c',
-  'port.c',
-  'port_name.c',
-  'port_socket.c',
-  'primitives.c',
-  'receiver.c',
-  'transmitter.c',
+  'burst.c', 'card.c', 'card_bus.c', 'eal.c', 'idle_responder.c', 'memif_guard.c', 'meter.c', 'port.c',
+  'port_name.c', 'port_socket.c',
 )
 # DPDK's flags and headers stay inside this library.
 dpdk_rx_dep = declare_dependency(
   link_with: static_library('dpdk-rx', dpdk_rx_sources, dependencies: [common_dep, dpdk]),
-  dependencies: [common_dep, gpu_pipe_dep, rt_config_dep],
+  dependencies: [formats_dep, rt_config_dep],
 )

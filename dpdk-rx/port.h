@@ -10,7 +10,7 @@
 #pragma once
 
 #include "common/settings/settings.h"
-#include "common/wire/udp.h"
+#include "formats/wire/udp.h"
 
 enum { PORT_BURST_MAX = 32 };
 

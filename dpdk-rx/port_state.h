@@ -1,8 +1,8 @@
 /* What the set-up of a port and its bursts share. */
 #pragma once
 
-#include "common/wire/board.h"
 #include "dpdk-rx/port.h"
+#include "formats/wire/board.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>

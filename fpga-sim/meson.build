@@ -1,11 +1,17 @@
-sim_sources = files('beam.c', 'boards.c', 'flaws.c', 'l0tp.c', 'l0tp_csv.c', 'l0tp_output.c', 'links.c', 'rich.c', 'sides.c', 'spill.c')
-subdir('card')
-subdir('kaons')
-subdir('readout')
-subdir('straws')
+fpga_sim_sources = files(
+  'boards/boards.c', 'boards/flaws.c', 'boards/links.c', 'boards/sides.c', 'boards/spill.c',
+  'card/control.c', 'card/egress.c', 'card/nic.c', 'card/pipeline.c', 'card/report.c', 'card/serve.c',
+  'card/sizing.c', 'card/wire.c',
+  'kaons/detectors.c', 'kaons/kaons.c', 'kaons/products.c',
+  'l0tp/l0tp.c', 'l0tp/mtp_feed.c', 'l0tp/output.c', 'l0tp/summary.c',
+  'readout/packer.c', 'readout/readout.c',
+  'rich/beam.c', 'rich/rich.c',
+  'straws/response.c',
+  'traffic/answers.c', 'traffic/emitter.c', 'traffic/outlet.c', 'traffic/traffic.c', 'traffic/triggers.c',
+)
 
-sim_needs = [common_dep, dpdk_rx_dep, rt_config_dep]
+fpga_sim_needs = [trigger_dep]
 fpga_sim_dep = declare_dependency(
-  link_with: static_library('fpga-sim', sim_sources, dependencies: sim_needs),
-  dependencies: sim_needs,
+  link_with: static_library('fpga-sim', fpga_sim_sources, dependencies: fpga_sim_needs),
+  dependencies: fpga_sim_needs,
 )

@@ -1,13 +1,42 @@
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 
-gpu_sources = files('cpu_worker.c', 'device.c', 'pipe.c')
-gpu_libraries = []
-cuda_sources = files('device_cuda.cu', 'live_cuda.cu')
-subdir('finders')
-subdir('levels')
-subdir('tracks')
+gpu_sources = files(
+  'backend/device.c',
+  'finders/cpu.c', 'finders/finder.c',
+  'finders/points/tables.c',
+  'levels/judge.c', 'levels/levels.c', 'levels/match.c',
+  'live/cpu_worker.c', 'live/pipe.c',
+  'tracks/tables.c', 'tracks/tracker.c',
+)
+cuda_sources = files(
+  'backend/device_cuda.cu',
+  'finders/batch_cuda.cu',
+  'finders/classic/pomh_cuda.cu',
+  'live/live_cuda.cu',
+  'tracks/tracker_cuda.cu',
+)
 
-gpu_needs = [common_dep]
+gpu_libraries = []
+if get_option('kernel') != ''
+  gpu_libraries += static_library('kernel', get_option('kernel'), include_directories: root,
+                                  c_args: '-ffp-contract=off')
+endif
+
+# cpu_builds() chooses among these at run time.
+cpu_builds = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  cpu_builds += {'avx2': ['-mavx2', '-mfma'], 'avx512': ['-mavx512dq', '-mavx512vl', '-mavx512bw', '-mfma']}
+endif
+# Clang 14 crashes while tracking the variables of the AVX-512 build for the debugger.
+cpu_flags = ['-ffp-contract=off'] + cc.get_supported_arguments('-gline-tables-only')
+foreach name, flags : cpu_builds
+  gpu_libraries += static_library('finders-' + name, 'finders/cpu_find.c', dependencies: common_dep,
+                                  c_args: cpu_flags + flags + ['-DCPU_FIND=cpu_find_' + name])
+  gpu_libraries += static_library('tracker-' + name, 'tracks/cpu_track.c', dependencies: common_dep,
+                                  c_args: cpu_flags + flags + ['-DCPU_TRACK=cpu_track_' + name])
+endforeach
+
+gpu_needs = [formats_dep]
 if nvcc.found()
   # Meson's own CUDA support does not rebuild a .cu file when a header changes; a depfile does.
   compile_cuda = generator(

@@ -1,6 +1,6 @@
 #include "common/base/error.h"
-#include "common/files/geometry_csv.h"
 #include "common/settings/plugin.h"
+#include "formats/csv/geometry_csv.h"
 #include "lib/internal.h"
 
 #include <locale.h>

@@ -1,5 +1,5 @@
 #include "common/base/error.h"
-#include "common/wire/mtp.h"
+#include "formats/wire/mtp.h"
 #include "lib/internal.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/settings/settings.h"
-#include "gpu-pipe/finder.h"
+#include "gpu-pipe/finders/finder.h"
 #include "include/warptrig.h"
 
 #include <pthread.h>

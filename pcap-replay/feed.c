@@ -1,10 +1,10 @@
 #include "pcap-replay/feed.h"
 
 #include "common/base/error.h"
-#include "common/build/mep/reader.h"
-#include "common/wire/mtp.h"
-#include "common/wire/route.h"
 #include "dpdk-rx/port.h"
+#include "formats/accepted/reader.h"
+#include "formats/wire/mtp.h"
+#include "formats/wire/route.h"
 #include "pcap-replay/capture/capture.h"
 
 #include <net/ethernet.h>

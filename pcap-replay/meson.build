@@ -1,11 +1,14 @@
-replay_sources = files(
+pcap_replay_sources = files(
   'feed.c', 'ledger.c', 'listener.c', 'numbering.c', 'replay.c', 'result.c', 'rewrite.c', 'sender.c',
   'sweep.c', 'tape.c',
+  'capture/fragments.c', 'capture/layers.c', 'capture/reader.c', 'capture/refusal.c', 'capture/stream.c',
+  'capture/timeline.c', 'capture/writer.c',
 )
-subdir('capture')
 
-replay_needs = [common_dep, dpdk_rx_dep, rt_config_dep, dependency('libpcap')]
+pcap_replay_needs = [formats_dep, dpdk_rx_dep, rt_config_dep, dependency('libpcap')]
 pcap_replay_dep = declare_dependency(
-  link_with: static_library('pcap-replay', replay_sources, dependencies: replay_needs),
-  dependencies: replay_needs,
+  link_with: static_library('pcap-replay', pcap_replay_sources, dependencies: pcap_replay_needs),
+  dependencies: pcap_replay_needs,
 )
+
+install_data('dissector/warptrig.lua', install_dir: get_option('libdir') / 'wireshark/plugins')

@@ -3,7 +3,7 @@
  * second board agrees with it or its own board keeps it up. Zeroed is the start of a stream. */
 #pragma once
 
-#include "common/wire/board.h"
+#include "formats/wire/board.h"
 
 #define NO_FRAME UINT32_MAX
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/histogram.h"
-#include "common/wire/mtp.h"
+#include "formats/wire/mtp.h"
 
 enum { REPLAY_SPILLS_MAX = 1000, COURSE_BINS = 512 };
 

@@ -1,7 +1,7 @@
 /* Changes to recorded packets. A checksum is adjusted, so one that was wrong or absent stays so. */
 #pragma once
 
-#include "common/wire/udp.h"
+#include "formats/wire/udp.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "common/base/prefetch.h"
-#include "common/build/mep/sources.h"
-#include "common/farm/words.h"
-#include "common/files/mep.h"
+#include "formats/mep/mep.h"
+#include "formats/mep/sources.h"
+#include "formats/mep/words.h"
 #include "pcap-replay/replay_state.h"
 
 #include <math.h>

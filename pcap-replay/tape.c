@@ -1,7 +1,7 @@
 #include "pcap-replay/tape.h"
 
 #include "common/base/error.h"
-#include "common/files/mep.h"
+#include "formats/mep/mep.h"
 
 #include <math.h>
 #include <stdlib.h>

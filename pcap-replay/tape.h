@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/base/queue.h"
-#include "common/wire/udp.h"
+#include "formats/wire/udp.h"
 #include "pcap-replay/numbering.h"
 
 struct tape_packet {

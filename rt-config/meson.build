@@ -1,22 +1,8 @@
 rt_config_sources = files(
-  'audit/audit.c',
-  'audit/check.c',
-  'audit/cores.c',
-  'audit/devices.c',
-  'audit/kernel.c',
-  'audit/limits.c',
-  'audit/memory.c',
-  'audit/noise.c',
-  'cores.c',
-  'jitter.c',
-  'memory.c',
-  'plan.c',
-  'sysroot.c',
-  'thread.c',
-  'topology.c',
-  'tune/journal.c',
-  'tune/knob.c',
-  'tune/tune.c',
+  'cores.c', 'jitter.c', 'knob.c', 'memory.c', 'plan.c', 'sysroot.c', 'thread.c', 'topology.c',
+  'audit/audit.c', 'audit/check.c', 'audit/cores.c', 'audit/devices.c', 'audit/kernel.c', 'audit/limits.c',
+  'audit/memory.c', 'audit/noise.c',
+  'tune/journal.c', 'tune/tune.c',
 )
 
 rt_config_needs = [common_dep, dependency('hwloc', version: '>=2.4', include_type: 'system')]

@@ -2,26 +2,23 @@
 # every core, so they run one at a time.
 tests = {}
 exclusive_tests = {}
-subdir('capture')
-subdir('card')
+subdir('analysis')
 subdir('common')
-subdir('farm')
-subdir('finders')
+subdir('dpdk-rx')
+subdir('formats')
+subdir('fpga-sim')
 subdir('fuzz')
-subdir('kaons')
-subdir('library')
-subdir('live')
-subdir('models')
-subdir('monitor')
-subdir('offline')
-subdir('physics')
-subdir('readout')
-subdir('replay')
-subdir('rt')
-subdir('tracks')
+subdir('gpu-pipe')
+subdir('lib')
+subdir('pcap-replay')
+subdir('rt-config')
+subdir('trigger')
 
 test_needs = [cli_dep, dependency('cmocka')]
 support = static_library('support', 'support/support.c', dependencies: test_needs)
+test_needs += declare_dependency(link_with: static_library(
+  'rigs', 'support/captures.c', 'support/card_rig.c', 'support/events.c', 'support/l0_rig.c',
+  'support/mtp_spills.c', dependencies: test_needs, c_args: '-Wno-unused-parameter'))
 
 sanitizers = get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=' + get_option('b_sanitize')]
 test_environment = environment({

@@ -1,7 +1,7 @@
 /* What a trigger menu can cut on. Compiles as C and as CUDA. */
 #pragma once
 
-#include "common/frame/event.h"
+#include "common/event/event.h"
 #include "common/physics/kinematics.h"
 
 /* docs/menu.md says what each means. At L2, `tracks` and `l0_mask` are the event's too. */

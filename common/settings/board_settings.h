@@ -1,7 +1,7 @@
 /* The [boards] section of the settings: how the modelled detector and its boards differ from the geometry. */
 #pragma once
 
-#include "common/settings/value.h"
+#include "common/base/value.h"
 
 enum { BOARD_OFFSET_MAX_NS = 500 };
 

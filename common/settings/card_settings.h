@@ -1,7 +1,7 @@
 /* The [card] section of the settings: the smart network card and its model. */
 #pragma once
 
-#include "common/settings/value.h"
+#include "common/base/value.h"
 
 enum { CARD_LINKS_MAX = 8, CARD_BUFFER_KB_MAX = 1024 };
 

@@ -1,7 +1,7 @@
 /* The [farm] section of the settings: how the software levels get their events. */
 #pragma once
 
-#include "common/settings/value.h"
+#include "common/base/value.h"
 
 struct farm_settings {
     char sources[VALUE_TEXT_BYTES];

@@ -1,7 +1,7 @@
 /* The [faults] section of the settings: what goes wrong on the modelled boards' links. */
 #pragma once
 
-#include "common/settings/value.h"
+#include "common/base/value.h"
 
 /* A share is of the packets. */
 struct fault_settings {

@@ -1,7 +1,7 @@
 /* The [finder] section of the settings. */
 #pragma once
 
-#include "common/settings/value.h"
+#include "common/base/value.h"
 #include "include/warptrig_plugin.h"
 
 #define FINDER_CUSTOM_NAME "custom"

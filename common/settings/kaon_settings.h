@@ -1,7 +1,7 @@
 /* The [kaons] section of the settings: the simulated beam. */
 #pragma once
 
-#include "common/settings/value.h"
+#include "common/base/value.h"
 
 /* The rings' parametric mix, or decays of kaons. */
 enum beam_kind { BEAM_RINGS, BEAM_KAONS };

@@ -1,7 +1,7 @@
 /* The [l0tp] section of the settings: the model of NA62's L0 trigger processor. */
 #pragma once
 
-#include "common/settings/value.h"
+#include "common/base/value.h"
 
 #define L0TP_INPUT_NAMES "chod|rich|lav|muv3|newchod|talk|lkr"
 enum l0tp_input { L0TP_CHOD, L0TP_RICH, L0TP_LAV, L0TP_MUV3, L0TP_NEWCHOD, L0TP_TALK, L0TP_LKR, L0TP_INPUTS };

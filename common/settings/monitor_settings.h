@@ -1,7 +1,7 @@
 /* The [monitor] section of the settings. */
 #pragma once
 
-#include "common/settings/value.h"
+#include "common/base/value.h"
 
 struct monitor_settings {
     bool monitor;

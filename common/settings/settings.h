@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/geometry/geometry.h"
+#include "common/physics/menu_settings.h"
+#include "common/physics/physics_settings.h"
 #include "common/settings/board_settings.h"
 #include "common/settings/card_settings.h"
 #include "common/settings/farm_settings.h"
@@ -9,9 +11,7 @@
 #include "common/settings/finder_settings.h"
 #include "common/settings/kaon_settings.h"
 #include "common/settings/l0tp_settings.h"
-#include "common/settings/menu_settings.h"
 #include "common/settings/monitor_settings.h"
-#include "common/settings/physics_settings.h"
 #include "common/settings/straw_settings.h"
 
 C_API_BEGIN

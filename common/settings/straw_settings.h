@@ -1,7 +1,7 @@
 /* The [straws] section of the settings: the tracker, and the model of the straws. */
 #pragma once
 
-#include "common/settings/value.h"
+#include "common/base/value.h"
 
 struct straw_settings {
     double track_window_ns, track_min_gev;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "common/base/clock.h"
-#include "common/frame/track.h"
+#include "common/straws/track.h"
 
 enum {
     STRAW_CHAMBERS = 4,

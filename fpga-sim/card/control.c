@@ -1,5 +1,5 @@
 /* The card's states. */
-#include "common/card/slot.h"
+#include "formats/wire/card_slot.h"
 #include "fpga-sim/card/nic_state.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/shared_memory.h"
-#include "common/card/registers.h"
+#include "formats/wire/card_registers.h"
 
 struct nic_config {
     const struct card_settings *settings;

@@ -4,8 +4,8 @@
 #include "common/base/histogram.h"
 #include "common/base/queue.h"
 #include "common/base/random.h"
+#include "fpga-sim/boards/link_timing.h"
 #include "fpga-sim/card/nic.h"
-#include "fpga-sim/card/timing.h"
 
 /* From the wire to the pipeline. */
 struct nic_packet {

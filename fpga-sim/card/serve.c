@@ -1,8 +1,8 @@
 #include "fpga-sim/card/serve.h"
 
 #include "common/base/error.h"
-#include "common/card/slot.h"
 #include "dpdk-rx/port.h"
+#include "formats/wire/card_slot.h"
 #include "fpga-sim/card/nic.h"
 #include "rt-config/thread.h"
 

@@ -1,8 +1,8 @@
 #include "fpga-sim/card/sizing.h"
 
 #include "common/base/error.h"
-#include "common/card/slot.h"
-#include "common/wire/route.h"
+#include "formats/wire/card_slot.h"
+#include "formats/wire/route.h"
 #include "fpga-sim/card/nic.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The card in virtual time, fed by the boards' model, under a host that takes every frame at once. */
 #pragma once
 
-#include "fpga-sim/spill.h"
+#include "fpga-sim/boards/spill.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* Gathers each board's fragments into MEPs. */
 #pragma once
 
-#include "common/wire/udp.h"
+#include "formats/wire/udp.h"
 #include "fpga-sim/readout/readout.h"
 
 /* Gets each MEP; a result other than 0 ends the work. */

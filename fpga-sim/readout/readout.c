@@ -1,9 +1,9 @@
 #include "fpga-sim/readout/readout.h"
 
 #include "common/base/error.h"
-#include "common/farm/l0tp_record.h"
-#include "common/farm/srb.h"
-#include "common/farm/tel62.h"
+#include "formats/mep/l0tp_record.h"
+#include "formats/mep/srb.h"
+#include "formats/mep/tel62.h"
 #include "fpga-sim/kaons/detectors.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
  * processor, with all hits in the board's window. unpack_event() takes them as they are. */
 #pragma once
 
-#include "common/farm/l0tp_trigger.h"
-#include "common/files/mep.h"
-#include "fpga-sim/beam.h"
+#include "formats/mep/l0tp_trigger.h"
+#include "formats/mep/mep.h"
+#include "fpga-sim/rich/beam.h"
 #include "fpga-sim/straws/response.h"
 
 enum { READOUT_FRAGMENTS_MAX = BOARDS_MAX + STRAW_BOARDS + 1 };

@@ -1,8 +1,8 @@
-#include "gpu-pipe/check.cuh"
+#include "gpu-pipe/backend/check.cuh"
+#include "gpu-pipe/backend/piece.cuh"
 #include "gpu-pipe/finders/classic/pomh.cuh"
 #include "gpu-pipe/finders/cuda.h"
 #include "gpu-pipe/finders/team.cuh"
-#include "gpu-pipe/piece.cuh"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The CPU back end: the finders and the tracker, compiled once for each set of vector instructions. */
 #pragma once
 
-#include "common/frame/batch.h"
-#include "gpu-pipe/finders/tables.h"
+#include "common/event/batch.h"
+#include "gpu-pipe/finders/points/tables.h"
 #include "gpu-pipe/tracks/cpu_track.h"
 
 typedef void cpu_find_fn(int finder, const struct finder_tables *tables, const struct hit *hits,

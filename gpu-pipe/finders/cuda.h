@@ -1,8 +1,8 @@
 /* The CUDA back end for batches. Each call does for the GPU what its namesake in finder.h promises. */
 #pragma once
 
-#include "common/frame/batch.h"
-#include "gpu-pipe/finders/tables.h"
+#include "common/event/batch.h"
+#include "gpu-pipe/finders/points/tables.h"
 
 C_API_BEGIN
 

@@ -11,5 +11,5 @@
 #include "gpu-pipe/finders/classic/histograms.h"
 #include "gpu-pipe/finders/classic/hough.h"
 #include "gpu-pipe/finders/custom.h"
-#include "gpu-pipe/finders/list.h"
-#include "gpu-pipe/finders/multi.h"
+#include "gpu-pipe/finders/multi/multi.h"
+#include "gpu-pipe/finders/points/list.h"

@@ -1,10 +1,10 @@
-#include "gpu-pipe/finder.h"
+#include "gpu-pipe/finders/finder.h"
 
 #include "common/base/error.h"
-#include "gpu-pipe/device.h"
+#include "gpu-pipe/backend/device.h"
 #include "gpu-pipe/finders/cpu.h"
 #include "gpu-pipe/finders/cuda.h"
-#include "gpu-pipe/finders/list.h"
+#include "gpu-pipe/finders/points/list.h"
 
 #include <stdlib.h>
 

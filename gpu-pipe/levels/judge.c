@@ -1,7 +1,7 @@
 #include "gpu-pipe/levels/judge.h"
 
 #include "common/base/error.h"
-#include "common/wire/mtp.h"
+#include "formats/wire/mtp.h"
 
 static bool names_mask(const struct menu *menu, unsigned mask)
 {

@@ -1,7 +1,7 @@
 #include "gpu-pipe/levels/levels.h"
 
 #include "common/base/error.h"
-#include "gpu-pipe/finder.h"
+#include "gpu-pipe/finders/finder.h"
 #include "gpu-pipe/levels/judge.h"
 #include "gpu-pipe/levels/match.h"
 #include "gpu-pipe/tracks/tables.h"

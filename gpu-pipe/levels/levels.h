@@ -2,9 +2,9 @@
  * track its ring, and applies the menu. docs/readout.md has the rules. */
 #pragma once
 
-#include "common/farm/level_batch.h"
 #include "common/geometry/geometry.h"
 #include "common/settings/settings.h"
+#include "formats/mep/level_batch.h"
 
 /* Why an event is kept whatever the menu says. The first that applies is given. */
 enum level_pass {

@@ -2,10 +2,10 @@
  * becomes a candidate for the menu. */
 #pragma once
 
-#include "common/farm/level_batch.h"
 #include "common/geometry/geometry.h"
 #include "common/settings/settings.h"
-#include "gpu-pipe/finders/tables.h"
+#include "formats/mep/level_batch.h"
+#include "gpu-pipe/finders/points/tables.h"
 
 struct matcher {
     struct apparatus apparatus;

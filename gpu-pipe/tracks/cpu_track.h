@@ -1,7 +1,7 @@
 /* The tracker for one event, compiled once for each set of vector instructions. cpu_builds() chooses. */
 #pragma once
 
-#include "common/frame/track.h"
+#include "common/straws/track.h"
 
 struct tracker_tables;
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "common/straws/straws.h"
-#include "gpu-pipe/finders/lanes.h"
+#include "gpu-pipe/lanes/lanes.h"
 
 enum { HALVES = 2 };
 

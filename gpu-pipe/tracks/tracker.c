@@ -1,7 +1,7 @@
 #include "gpu-pipe/tracks/tracker.h"
 
 #include "common/base/error.h"
-#include "gpu-pipe/device.h"
+#include "gpu-pipe/backend/device.h"
 #include "gpu-pipe/finders/cpu.h"
 #include "gpu-pipe/tracks/cuda.h"
 

@@ -1,8 +1,8 @@
 /* Track finding on batches of straw events, on the GPU or the CPU. */
 #pragma once
 
-#include "common/frame/track.h"
 #include "common/settings/settings.h"
+#include "common/straws/track.h"
 
 C_API_BEGIN
 

@@ -1,5 +1,5 @@
-#include "gpu-pipe/check.cuh"
-#include "gpu-pipe/piece.cuh"
+#include "gpu-pipe/backend/check.cuh"
+#include "gpu-pipe/backend/piece.cuh"
 #include "gpu-pipe/tracks/cuda.h"
 #include "gpu-pipe/tracks/kernel.cuh"
 

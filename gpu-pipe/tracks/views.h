@@ -5,7 +5,7 @@
  * before it. */
 #pragma once
 
-#include "common/frame/track.h"
+#include "common/straws/track.h"
 #include "gpu-pipe/tracks/halves.h"
 #include "gpu-pipe/tracks/tables.h"
 

@@ -1,7 +1,7 @@
 /* Capture files, through libpcap. A reader or a writer belongs to one thread at a time. */
 #pragma once
 
-#include "common/wire/udp.h"
+#include "formats/wire/udp.h"
 
 #include <netinet/in.h>
 #include <stdio.h>

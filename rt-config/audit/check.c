@@ -1,6 +1,6 @@
 #include "rt-config/audit/check.h"
 
-#include "rt-config/tune/knob.h"
+#include "rt-config/knob.h"
 
 #include <stdio.h>
 #include <string.h>

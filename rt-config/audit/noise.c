@@ -1,6 +1,6 @@
 /* What else wants the planned cores: admin-guide/kernel-per-CPU-kthreads.rst. */
 #include "rt-config/audit/check.h"
-#include "rt-config/tune/knob.h"
+#include "rt-config/knob.h"
 
 #include <string.h>
 

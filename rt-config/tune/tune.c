@@ -2,8 +2,8 @@
 
 #include "common/base/error.h"
 #include "common/base/json.h"
+#include "rt-config/knob.h"
 #include "rt-config/tune/journal.h"
-#include "rt-config/tune/knob.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,3 +1,5 @@
-foreach name : ['base', 'builder', 'settings', 'wire']
-  tests += {name: files('test_' + name + '.c')}
-endforeach
+tests += {
+  'base': files('test_base.c'),
+  'kinematics': files('test_kinematics.c'),
+  'settings': files('test_settings.c'),
+}

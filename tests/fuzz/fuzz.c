@@ -1,13 +1,13 @@
 /* A libFuzzer target for each parser of ours. WARPTRIG_FUZZ names the one to run; tests/fuzz/run runs them
  * all. */
-#include "cli/captures/summary.h"
-#include "cli/offline/source.h"
+#include "analysis/survey/summary.h"
 #include "common/base/error.h"
-#include "common/build/intake.h"
-#include "common/farm/unpack.h"
-#include "common/files/geometry_csv.h"
-#include "common/files/truth_csv.h"
+#include "formats/csv/geometry_csv.h"
+#include "formats/csv/truth_csv.h"
+#include "formats/mep/unpack.h"
 #include "gpu-pipe/levels/levels.h"
+#include "trigger/files/source.h"
+#include "trigger/l0/events/intake.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "gpu-pipe/device.h"
+#include "gpu-pipe/backend/device.h"
 #include "tests/support/support.h"
 
 /* Skips the test, with the reason, where there is none. */

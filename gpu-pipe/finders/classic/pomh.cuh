@@ -1,8 +1,8 @@
 /* The pomh finder as it was meant: a thread a centre, and the whole GPU on one event after another. */
 #pragma once
 
-#include "common/frame/batch.h"
-#include "gpu-pipe/finders/tables.h"
+#include "common/event/batch.h"
+#include "gpu-pipe/finders/points/tables.h"
 
 #include <cuda_runtime.h>
 

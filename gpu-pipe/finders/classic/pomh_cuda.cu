@@ -1,6 +1,6 @@
 #include "gpu-pipe/finders/classic/pomh.cuh"
 
-#include "gpu-pipe/check.cuh"
+#include "gpu-pipe/backend/check.cuh"
 #include "gpu-pipe/finders/classic/histograms.h"
 
 #include <cooperative_groups.h>

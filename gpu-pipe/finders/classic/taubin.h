@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "gpu-pipe/finders/points.h"
+#include "gpu-pipe/finders/points/points.h"
 
 /* Those of `count` points whose distance from (centre_x, centre_y) lies between two radii. */
 struct annulus {

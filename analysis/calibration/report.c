@@ -1,0 +1,92 @@
+#include "analysis/calibration/calibration.h"
+#include "cli/command.h"
+#include "common/geometry/board_t0.h"
+#include "trigger/l0/summary.h"
+
+static json_t *channels_json(const struct calibration *calibration, enum channel_health health)
+{
+    json_t *channels = json_array();
+    for (unsigned channel = 0; channel < calibration->geometry.channel_count; channel++)
+        if (calibration->health[channel] == health)
+            json_array_append_new(channels, json_integer(channel));
+    return channels;
+}
+
+static unsigned count_unsure(const struct calibration *calibration)
+{
+    unsigned count = 0;
+    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++)
+        count += calibration->health[channel] == CHANNEL_UNSURE;
+    return count;
+}
+
+static uint32_t boards_timed(const struct calibration *calibration)
+{
+    return calibration->channels_timed ? calibration->geometry.board_mask & ~calibration->boards_untimed : 0;
+}
+
+void calibration_print_json(const struct calibration *calibration)
+{
+    json_t *boards = json_object(), *spots = json_object();
+    char key[16];
+    for (uint32_t mask = boards_timed(calibration); mask; mask &= mask - 1) {
+        snprintf(key, sizeof(key), "%d", __builtin_ctz(mask));
+        json_object_set_new(boards, key, json_real(board_t0_ns(&calibration->geometry, __builtin_ctz(mask))));
+    }
+    for (unsigned disk = 0; disk < CALIBRATION_DISKS; disk++) {
+        const struct spot *spot = &calibration->spot[disk];
+        snprintf(key, sizeof(key), "%u", disk);
+        if (spot->measured)
+            json_object_set_new(
+                spots, key,
+                json_pack("{sf sf si}", "x_mm", spot->x_mm, "y_mm", spot->y_mm, "rings", spot->rings));
+    }
+    command_print_json(json_pack(
+        "{sI so so si si so so so}", "events", (json_int_t)calibration->events->count, "hot_channels",
+        channels_json(calibration, CHANNEL_HOT), "dead_channels", channels_json(calibration, CHANNEL_DEAD),
+        "channels_unsure", count_unsure(calibration), "channels_timed", calibration->channels_timed,
+        "board_t0_ns", boards, "spot_offsets", spots, "electron_radius_mm",
+        calibration->electron_radius_mm ? json_real(calibration->electron_radius_mm) : json_null()));
+}
+
+static void print_channels(const char *label, const struct calibration *calibration,
+                           enum channel_health health)
+{
+    unsigned count = 0;
+    printf("%-9s", label);
+    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++)
+        if (calibration->health[channel] == health)
+            printf("%s %u", count++ ? "," : "", channel);
+    puts(count ? "" : " none");
+}
+
+void calibration_print_text(const struct calibration *calibration)
+{
+    const struct geometry *geometry = &calibration->geometry;
+    printf("Events    %s\n", summary_count(calibration->events->count));
+    print_channels("Hot", calibration, CHANNEL_HOT);
+    print_channels("Dead", calibration, CHANNEL_DEAD);
+    if (count_unsure(calibration))
+        printf("Unsure    %u channels lie where too little light falls to tell if they are dead\n",
+               count_unsure(calibration));
+    printf("Times     %u of %u channels measured\n", calibration->channels_timed, geometry->tube_count);
+    for (unsigned board = 0; board < BOARDS_MAX; board++)
+        if (boards_timed(calibration) >> board & 1)
+            printf("Board %-3u %+.2f ns\n", board, board_t0_ns(geometry, board));
+        else if (calibration->boards_untimed >> board & 1)
+            printf("Board %-3u NOT IN TIME WITH THE FIRST, OR TOO FEW HITS\n", board);
+
+    bool any_spot = false;
+    for (const struct spot *spot = calibration->spot; spot < calibration->spot + CALIBRATION_DISKS; spot++) {
+        if (spot->measured)
+            printf("Disk %-4td moved by %+.2f, %+.2f mm, from %s rings\n", spot - calibration->spot,
+                   spot->x_mm, spot->y_mm, summary_count(spot->rings));
+        any_spot |= spot->measured;
+    }
+    if (!any_spot)
+        puts("Disks     not moved: too few rings fall on two of them");
+    if (calibration->electron_radius_mm)
+        printf("Electrons set radius_max_mm = %.1f under [finder]\n", calibration->electron_radius_mm);
+    else
+        puts("Electrons too few rings for a radius");
+}

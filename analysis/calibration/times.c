@@ -1,0 +1,163 @@
+#include "analysis/calibration/calibration.h"
+#include "analysis/calibration/coincidence.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROUNDS = 12, EVENT_HITS_MIN = 5, CHANNEL_HITS_MIN = 10, RESIDUAL_BINS = 256 };
+
+/* Hits this near their event's median are its particle's, once the channels are roughly in time. */
+static const double core_fine = 6;
+
+/* Each hit's time after its event's, by channel. */
+struct residuals {
+    uint32_t count[RESIDUAL_BINS];
+    float sum_fine[RESIDUAL_BINS];
+};
+
+/* Far-off boards make events of their own, so this compares times across events. */
+static void time_boards(struct calibration *calibration)
+{
+    struct geometry *geometry = &calibration->geometry;
+    const struct event_batch *events = calibration->events;
+    struct times times[BOARDS_MAX] = {0};
+    /* Times begin again with each spill, and one is enough. */
+    for (size_t event = 0;
+         event < events->count && (!event || events->time_fine[event] >= events->time_fine[event - 1]);
+         event++) {
+        unsigned count[BOARDS_MAX] = {0}, sum_fine[BOARDS_MAX] = {0};
+        for (uint32_t i = events->first_hit[event]; i < events->first_hit[event + 1]; i++) {
+            struct hit hit = events->hits[i];
+            if (geometry->tube[hit.channel].state == TUBE_LIVE) {
+                count[hit.channel / BOARD_CHANNELS]++;
+                sum_fine[hit.channel / BOARD_CHANNELS] += hit.time_fine;
+            }
+        }
+        for (unsigned board = 0; board < BOARDS_MAX; board++)
+            if (count[board])
+                times_add(&times[board], events->time_fine[event] + sum_fine[board] / count[board]);
+    }
+
+    unsigned first = __builtin_ctz(geometry->board_mask);
+    for (unsigned board = 0; board < BOARDS_MAX; board++) {
+        struct coincidence peak = {0};
+        if (board != first && geometry->board_mask >> board & 1 &&
+            !coincidence_find(&times[first], &times[board], 2 * BOARD_OFFSET_MAX_NS / FINE_NS, &peak))
+            calibration->boards_untimed |= 1U << board;
+        for (unsigned i = 0; i < BOARD_CHANNELS; i++)
+            geometry->tube[board * BOARD_CHANNELS + i].t0_ns = peak.late_fine * FINE_NS;
+    }
+    for (unsigned board = 0; board < BOARDS_MAX; board++)
+        free(times[board].fine);
+}
+
+/* By counting, which has no branch to guess: a sort takes twice as long. */
+static float median_of(const float *values, unsigned count)
+{
+    for (const float *value = values; value < values + count - 1; value++) {
+        unsigned below = 0, up_to = 0;
+        for (unsigned i = 0; i < count; i++) {
+            below += values[i] < *value;
+            up_to += values[i] <= *value;
+        }
+        if (below <= count / 2 && count / 2 < up_to)
+            return *value;
+    }
+    return values[count - 1];
+}
+
+/* Compares each hit with the mean of the others that lie within `window_fine` of the median. */
+static void add_event(const struct calibration *calibration, size_t event, double window_fine,
+                      struct residuals *residuals)
+{
+    const struct event_batch *events = calibration->events;
+    float times_fine[EVENT_HITS_MAX];
+    uint16_t channels[EVENT_HITS_MAX];
+    unsigned count = 0;
+    for (uint32_t i = events->first_hit[event]; i < events->first_hit[event + 1]; i++) {
+        const struct tube *tube = &calibration->geometry.tube[events->hits[i].channel];
+        if (tube->state != TUBE_LIVE)
+            continue;
+        times_fine[count] = events->hits[i].time_fine - tube->t0_ns * (float)(1 / FINE_NS);
+        channels[count++] = events->hits[i].channel;
+    }
+    if (count < EVENT_HITS_MIN)
+        return;
+
+    double median_fine = median_of(times_fine, count), sum_fine = 0, near = 0;
+    for (unsigned i = 0; i < count; i++)
+        if (fabs(times_fine[i] - median_fine) < window_fine) {
+            sum_fine += times_fine[i];
+            near++;
+        }
+    for (unsigned i = 0; i < count && near > 1; i++) {
+        double time_fine = times_fine[i], own = fabs(time_fine - median_fine) < window_fine;
+        double late_fine = time_fine - (sum_fine - own * time_fine) / (near - own),
+               bin = late_fine + RESIDUAL_BINS / 2.0;
+        if (bin >= 0 && bin < RESIDUAL_BINS) {
+            residuals[channels[i]].count[(int)bin]++;
+            residuals[channels[i]].sum_fine[(int)bin] += late_fine;
+        }
+    }
+}
+
+/* The mean around the median, which pile-up and noise do not pull. False for too few hits. */
+static bool peak_of(const struct residuals *residuals, double window_fine, double *late_fine)
+{
+    uint32_t total = 0, below = 0;
+    for (int bin = 0; bin < RESIDUAL_BINS; bin++)
+        total += residuals->count[bin];
+    if (total < CHANNEL_HITS_MIN)
+        return false;
+    int median = 0;
+    while ((below += residuals->count[median]) <= total / 2)
+        median++;
+    double count = 0, sum_fine = 0;
+    for (int bin = 0; bin < RESIDUAL_BINS; bin++)
+        if (abs(bin - median) <= window_fine) {
+            count += residuals->count[bin];
+            sum_fine += residuals->sum_fine[bin];
+        }
+    *late_fine = sum_fine / count;
+    return true;
+}
+
+static void time_channels(struct calibration *calibration, double window_fine, struct residuals *residuals)
+{
+    struct geometry *geometry = &calibration->geometry;
+    memset(residuals, 0, geometry->channel_count * sizeof(*residuals));
+    for (size_t event = 0; event < calibration->events->count; event++)
+        add_event(calibration, event, window_fine, residuals);
+
+    double mean_ns = 0, late_fine;
+    calibration->channels_timed = 0;
+    for (unsigned channel = 0; channel < geometry->channel_count; channel++) {
+        struct tube *tube = &geometry->tube[channel];
+        if (peak_of(&residuals[channel], window_fine, &late_fine)) {
+            tube->t0_ns += late_fine * FINE_NS;
+            calibration->channels_timed++;
+        }
+        mean_ns += tube->state == TUBE_LIVE ? tube->t0_ns / geometry->tube_count : 0;
+    }
+    for (unsigned channel = 0; channel < geometry->channel_count; channel++)
+        geometry->tube[channel].t0_ns -= mean_ns;
+}
+
+void calibrate_times(struct calibration *calibration)
+{
+    const struct event_batch *events = calibration->events;
+    bool has_times = false;
+    for (uint32_t i = 0; i < events->first_hit[events->count]; i++)
+        has_times |= events->hits[i].time_fine != 0;
+    if (!has_times)
+        return;
+
+    time_boards(calibration);
+    struct residuals *residuals = allocate(calibration->geometry.channel_count, sizeof(*residuals));
+    for (int round = 0; round < ROUNDS; round++)
+        time_channels(calibration, fmax(ldexp(RESIDUAL_BINS / 4.0, -round), core_fine), residuals);
+    free(residuals);
+}

@@ -1,0 +1,16 @@
+analysis_sources = files(
+  'calibration/channels.c', 'calibration/coincidence.c', 'calibration/report.c', 'calibration/rings.c',
+  'calibration/times.c',
+  'efficiency/figures.c', 'efficiency/level0.c', 'efficiency/level2.c', 'efficiency/record.c',
+  'efficiency/results_json.c', 'efficiency/results_page.c', 'efficiency/results_text.c', 'efficiency/study.c',
+  'reports/chart.c', 'reports/report.c', 'reports/report_charts.c',
+  'rings/grader.c', 'rings/pipeline.c', 'rings/plot.c', 'rings/score.c',
+  'survey/answers.c', 'survey/flows.c', 'survey/mep_summary.c', 'survey/summary_json.c',
+  'survey/summary_text.c', 'survey/survey.c',
+)
+
+analysis_needs = [fpga_sim_dep, library_dep]
+analysis_dep = declare_dependency(
+  link_with: static_library('analysis', analysis_sources, dependencies: analysis_needs),
+  dependencies: analysis_needs,
+)

@@ -1,0 +1,139 @@
+#include "analysis/reports/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<style>\n"
+    "body{font:15px/1.5 system-ui,sans-serif;color:#1c2330;background:#fff;max-width:940px;margin:2em "
+    "auto;padding:0 1em}\n"
+    "h1{font-size:1.5em;margin:0;overflow-wrap:anywhere}h2{font-size:1.1em;margin:1.8em 0 .2em}\n"
+    "p{margin:.2em "
+    "0;color:#566}pre{background:#f4f6f8;padding:.8em;font-size:13px;white-space:pre-wrap;overflow-wrap:"
+    "anywhere}\n"
+    ".pass,.fail{font-weight:600;padding:.5em .8em;margin:.8em 0}\n"
+    ".pass{background:#e3f4e6;color:#17632a}.fail{background:#fde6e4;color:#a3231a}\n"
+    "dl{display:flex;flex-wrap:wrap;gap:.5em "
+    "2.5em}dt{color:#566}dd{margin:0;font-size:1.3em;font-weight:600}\n"
+    "svg{width:100%;font-size:13px}svg text{fill:#566}.grid{stroke:#e2e6ea}.bar{fill:#2563b0}\n"
+    ".mean,.worst{fill:none;stroke-width:2;stroke-linecap:round;stroke-linejoin:round}.mean{stroke:#2563b0}."
+    "worst{stroke:#e08a1e}\n"
+    ".budget{stroke:#c5302a;stroke-dasharray:6 4}\n"
+    "svg .mark{fill:#c5302a;stroke:#fff;stroke-width:5;paint-order:stroke}.missing{fill:#c5302a;opacity:.3}\n"
+    "</style>\n";
+
+static ssize_t write_as_text(void *page, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (bytes[i] == '<' || bytes[i] == '>' || bytes[i] == '&')
+            fprintf(page, "&#%d;", bytes[i]);
+        else
+            fputc(bytes[i], page);
+    return length;
+}
+
+static void write_element(FILE *page, FILE *text, const char *opening, const char *content,
+                          const char *closing)
+{
+    fputs(opening, page);
+    fputs(content, text);
+    fputs(closing, page);
+}
+
+static void write_latency(const struct report *report, FILE *page)
+{
+    json_t *percentiles = histogram_json_us(&report->result->latency), *value;
+    const char *key;
+    fputs("<dl>", page);
+    json_object_foreach (percentiles, key, value) {
+        const char *fraction = strchr(key, '_');
+        fprintf(page, "<div><dt>%.3s%s%s<dd>%.1f &micro;s</div>", key, fraction ? "." : "",
+                fraction ? fraction + 1 : "", json_real_value(value));
+    }
+    json_decref(percentiles);
+    fputs("</dl>\n<p>Latency runs from when a frame's last packet was due until its answer was back.\n"
+          "<h2>Distribution</h2>\n<p>Frames, by their latency.\n",
+          page);
+    report_chart_distribution(report, page);
+    fputs("<h2>Tail</h2>\n<p>The share of answers that took at least so long.\n", page);
+    report_chart_tail(report, page);
+    fputs("<h2>Over the spill</h2>\n<p>By detector time: the mean in blue and the worst in orange. Red bands "
+          "hold missing "
+          "answers. Several spills are overlaid.\n",
+          page);
+    report_chart_course(report, page);
+}
+
+static void print_processor(FILE *text)
+{
+    char line[256];
+    FILE *processors = fopen("/proc/cpuinfo", "re");
+    while (processors && fgets(line, sizeof(line), processors))
+        if (!strncmp(line, "model name\t: ", strlen("model name\t: "))) {
+            fprintf(text, "Processor %s", strchr(line, ':') + 2);
+            break;
+        }
+    if (processors)
+        fclose(processors);
+}
+
+static void print_host(FILE *text)
+{
+    struct utsname host;
+    uname(&host);
+    char date[32];
+    strftime(date, sizeof(date), "%F %T UTC", gmtime(&(time_t){time(NULL)}));
+    fprintf(text, "Host      %s, %ld cores\n", host.nodename, sysconf(_SC_NPROCESSORS_ONLN));
+    print_processor(text);
+    fprintf(text, "Kernel    %s %s %s\nProgram   warptrig %s, on %s", host.release, host.version,
+            host.machine, WARPTRIG_VERSION, date);
+}
+
+static void print_flags(const struct report *report, FILE *text)
+{
+    for (const struct value_spec *flag = report->flags; flag->name; flag++) {
+        fprintf(text, "%s = ", flag->name);
+        value_print(text, flag, report->options);
+        fputc('\n', text);
+    }
+}
+
+FILE *report_begin(FILE *page)
+{
+    FILE *text = fopencookie(page, "w", (cookie_io_functions_t){.write = write_as_text});
+    assert(text);
+    setvbuf(text, NULL, _IONBF, 0);
+    fputs(head, page);
+    return text;
+}
+
+void report_end(FILE *page, FILE *text, const struct settings *settings)
+{
+    fputs("<details><summary>Settings</summary><pre>", page);
+    settings_write(settings, text);
+    fputs("</pre></details>\n</html>\n", page);
+    fclose(text);
+}
+
+void report_write(const struct report *report, FILE *page)
+{
+    FILE *text = report_begin(page);
+    write_element(page, text, "<title>Replay of ", report->capture, "</title>\n");
+    write_element(page, text, "<h1>Replay of ", report->capture, "</h1>\n");
+    write_element(page, text, report->passed ? "<p class=\"pass\">Passed: " : "<p class=\"fail\">Failed: ",
+                  report->verdict, "</p>\n");
+    write_element(page, text, "<pre>", report->summary, "</pre>\n");
+    if (report->result->frames_answered)
+        write_latency(report, page);
+    fputs("<h2>The sender's host</h2>\n<pre>", page);
+    print_host(text);
+    fputs("</pre>\n<details><summary>Flags; zero means not given</summary><pre>", page);
+    print_flags(report, text);
+    fputs("</pre></details>\n", page);
+    report_end(page, text, report->settings);
+}

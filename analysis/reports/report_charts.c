@@ -1,0 +1,119 @@
+#include "analysis/reports/report.h"
+
+#include "analysis/reports/chart.h"
+#include "common/base/clock.h"
+
+#include <math.h>
+
+enum { BARS = 160 };
+
+/* `row` keeps the labels of two upright marks apart. */
+static void draw_mark(FILE *file, const struct axis *axis, double value, const char *name, int row)
+{
+    double at = chart_position(axis, value);
+    chart_line(file, axis, value, "budget");
+    fprintf(file, "<text class=\"mark\" x=\"%.1f\" y=\"%.1f\" text-anchor=\"end\">%s, ",
+            axis->is_upright ? CHART_RIGHT - 200 * row : at - 5,
+            axis->is_upright ? at - 5 : CHART_TOP - 6 + 20 * row, name);
+    chart_print_value(file, axis, value);
+    fputs("</text>\n", file);
+}
+
+static struct axis latency_axis(const struct report *report, bool is_upright)
+{
+    const struct replay_result *result = report->result;
+    double least = histogram_percentile_ns(&result->latency, 1e-12),
+           most = MAX(result->latency.max_ns, result->late_ns);
+    least = MIN(least, report->limit_ns ? report->limit_ns : result->late_ns);
+    return (struct axis){pow(10, floor(log10(MAX(least, 100)))),
+                         pow(10, ceil(log10(MAX(most, report->limit_ns) * 1.01))), true, is_upright, UNIT_NS};
+}
+
+static void end_chart(FILE *file, const struct report *report, const struct axis *latency)
+{
+    draw_mark(file, latency, report->result->late_ns,
+              report->result->late_ns == LATE_NS ? "budget" : "stretched budget", 0);
+    if (report->limit_ns)
+        draw_mark(file, latency, report->limit_ns, "limit", 1);
+    fputs("</svg>\n", file);
+}
+
+static void draw_bar(FILE *file, const char *class, double left, double width, double top)
+{
+    fprintf(file, "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"/>", class, left,
+            top, width, CHART_BOTTOM - top);
+}
+
+static double bin_ns(const struct histogram *histogram, size_t bin)
+{
+    return MIN(histogram_bin_top_ns(bin), histogram->max_ns);
+}
+
+void report_chart_distribution(const struct report *report, FILE *file)
+{
+    const struct histogram *latency = &report->result->latency;
+    struct axis across = latency_axis(report, false);
+    double width = (double)(CHART_RIGHT - CHART_LEFT) / BARS, frames[BARS] = {0}, most = 0;
+    for (size_t bin = 0; bin < HISTOGRAM_BINS; bin++) {
+        double *bar = &frames[(int)((chart_position(&across, bin_ns(latency, bin)) - CHART_LEFT) / width)];
+        *bar += latency->bin[bin];
+        most = MAX(most, *bar);
+    }
+    struct axis up = {1, pow(10, ceil(log10(most + 1))), true, true, UNIT_COUNT};
+    chart_begin(file, "Distribution of the latency", &across, &up);
+    for (int bar = 0; bar < BARS; bar++)
+        if (frames[bar]) /* a single frame must show too */
+            draw_bar(file, "bar", CHART_LEFT + bar * width, width - 1,
+                     MIN(chart_position(&up, frames[bar]), CHART_BOTTOM - 4));
+    end_chart(file, report, &across);
+}
+
+void report_chart_tail(const struct report *report, FILE *file)
+{
+    const struct histogram *latency = &report->result->latency;
+    struct axis across = latency_axis(report, false);
+    struct axis up = {pow(10, -ceil(log10(latency->count + 1))), 1, true, true, UNIT_SHARE};
+    chart_begin(file, "Tail of the latency", &across, &up);
+    fprintf(file, "<path class=\"mean\" d=\"M%d %d", CHART_LEFT, CHART_TOP);
+    uint64_t left = latency->count;
+    for (size_t bin = 0; left; bin++)
+        if (latency->bin[bin]) {
+            left -= latency->bin[bin];
+            fprintf(file, "H%.1fV%.1f", chart_position(&across, bin_ns(latency, bin)),
+                    chart_position(&up, (double)left / latency->count));
+        }
+    fputs("\"/>\n", file);
+    end_chart(file, report, &across);
+}
+
+static void draw_course(FILE *file, const struct course *course, const struct axis *across,
+                        const struct axis *up, bool worst)
+{
+    fprintf(file, "<path class=\"%s\" d=\"", worst ? "worst" : "mean");
+    for (size_t i = 0; i < COURSE_BINS; i++) {
+        const struct course_bin *bin = &course->bin[i];
+        if (bin->answered)
+            fprintf(file, "%c%.1f %.1fh0", i && bin[-1].answered ? 'L' : 'M',
+                    chart_position(across, (i + 0.5) * ldexp(FRAME_NS, course->shift)),
+                    chart_position(up, worst ? bin->max_ns : bin->sum_ns / bin->answered));
+    }
+    fputs("\"/>\n", file);
+}
+
+void report_chart_course(const struct report *report, FILE *file)
+{
+    const struct course *course = &report->result->course;
+    size_t bins = COURSE_BINS;
+    while (!course->bin[bins - 1].answered && !course->bin[bins - 1].missing)
+        bins--;
+    struct axis across = {0, bins * ldexp(FRAME_NS, course->shift), false, false, UNIT_NS},
+                up = latency_axis(report, true);
+    chart_begin(file, "Latency over the spill", &across, &up);
+    double width = (double)(CHART_RIGHT - CHART_LEFT) / bins;
+    for (size_t i = 0; i < bins; i++)
+        if (course->bin[i].missing)
+            draw_bar(file, "missing", CHART_LEFT + i * width, width, CHART_TOP);
+    draw_course(file, course, &across, &up, true);
+    draw_course(file, course, &across, &up, false);
+    end_chart(file, report, &up);
+}

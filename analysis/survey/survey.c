@@ -1,0 +1,139 @@
+#include "analysis/survey/survey.h"
+
+#include "formats/mep/mep.h"
+#include "formats/wire/mtp.h"
+#include "trigger/l0/events/assembler.h"
+#include "trigger/l0/events/builder.h"
+
+#include <net/ethernet.h>
+
+struct surveyor {
+    struct survey *survey;
+    const struct settings *settings;
+    struct assembler *assembler;
+    uint32_t spill, next_frame;
+};
+
+static void count_frame(struct surveyor *surveyor, const struct frame *frame)
+{
+    struct survey_frames *frames = &surveyor->survey->frames;
+    if (!frames->count || frame->spill != surveyor->spill) {
+        frames->spills++;
+    } else if (frame->number != surveyor->next_frame) {
+        frames->gaps++;
+        frames->absent += frame->number - surveyor->next_frame;
+    }
+    surveyor->spill = frame->spill;
+    surveyor->next_frame = frame->number + 1;
+
+    frames->count++;
+    frames->incomplete += frame_missing_boards(frame) != 0;
+    for (uint32_t boards = frame_missing_boards(frame); boards; boards &= boards - 1)
+        frames->incomplete_by_board[__builtin_ctz(boards)]++;
+
+    struct builder builder;
+    struct built_event event;
+    builder_start(&builder, frame, surveyor->settings->detector.merge_window_ns);
+    while (builder_next(&builder, &event))
+        frames->events++;
+}
+
+static void count_due_frames(struct surveyor *surveyor)
+{
+    for (const struct frame *frame; (frame = assembler_take(surveyor->assembler, 0));)
+        count_frame(surveyor, frame);
+}
+
+static enum content count_sender(struct survey *survey, enum content content, uint8_t source, uint8_t board,
+                                 unsigned items)
+{
+    survey->sender[content][source][board].packets++;
+    survey->sender[content][source][board].items += items;
+    return content;
+}
+
+/* A port takes neither IPv6 nor fragments, and verifies checksums. */
+static enum packet_fate live_fate(const struct capture_packet *packet)
+{
+    if (packet->ethertype != ETHERTYPE_IP)
+        return PACKET_FOREIGN;
+    return packet_fate_of_udp(udp_parse_ipv4(packet->bytes + packet->network_offset,
+                                             packet->captured_bytes - packet->network_offset, true,
+                                             &(struct udp_datagram){0}));
+}
+
+static enum content count_na62_packet(struct surveyor *surveyor, const struct udp_datagram *datagram,
+                                      int64_t time_ns)
+{
+    /* The two headers are alike, and now and then an MTP passes for a MEP: then the port decides. The L0TP's
+     * is the farm's second queue's too, but the boards send from the first. */
+    const struct settings *settings = surveyor->settings;
+    struct mep mep;
+    if ((datagram->to.port != settings->network.l0tp_port ||
+         datagram->from.port == settings->farm.mep_port) &&
+        !mep_decode(datagram->payload, datagram->length, &mep) && mep.fragment_count) {
+        mep_census_add(&surveyor->survey->meps, datagram->payload, datagram->length);
+        return count_sender(surveyor->survey, CONTENT_MEP, mep.source, mep.board, mep.fragment_count);
+    }
+
+    struct mtp_header mtp;
+    struct primitive primitives[MTP_PRIMITIVES_MAX];
+    if (!mtp_decode(datagram->payload, datagram->length, &mtp, primitives))
+        return CONTENT_OTHER;
+    const struct network_settings *network = &surveyor->settings->network;
+    if (mtp.source == network->mtp_source_id && mtp.frame >= network->mtp_delay_frames)
+        answers_match(&surveyor->survey->answers, mtp.frame - network->mtp_delay_frames, time_ns);
+    return count_sender(surveyor->survey, CONTENT_MTP, mtp.source, mtp.sub_id, mtp.count);
+}
+
+static void count_datagram(struct surveyor *surveyor, const struct capture_packet *packet,
+                           const struct udp_datagram *datagram)
+{
+    struct survey *survey = surveyor->survey;
+    struct flow_key flow = {.from_port = datagram->from.port, .to_port = datagram->to.port};
+    struct board_packet board;
+    if (board_decode(datagram->payload, datagram->length, &board) == BOARD_OK) {
+        flow.content = count_sender(survey, CONTENT_BOARD_STREAM, board.header.source, board.header.board,
+                                    board.header.hit_count);
+        survey->live_fates[live_fate(packet)]++;
+    } else {
+        flow.content = count_na62_packet(surveyor, datagram, packet->time_ns);
+    }
+    capture_addresses(packet, &flow.from, &flow.to);
+    flows_add(&survey->flows, &flow, datagram->length);
+    survey->datagrams[flow.content]++;
+
+    if (flow.content == CONTENT_MEP || flow.content == CONTENT_MTP)
+        return;
+    if (assembler_add(surveyor->assembler, datagram, 0))
+        answers_expect(&survey->answers, &board.header, packet->time_ns);
+    count_due_frames(surveyor);
+}
+
+int survey_capture(struct survey *survey, struct capture_reader *reader, const struct settings *settings,
+                   const struct geometry *geometry)
+{
+    struct assembler_config config = assembler_config_of(settings, geometry);
+    struct surveyor surveyor = {survey, settings, .assembler = assembler_open(&config, survey->fates)};
+    struct capture_packet packet;
+    struct udp_datagram datagram;
+    int status;
+    for (bool first = true; (status = capture_next_packet(reader, &packet)) == 1; first = false) {
+        if (!first)
+            histogram_add(&survey->packet_gaps, packet.elapsed_ns - survey->duration_ns);
+        survey->duration_ns = packet.elapsed_ns;
+        survey->wire_bytes += packet.wire_bytes;
+        if (!survey->first_time_ns)
+            survey->first_time_ns = packet.time_ns;
+        if (capture_unwrap(reader, &packet, &datagram))
+            count_datagram(&surveyor, &packet, &datagram);
+    }
+    assembler_flush(surveyor.assembler);
+    count_due_frames(&surveyor);
+    assembler_close(surveyor.assembler);
+    mep_census_finish(&survey->meps);
+    flows_finish(&survey->flows);
+    survey->counts = *capture_counts(reader);
+    snprintf(survey->link_name, sizeof(survey->link_name), "%s", capture_link_name(reader));
+    return status;
+}

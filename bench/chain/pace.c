@@ -1,0 +1,64 @@
+#include "bench/chain/pace.h"
+
+#include "formats/wire/board.h"
+#include "fpga-sim/rich/rich.h"
+#include "gpu-pipe/finders/finder.h"
+#include "rt-config/thread.h"
+
+#include <time.h>
+
+enum { SAMPLE_EVENTS = 500, OTHER_THREADS = 3 /* listen, tx and housekeeping */ };
+
+/* Of the finder's cores. The rest is for events heavier than the simulated ones, and for other programs. */
+static const double load = 0.15;
+
+/* On a shared core the scheduler stalls a thread for tens of milliseconds, and on one of its own for one or
+ * two. These speeds stretch the deadline past that. */
+static const double speed_on_shared_cores = 0.002, speed_on_own_cores = 0.05;
+
+/* A core can take twice that, but is then slow to catch up after a stall. */
+static const double queue_hz = 5e6;
+
+void pace_add_queues(struct network_settings *network, double rate_hz)
+{
+    /* Each queue takes a core at either end. */
+    for (int queues = 1 << network->queues_log2; rate_hz > queues * queue_hz && queues < QUEUES_MAX &&
+                                                 4 * queues + OTHER_THREADS <= (int)usable_cores();
+         queues *= 2)
+        network->queues_log2++;
+}
+
+static double seconds_an_event(const struct finder *finder, struct rich_model *model)
+{
+    struct hit hits[EVENT_HITS_MAX];
+    struct event_rings rings;
+    int64_t start_ns = clock_thread_ns();
+    for (int i = 0; i < SAMPLE_EVENTS; i++)
+        finder_run_event(finder, hits, rich_event(model, RICH_TYPICAL, hits, NULL), &rings);
+    return (double)(clock_thread_ns() - start_ns) / NS_PER_S / SAMPLE_EVENTS;
+}
+
+int pace_pick(double *speed, double rate_hz, const struct settings *settings, const struct geometry *geometry,
+              int further_threads)
+{
+    struct finder *finder;
+    int status = finder_open(&finder, &settings->finder, geometry, 1);
+    if (status)
+        return status;
+    struct rich_model *model = rich_open(geometry, &settings->finder, 1);
+    double event_s = seconds_an_event(finder, model);
+    rich_close(model);
+    finder_close(finder);
+
+    int spare_cores =
+        (int)usable_cores() - OTHER_THREADS - further_threads - (2 << settings->network.queues_log2);
+    double workers =
+        MIN(MAX(spare_cores, 1), settings->trigger.workers ? (int)settings->trigger.workers : INT_MAX);
+    double most = MIN(load * workers / (event_s * rate_hz),
+                      spare_cores > 0 ? speed_on_own_cores : speed_on_shared_cores);
+
+    /* One digit reads better. */
+    double unit = pow(10, floor(log10(most)));
+    *speed = floor(most / unit + 1e-9) * unit;
+    return 0;
+}

@@ -1,0 +1,100 @@
+#include "analysis/calibration/calibration.h"
+#include "cli/commands.h"
+#include "common/base/output.h"
+#include "common/geometry/board_t0.h"
+#include "formats/csv/geometry_csv.h"
+#include "trigger/files/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { EVENTS_MIN = 1000, HITS_AN_EVENT = 64, GEOMETRY_DIGITS = 7 };
+
+struct options {
+    char output[VALUE_TEXT_BYTES];
+    uint64_t events;
+    bool json;
+};
+
+static const struct value_spec flags[] = {
+    {"output", VALUE_PATH, offsetof(struct options, output), "CSV", NULL, "write the corrected geometry", 0,
+     0},
+    {"events", VALUE_COUNT, offsetof(struct options, events), "N", "200000", "use the first so many",
+     EVENTS_MIN, 5e6},
+    {"json", VALUE_SWITCH, offsetof(struct options, json), NULL, NULL, "print the result as one JSON object",
+     0, 0},
+    {0},
+};
+
+static int read_events(struct event_batch *events, const char *path, const struct calibration *calibration)
+{
+    struct event_source *source;
+    int status = source_open(&source, path, calibration->settings, &calibration->geometry);
+    if (status)
+        return status;
+    status = source_read(source, events);
+    source_close(source);
+    size_t usable = 0;
+    for (size_t event = 0; event < events->count; event++)
+        usable += batch_hit_count(events, event) != 0;
+    if (!status && usable < EVENTS_MIN)
+        return FAIL(
+            ENODATA,
+            "%s: %zu whole events are too few to calibrate from; it takes %d, and is good from 50,000", path,
+            usable, EVENTS_MIN);
+    return status;
+}
+
+static int calibrate(struct calibration *calibration, struct event_batch *events,
+                     const struct invocation *invocation)
+{
+    const struct options *options = invocation->options;
+    const struct settings *settings = calibration->settings;
+    int status = geometry_load(&calibration->geometry, settings->detector.geometry);
+    if (status || (status = read_events(events, invocation->operands.item[0], calibration)))
+        return status;
+    calibrate_channels(calibration);
+    calibrate_times(calibration);
+    if ((status = calibrate_rings(calibration)))
+        return status;
+    (options->json ? calibration_print_json : calibration_print_text)(calibration);
+    fflush(stdout);
+    return board_t0_check(&calibration->geometry, settings->detector.merge_window_ns);
+}
+
+static int run(const struct invocation *invocation)
+{
+    const struct options *options = invocation->options;
+    if (!strcmp(options->output, "-"))
+        return FAIL(EUSAGE, "standard output carries the result: give -o a file");
+    struct output csv = {0};
+    int status = options->output[0] ? output_open(&csv, options->output) : 0;
+    if (status)
+        return status;
+
+    size_t hits = options->events * HITS_AN_EVENT;
+    void *block = reallocate(NULL, 1, batch_bytes(options->events, hits)); /* most pages are never touched */
+    struct event_batch events = batch_in(block, options->events, hits);
+    struct calibration *calibration = allocate(1, sizeof(*calibration));
+    calibration->settings = &invocation->settings;
+    calibration->events = &events;
+    if (!(status = calibrate(calibration, &events, invocation)) && csv.file)
+        geometry_write(&calibration->geometry, GEOMETRY_DIGITS, csv.file);
+    free(calibration);
+    free(block);
+    return output_close(&csv, status);
+}
+
+const struct command calibrate_command = {
+    .name = "calibrate",
+    .operands = "CAPTURE",
+    .summary = "Measure time offsets, bad channels, the spots' offset and the electron radius.\n"
+               "CAPTURE may be any input of 'rings'. Give the geometry that it writes to the trigger.",
+    .example = "warptrig calibrate spill.pcap --geometry channels.csv -o calibrated.csv",
+    .options = flags,
+    .options_bytes = sizeof(struct options),
+    .setting_flags = (const char *const[]){"geometry", NULL},
+    .operands_min = 1,
+    .operands_max = 1,
+    .run = run,
+};

@@ -1,3 +1,0 @@
-#include "cli/captures/commands.h"
-
-const struct command *const capture_commands[] = {&inspect_command, NULL};

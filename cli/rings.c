@@ -1,0 +1,201 @@
+#include "analysis/rings/grader.h"
+#include "analysis/rings/pipeline.h"
+#include "analysis/rings/plot.h"
+#include "cli/commands.h"
+#include "common/base/clock.h"
+#include "common/base/output.h"
+#include "common/base/progress.h"
+#include "formats/csv/geometry_csv.h"
+#include "formats/csv/rings_csv.h"
+#include "lib/internal.h"
+#include "rt-config/thread.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct rings_options {
+    char output[VALUE_TEXT_BYTES], truth[VALUE_TEXT_BYTES], plot[VALUE_TEXT_BYTES],
+        plot_events[VALUE_TEXT_BYTES];
+    uint64_t threads;
+    enum source_format format;
+    bool json;
+};
+
+#define AT(field) offsetof(struct rings_options, field)
+
+static const struct value_spec rings_options[] = {
+    {"output", VALUE_PATH, AT(output), "CSV", NULL, "where the rings go (default: standard output)", 0, 0},
+    {"format", VALUE_CHOICE, AT(format), SOURCE_FORMAT_NAMES, "auto", "of INPUT; auto goes by its ending", 0,
+     0},
+    {"truth", VALUE_PATH, AT(truth), "CSV", NULL, "print the quality against these true rings, not the rows",
+     0, 0},
+    {"plot", VALUE_PATH, AT(plot), "SVG", NULL, "draw events with their tubes, hits and rings", 0, 0},
+    {"plot_events", VALUE_TEXT, AT(plot_events), "LIST", NULL, "which, as 3,8,20-25 (default: the first 12)",
+     0, 0},
+    {"threads", VALUE_COUNT, AT(threads), "N", NULL, "at most so many (default: one a core)", 1, 4096},
+    {"json", VALUE_SWITCH, AT(json), NULL, NULL, "print a summary as JSON, not the rows", 0, 0},
+    {0},
+};
+
+struct job {
+    struct geometry geometry;
+    struct pipeline pipeline;
+    struct output csv, svg;
+    struct grader grader;
+    struct plot *plot;
+    struct progress progress;
+    uint64_t events, unjudged, rings;
+};
+
+static bool prints_summary(const struct rings_options *options)
+{
+    return options->json || options->truth[0];
+}
+
+static bool prints_rows(const struct rings_options *options)
+{
+    return options->output[0] ? !strcmp(options->output, "-")
+                              : !prints_summary(options) && strcmp(options->plot, "-") != 0;
+}
+
+static int check_flags(const struct rings_options *options)
+{
+    if (options->plot_events[0] && !options->plot[0])
+        return FAIL(EUSAGE, "--plot-events needs --plot");
+    if (prints_summary(options) + prints_rows(options) + !strcmp(options->plot, "-") > 1)
+        return FAIL(EUSAGE, "only one of the rows, the plot and the summary can go to standard output");
+    return 0;
+}
+
+static int job_open(struct job *job, const struct invocation *invocation)
+{
+    const struct rings_options *options = invocation->options;
+    const struct settings *settings = &invocation->settings;
+    if (options->plot[0] && plot_open(&job->plot, options->plot_events, &job->geometry))
+        return FAIL(EUSAGE, "--plot-events: %s", error_message());
+    int status = geometry_load(&job->geometry, settings->detector.geometry);
+    if (!status)
+        status = source_open_as(&job->pipeline.source, invocation->operands.item[0], options->format,
+                                settings, &job->geometry);
+    if (!status && options->truth[0])
+        status = truth_open(&job->grader.reader, options->truth);
+    if (!status && (options->output[0] || prints_rows(options)))
+        status = output_open(&job->csv, options->output[0] ? options->output : NULL);
+    if (!status && job->plot)
+        status = output_open(&job->svg, options->plot);
+    return status ? status : library_finder_open(&job->pipeline.finder, settings, &job->geometry);
+}
+
+static int deliver(void *state, const struct chunk *chunk)
+{
+    struct job *job = state;
+    if (job->csv.file) {
+        if (!job->events)
+            fputs(RINGS_CSV_HEADER, job->csv.file);
+        if (fwrite(chunk->csv, 1, chunk->csv_bytes, job->csv.file) < chunk->csv_bytes)
+            return error_from_errno(job->csv.name);
+    }
+    for (size_t i = 0; (job->grader.reader || job->plot) && i < chunk->batch.count; i++) {
+        int status = job->grader.reader ? grader_add(&job->grader, chunk->numbers[i], &chunk->rings[i]) : 0;
+        if (status)
+            return status;
+        if (job->plot)
+            plot_offer(job->plot, chunk->numbers[i], &chunk->batch, i, &chunk->rings[i], &job->grader.truth);
+    }
+    job->events += chunk->batch.count;
+    job->unjudged += chunk->unjudged;
+    job->rings += chunk->ring_count;
+    progress_show(&job->progress, chunk->progress, job->events);
+    return 0;
+}
+
+static int job_run(struct job *job, const struct rings_options *options)
+{
+    job->pipeline.threads = options->threads ? options->threads : usable_cores();
+    job->pipeline.wants_csv = job->csv.file;
+    job->pipeline.deliver = deliver;
+    job->pipeline.state = job;
+    job->progress = progress_start("events", prints_rows(options));
+    int status = pipeline_run(&job->pipeline);
+    progress_erase(&job->progress);
+    if (!status && job->csv.file && fflush(job->csv.file)) /* before the plot is put in place */
+        status = error_from_errno(job->csv.name);
+    if (!status && job->grader.reader)
+        status = grader_finish(&job->grader);
+    return !status && job->plot ? plot_write(job->plot, job->svg.file) : status;
+}
+
+static void print_quality(json_t *quality)
+{
+    const char *name;
+    json_t *figure;
+    json_object_foreach (quality, name, figure)
+        printf(json_is_null(figure) ? "%-14s -\n" : "%-14s %.4f\n", name, json_real_value(figure));
+    json_decref(quality);
+}
+
+static void report(const struct job *job, const struct invocation *invocation, double seconds)
+{
+    const struct rings_options *options = invocation->options;
+    const struct grader *grader = &job->grader;
+    const char *finder = invocation->settings.finder.finder,
+               *device = warptrig_finder_device(job->pipeline.finder);
+    const char *backend = warptrig_finder_backend(job->pipeline.finder);
+    if (grader->only_in_truth || grader->only_in_input)
+        fprintf(stderr,
+                "warptrig: %s lists %" PRIu64 " events that the input lacks, and lacks %" PRIu64
+                " that it has\n",
+                options->truth, grader->only_in_truth, grader->only_in_input);
+    if (job->plot && plot_missing(job->plot))
+        fprintf(stderr, "warptrig: the input lacks %zu of the events chosen for the plot\n",
+                plot_missing(job->plot));
+
+    json_t *quality = grader->reader ? score_json(&grader->score) : NULL;
+    if (options->json) {
+        command_print_json(json_pack("{ss ss ss sI sI sI sf so*}", "finder", finder, "backend", backend,
+                                     "device", device, "events", (json_int_t)job->events, "events_unjudged",
+                                     (json_int_t)job->unjudged, "rings", (json_int_t)job->rings, "seconds",
+                                     seconds, "quality", quality));
+        return;
+    }
+    fprintf(stderr, "%" PRIu64 " events, %" PRIu64 " unjudged, %" PRIu64 " rings in %.2f s: %s on %s (%s)\n",
+            job->events, job->unjudged, job->rings, seconds, finder, backend, device);
+    if (quality)
+        print_quality(quality);
+}
+
+static int run_rings(const struct invocation *invocation)
+{
+    int64_t start_ns = clock_ns();
+    struct job *job = allocate(1, sizeof(*job));
+    int status = check_flags(invocation->options);
+    if (!status)
+        status = job_open(job, invocation);
+    if (!status)
+        status = job_run(job, invocation->options);
+    status = output_close(&job->csv, output_close(&job->svg, status));
+    source_close(job->pipeline.source);
+    if (!status)
+        report(job, invocation, (double)(clock_ns() - start_ns) / NS_PER_S);
+
+    warptrig_finder_close(job->pipeline.finder);
+    truth_close(job->grader.reader);
+    plot_close(job->plot);
+    free(job);
+    return status;
+}
+
+const struct command rings_command = {
+    .name = "rings",
+    .operands = "INPUT",
+    .summary =
+        "Find the rings in a file of events.\n"
+        "INPUT is a .m2egp, a .mep, a hit .csv, or a capture of the board stream (- for standard input).",
+    .example = "warptrig rings events.m2egp --geometry channels.csv -o rings.csv --plot events.svg",
+    .options = rings_options,
+    .options_bytes = sizeof(struct rings_options),
+    .setting_flags = (const char *const[]){"geometry", "finder", "backend", "no_hit_times", NULL},
+    .operands_min = 1,
+    .operands_max = 1,
+    .run = run_rings,
+};

@@ -1,0 +1,135 @@
+/* `rt apply`, and `rt restore`, which undoes it. */
+#include "cli/commands.h"
+#include "cli/rt_target.h"
+#include "common/base/json.h"
+#include "common/base/output.h"
+#include "rt-config/tune/tune.h"
+
+#include <stdlib.h>
+
+struct apply_options {
+    struct target_options target;
+    bool yes;
+    char tuned[VALUE_TEXT_BYTES];
+};
+
+static const struct value_spec apply_options[] = {
+    TARGET_OPTIONS,
+    {"yes", VALUE_SWITCH, offsetof(struct apply_options, yes), NULL, NULL, "make the changes", 0, 0},
+    {"tuned", VALUE_PATH, offsetof(struct apply_options, tuned), "FILE", NULL,
+     "also write them as a TuneD profile", 0, 0},
+    {0},
+};
+
+static const struct value_spec restore_options[] = {SYSROOT_OPTIONS, {0}};
+
+static void print_changes(const json_t *changes, const char *if_none)
+{
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        const json_t *change = json_array_get(changes, i);
+        const char *error = text_at(change, "error");
+        printf("%-9s%s: %s -> %s", text_at(change, "result"), text_at(change, "path"), text_at(change, "old"),
+               text_at(change, "new"));
+        if (error)
+            printf(" (%s)", error);
+        putchar('\n');
+    }
+    if (!json_array_size(changes))
+        puts(if_none);
+}
+
+static int fail_if_any_failed(const json_t *changes)
+{
+    size_t failed = rt_count_results(changes, "failed");
+    return failed ? FAIL(EIO, "%zu of %zu changes failed", failed, json_array_size(changes)) : 0;
+}
+
+static int write_profile(const char *path, const struct rt_report *report)
+{
+    struct output output;
+    int status = output_open(&output, path);
+    if (!status)
+        rt_write_tuned_profile(output.file, report);
+    return output_close(&output, status);
+}
+
+static void print_applied(const struct apply_options *options, const struct rt_report *report,
+                          json_t *changes)
+{
+    if (options->target.json) {
+        command_print_json(
+            json_pack("{sO ss}", "changes", changes, "kernel_command_line", report->command_line));
+        return;
+    }
+    print_changes(changes, "Nothing to change while the host runs.");
+    if (report->command_line[0])
+        printf("\nThe kernel's command line should hold:\n  %s\n", report->command_line);
+    if (rt_count_results(changes, "planned"))
+        puts("\nNothing was changed: add --yes.");
+    else if (rt_count_results(changes, "done"))
+        puts("\nThe changes last until 'warptrig rt restore' or a reboot.");
+}
+
+static int run_apply(const struct invocation *invocation)
+{
+    const struct apply_options *options = invocation->options;
+    struct rt_report report;
+    int status = target_audit(&report, invocation);
+    if (status)
+        return status;
+
+    json_t *changes = rt_changes(&report);
+    if (options->tuned[0])
+        status = write_profile(options->tuned, &report);
+    if (!status && options->yes) {
+        status = rt_apply(report.root, changes);
+        if (status && rt_count_results(changes, "done"))
+            error_set("%s; 'warptrig rt restore' undoes the changes made so far", error_message());
+    }
+    if (!status) {
+        print_applied(options, &report, changes);
+        status = fail_if_any_failed(changes);
+    }
+    json_decref(changes);
+    rt_report_free(&report);
+    return status;
+}
+
+static int run_restore(const struct invocation *invocation)
+{
+    const struct target_options *options = invocation->options;
+    struct rt_target target;
+    json_t *changes = json_array();
+    int status = target_from(&target, invocation);
+    if (!status)
+        status = rt_restore(target.root, changes);
+    if (!status) {
+        if (options->json)
+            command_print_json(json_pack("{sO}", "changes", changes));
+        else
+            print_changes(changes, "Nothing to restore.");
+        status = fail_if_any_failed(changes);
+    }
+    json_decref(changes);
+    return status;
+}
+
+const struct command rt_apply_command = {
+    .name = "rt apply",
+    .summary = "Show the settings that would tune this host, and set them with --yes.\n"
+               "It prints the kernel's command line, but never edits the boot loader.",
+    .example = "sudo warptrig rt apply --nic 0000:3b:00.0 --yes",
+    .options = apply_options,
+    .options_bytes = sizeof(struct apply_options),
+    .setting_flags = target_setting_flags,
+    .run = run_apply,
+};
+
+const struct command rt_restore_command = {
+    .name = "rt restore",
+    .summary = "Put back every setting that 'rt apply' changed.",
+    .example = "sudo warptrig rt restore",
+    .options = restore_options,
+    .options_bytes = sizeof(struct target_options),
+    .run = run_restore,
+};

@@ -1,0 +1,206 @@
+#include "cli/commands.h"
+#include "cli/reload.h"
+#include "formats/csv/geometry_csv.h"
+#include "fpga-sim/card/serve.h"
+#include "trigger/l0/level0.h"
+#include "trigger/l0/summary.h"
+#include "trigger/l1/level1.h"
+
+#include <signal.h>
+#include <string.h>
+
+struct options {
+    struct value_list ports;
+    char output[VALUE_TEXT_BYTES], record[VALUE_TEXT_BYTES], tracks[VALUE_TEXT_BYTES];
+    enum level level;
+    uint64_t spills, record_buffer_mb;
+    double speed;
+    enum path path;
+    bool cycles, json;
+};
+
+static const struct value_spec flags[] = {
+    {"port", VALUE_LIST, offsetof(struct options, ports), "PORT", NULL, PORT_HELP "; repeats", 0, 0},
+    {"level", VALUE_CHOICE, offsetof(struct options, level), LEVEL_NAMES, "l0", LEVEL_HELP, 0, 0},
+    {"path", VALUE_CHOICE, offsetof(struct options, path), PATH_NAMES, "dpdk", PATH_HELP, 0, 0},
+    {"output", VALUE_PATH, offsetof(struct options, output), "FILE", NULL,
+     "l0: every event's rings, as CSV; l1: the accepted events, as a new .mep", 0, 0},
+    {"tracks", VALUE_PATH, offsetof(struct options, tracks), "CSV", NULL, TRACKS_HELP, 0, 0},
+    {"record", VALUE_PATH, offsetof(struct options, record), "FILE.pcap", NULL,
+     "capture input and answers, and keep the settings in FILE.pcap.ini", 0, 0},
+    {"record_buffer", VALUE_COUNT, offsetof(struct options, record_buffer_mb), "MB", "512",
+     "input that may wait for the disk", 1, 65536},
+    {"spills", VALUE_COUNT, offsetof(struct options, spills), "N", NULL,
+     "end after so many (default: at Ctrl-C)", 1, 1e15},
+    {"speed", VALUE_NUMBER, offsetof(struct options, speed), "X", "1", SPEED_HELP, SPEED_MIN, 1},
+    {"cycles", VALUE_SWITCH, offsetof(struct options, cycles), NULL, NULL, CYCLES_HELP, 0, 0},
+    {"json", VALUE_SWITCH, offsetof(struct options, json), NULL, NULL,
+     "print the summary as one object, and the spills' lines as messages", 0, 0},
+    {0},
+};
+
+static atomic_bool books_wanted;
+
+static void want_books(int signal_number)
+{
+    (void)signal_number;
+    books_wanted = true;
+}
+
+static void reload(struct trigger *trigger, const struct invocation *invocation)
+{
+    static struct settings next;
+    struct menu menu;
+    const char *obstacle = trigger->recording ? "a recording is kept with one set of settings" : NULL;
+    if (reload_take(invocation, obstacle, MENU_L0, &next, &menu))
+        reload_report(trigger_offer_menu(trigger, &next, &menu));
+}
+
+static void supervise(struct trigger *trigger, const struct invocation *invocation)
+{
+    const struct options *options = invocation->options;
+    signal(SIGUSR1, want_books);
+    fprintf(stderr, "warptrig: ready on %s, finding rings with %s\n",
+            trigger->card ? trigger->config.settings->card.card : options->ports.item[0],
+            pipe_device_name(trigger->pipe));
+    while (!command_interrupted() && (!options->spills || trigger->spills < options->spills) &&
+           trigger_supervise(trigger)) {
+        reload(trigger, invocation);
+        if (atomic_exchange(&books_wanted, false)) {
+            struct books books = datapath_books(trigger->datapath);
+            command_write_json(trigger->config.spill_lines, books_json(&books));
+        }
+    }
+}
+
+static void supervise_level1(struct level1 *level1, const struct invocation *invocation)
+{
+    static struct settings next;
+    const struct options *options = invocation->options;
+    struct menu menu;
+    struct mep_books books;
+    signal(SIGUSR1, want_books);
+    fprintf(stderr, "warptrig: ready on %s, building events of %u boards\n", options->ports.item[0],
+            level1->sources.count);
+    while (!command_interrupted() && (!options->spills || level1->spills < options->spills) &&
+           level1_supervise(level1)) {
+        if (reload_take(invocation, NULL, MENU_L2, &next, &menu))
+            reload_report(farm_offer_settings(level1->farm, &next));
+        if (atomic_exchange(&books_wanted, false)) {
+            farm_books(level1->farm, &books);
+            command_write_json(level1->config.spill_lines, mep_books_json(&books, &level1->sources));
+        }
+    }
+}
+
+static int run_level1(const struct invocation *invocation, const struct geometry *geometry)
+{
+    static struct level1 level1;
+    const struct options *options = invocation->options;
+    struct level1_config config = {
+        .settings = &invocation->settings,
+        .geometry = geometry,
+        .ports = options->ports,
+        .speed = options->speed,
+        .cores_for_others = 1U << invocation->settings.network.queues_log2,
+        .events_path = options->output[0] ? options->output : NULL,
+        .csv_path = options->tracks[0] ? options->tracks : NULL,
+        .spill_lines = options->json ? stderr : stdout,
+    };
+    json_t *summary;
+    int status = level1_start(&level1, &config);
+    if (!status && !config.events_path)
+        fputs("warptrig: without -o, accepted events are counted and not kept\n", stderr);
+    if (!status)
+        supervise_level1(&level1, invocation);
+    status = level1_stop(&level1, status, &summary);
+    level1_report(summary, options->json);
+    return status;
+}
+
+static int run_level0(const struct invocation *invocation, const struct geometry *geometry)
+{
+    const struct options *options = invocation->options;
+    bool with_card = options->path == PATH_SMART_NIC;
+    struct trigger_config config = {
+        .settings = &invocation->settings,
+        .geometry = geometry,
+        .path = options->path,
+        .counts_cycles = options->cycles,
+        .ports = options->ports,
+        .speed = options->speed,
+        .cores_for_others = replay_tasks(&invocation->settings.network) + (with_card ? NIC_TASKS : 0),
+        .rings_path = options->output[0] ? options->output : NULL,
+        .spill_lines = options->json ? stderr : stdout,
+        .record_path = options->record[0] ? options->record : NULL,
+        .record_buffer_bytes = options->record_buffer_mb << 20,
+    };
+    struct trigger trigger;
+    json_t *summary;
+    int status = trigger_start(&trigger, &config);
+    if (!status)
+        supervise(&trigger, invocation);
+    status = trigger_stop(&trigger, status, &summary);
+    if (summary && options->json) {
+        command_print_json(summary);
+    } else if (summary) {
+        summary_print_run(stderr, summary, &trigger.books);
+        json_decref(summary);
+    }
+    return status;
+}
+
+/* A settings file may serve both levels, but a flag was meant for this run. */
+static int check_setting_flags(const struct invocation *invocation, enum level level)
+{
+    static const char *const of_l0[] = {"mode", "workers", "l0tp-ip", "l0tp-mac", "card", NULL};
+    static const char *const of_l1[] = {"sources", "mep-port", NULL};
+    const char *flag = command_typed_flag(invocation, level == LEVEL_L1 ? of_l0 : of_l1);
+    return flag ? FAIL(EUSAGE, "--%s is for --level %s", flag, level == LEVEL_L1 ? "l0" : "l1") : 0;
+}
+
+static int check_flags(const struct options *options)
+{
+    bool with_card = options->path == PATH_SMART_NIC;
+    if (options->level == LEVEL_L1 && (with_card || options->record[0] || options->cycles))
+        return FAIL(EUSAGE, "--path, --record and --cycles are for --level l0");
+    if (options->level == LEVEL_L0 && options->tracks[0])
+        return FAIL(EUSAGE, "--tracks is for --level l1");
+    if (with_card && (options->ports.count || options->record[0]))
+        return FAIL(
+            EUSAGE,
+            "with the card this process sees no packets: give --port to 'sim nic', and leave out --record");
+    if (!with_card && !options->ports.count)
+        return FAIL(EUSAGE, "name a port, such as --port memif:boards");
+    if (!strcmp(options->output, "-") || output_is_stdout(options->record) ||
+        output_is_stdout(options->tracks))
+        return FAIL(EUSAGE, "standard output carries the spills' lines: name a file");
+    return level1_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
+}
+
+static int run(const struct invocation *invocation)
+{
+    static struct geometry geometry;
+    const struct options *options = invocation->options;
+    int status = check_flags(options);
+    if (status || (status = check_setting_flags(invocation, options->level)) ||
+        (status = geometry_load(&geometry, invocation->settings.detector.geometry)))
+        return status;
+    command_defer_interrupt();
+    reload_listen();
+    return (options->level == LEVEL_L1 ? run_level1 : run_level0)(invocation, &geometry);
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "Run the trigger: board packets in, one packet of primitives a frame out.\n"
+               "With --level l1: MEPs in, and the events that L2 accepts to a file.\n"
+               "Each spill ends with a line of JSON. SIGUSR1 prints the counters, SIGHUP reloads the menu,\n"
+               "and Ctrl-C drains and ends.",
+    .example = "warptrig run --port memif:boards -o rings.csv",
+    .options = flags,
+    .options_bytes = sizeof(struct options),
+    .setting_flags = (const char *const[]){TRIGGER_SETTING_FLAGS, "queues", "ip", "l0tp_ip", "l0tp_mac",
+                                           "card", "sources", "mep_port", NULL},
+    .run = run,
+};

@@ -1,0 +1,153 @@
+#include "cli/sim_boards.h"
+
+#include "cli/commands.h"
+#include "formats/mep/mep.h"
+#include "fpga-sim/traffic/emitter.h"
+#include "trigger/l0/summary.h"
+
+#define AT(field) offsetof(struct boards_options, field)
+
+static const struct value_spec flags[] = {
+    {"port", VALUE_TEXT, AT(port), "PORT", NULL, "send live: " PORT_HELP, 0, 0},
+    {"output", VALUE_PATH, AT(output), "FILE.pcap", NULL, "or write a capture; MEPs also go to a FILE.mep", 0,
+     0},
+    {"primitives", VALUE_PATH, AT(primitives), "FILE.pcap", NULL,
+     "write the classic, muon-veto and calorimeter MTPs of the same events", 0, 0},
+    {"triggers", VALUE_PATH, AT(triggers), "INPUT", NULL,
+     "send MEPs instead, for the triggers that 'sim l0tp' wrote; - is standard input", 0, 0},
+    {"trigger_rate", VALUE_RATE, AT(trigger_rate_hz), "RATE", NULL, "or for so many of the events a second",
+     1, 20e6},
+    {"as_live", VALUE_SWITCH, AT(as_live), NULL, NULL, "the triggers came from a --port, whose spills repeat",
+     0, 0},
+    {"mep_events", VALUE_COUNT, AT(mep_events), "N", "8", "in a MEP, if they fit the MTU", 1,
+     MEP_FRAGMENTS_MAX},
+    TRAFFIC_FLAGS(TRAFFIC_FILE_EVENTS_HELP),
+    {"spills", VALUE_COUNT, AT(spills), "N", "1", "how many spills", 1, REPLAY_SPILLS_MAX},
+    {"pause", VALUE_NUMBER, AT(pause_s), "S", "0.1", "between spills", 0.001, 3600},
+    {"speed", VALUE_NUMBER, AT(speed), "X", "1", "live: " SPEED_HELP, SPEED_MIN, 1},
+    {"one_way", VALUE_SWITCH, AT(one_way), NULL, NULL, "live: await no answers, as they go to the L0TP", 0,
+     0},
+    {"json", VALUE_SWITCH, AT(json), NULL, NULL, "print the counts as one JSON object", 0, 0},
+    {0},
+};
+
+static int check_flags(const struct boards_options *options)
+{
+    if (!options->port[0] && !options->output[0] && !options->primitives[0])
+        return FAIL(EUSAGE, "name a --port, or a capture with -o or --primitives");
+    if (options->port[0] && options->output[0])
+        return FAIL(EUSAGE, "give --port or -o, not both");
+    if (!options->port[0] && (options->one_way || options->speed != 1))
+        return FAIL(EUSAGE, "--one-way and --speed are for a --port; a capture is in detector time");
+    if (options->as_live && !options->triggers[0])
+        return FAIL(EUSAGE, "--as-live is for --triggers");
+    if (output_is_stdout(options->output) || output_is_stdout(options->primitives))
+        return FAIL(EUSAGE, "standard output carries the counts: name a file");
+    return 0;
+}
+
+static int write_spills(struct emitter *emitter, const struct boards_options *options)
+{
+    int status = emitter_open(emitter, options->output, options->primitives);
+    for (uint64_t spill = 0; spill < options->spills && !status; spill++)
+        status = emitter_spill(emitter, &options->traffic, traffic_file_events(&options->traffic),
+                               options->pause_s);
+    if ((status = emitter_close(emitter, status)))
+        return status;
+    if (options->json)
+        command_print_json(emitter_json(emitter, 1));
+    else
+        emitter_print(stdout, emitter, 1);
+    return 0;
+}
+
+static int send_tape(struct tape *tape, uint64_t laps, const struct invocation *invocation,
+                     struct replay_result *result)
+{
+    const struct boards_options *options = invocation->options;
+    if (!tape->frames)
+        return FAIL(ENODATA, "the faults leave no packet to send");
+    tape_end_lap(tape);
+    struct replay_config config = {
+        .tape = tape,
+        .speed = options->speed,
+        .late_ns = LATE_NS / options->speed,
+        .laps = laps,
+        .spills = options->spills,
+        .pause_s = options->pause_s,
+        .one_way = options->one_way,
+        .interrupted = command_interrupted,
+    };
+    struct replay *replay;
+    int status = replay_open(&replay, options->port, &invocation->settings, &config);
+    if (status)
+        return status;
+    command_defer_interrupt();
+    status = replay_run(replay, result);
+    json_decref(replay_close(replay));
+    return status;
+}
+
+static void print_sent(const struct emitter *emitter, uint64_t laps, const struct boards_options *options,
+                       const struct replay_result *result)
+{
+    /* A lap that Ctrl-C cut short is left out. */
+    uint64_t times = MIN(laps * options->spills, result->sent.packets / emitter->packets);
+    if (options->json) {
+        json_t *object = replay_json(result);
+        json_object_update_new(object, emitter_json(emitter, times));
+        command_print_json(object);
+        return;
+    }
+    emitter_print(stdout, emitter, times);
+    summary_print_sending(stdout, result, &(struct feed_counts){0});
+    if (!options->one_way)
+        summary_print_answers(stdout, result);
+}
+
+static int send_spills(struct emitter *emitter, const struct invocation *invocation)
+{
+    static struct tape tape;
+    static struct replay_result result;
+    const struct boards_options *options = invocation->options;
+    uint64_t events = traffic_file_events(&options->traffic);
+    uint64_t laps = boards_live_laps(&options->traffic);
+    if (options->primitives[0] && laps * options->spills > 1)
+        return FAIL(EUSAGE, "with --port, --primitives covers one spill of up to %ju events",
+                    (uintmax_t)boards_lap_events_max(&options->traffic));
+
+    tape.udp_port = invocation->settings.network.udp_port;
+    emitter->tape = &tape;
+    int status = emitter_open(emitter, "", options->primitives);
+    if (!status)
+        status = emitter_spill(emitter, &options->traffic, howmany(events, laps), 0);
+    if (!(status = emitter_close(emitter, status)) && !(status = send_tape(&tape, laps, invocation, &result)))
+        print_sent(emitter, laps, options, &result);
+    tape_free(&tape);
+    return status;
+}
+
+static int run(const struct invocation *invocation)
+{
+    const struct boards_options *options = invocation->options;
+    struct emitter emitter = {.settings = &invocation->settings};
+    int status = check_flags(options);
+    return status                                             ? status
+           : options->triggers[0] || options->trigger_rate_hz ? boards_send_meps(invocation)
+           : options->port[0]                                 ? send_spills(&emitter, invocation)
+                                                              : write_spills(&emitter, options);
+}
+
+const struct command sim_boards_command = {
+    .name = "sim boards",
+    .summary =
+        "Model the readout boards, live or into a capture.\n"
+        "They send the RICH's L0 stream or, given triggers, the MEPs of the RICH, the straws and the L0TP.\n"
+        "The settings' [boards] and [faults] give them offsets, bad channels and failing links.",
+    .example = "warptrig sim boards --port memif:boards --events 1M --set loss_share=0.001",
+    .options = flags,
+    .options_bytes = sizeof(struct boards_options),
+    .setting_flags = (const char *const[]){TRAFFIC_SETTING_FLAGS, "geometry", "mtu", "queues", "cores",
+                                           "priority", "eal", NULL},
+    .run = run,
+};

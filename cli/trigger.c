@@ -1,0 +1,252 @@
+#include "cli/commands.h"
+#include "formats/csv/geometry_csv.h"
+#include "fpga-sim/traffic/emitter.h"
+#include "trigger/l0/logs.h"
+#include "trigger/l0/offline.h"
+#include "trigger/l0/summary.h"
+#include "trigger/l1/level1.h"
+
+#include <unistd.h>
+#include <zlib.h>
+
+enum { BUFFER_BYTES = 1 << 23, TALLIES = 1 << 22 };
+
+struct options {
+    char output[VALUE_TEXT_BYTES], rings[VALUE_TEXT_BYTES], tracks[VALUE_TEXT_BYTES], mtps[VALUE_TEXT_BYTES],
+        filter[VALUE_TEXT_BYTES];
+    enum level level;
+    double speed;
+    bool fix_checksums, json;
+};
+
+#define AT(field) offsetof(struct options, field)
+
+static const struct value_spec flags[] = {
+    {"level", VALUE_CHOICE, AT(level), LEVEL_NAMES, "l0", LEVEL_HELP, 0, 0},
+    {"output", VALUE_PATH, AT(output), "FILE", NULL,
+     "l0: the primitives, as CSV (default: standard output); l1: the accepted events, as a new .mep", 0, 0},
+    {"tracks", VALUE_PATH, AT(tracks), "CSV", NULL, TRACKS_HELP, 0, 0},
+    {"rings", VALUE_PATH, AT(rings), "CSV", NULL, "l0: every event's rings, as 'run -o' writes them", 0, 0},
+    {"mtps", VALUE_PATH, AT(mtps), "FILE.pcap", NULL, "l0: the primitives as packets, for 'sim l0tp'", 0, 0},
+    {"speed", VALUE_NUMBER, AT(speed), "X", NULL,
+     "that the capture was taken at (default: a recording's own, or 1)", SPEED_MIN, 1},
+    {"filter", VALUE_TEXT, AT(filter), "'BPF'", NULL, FILTER_HELP, 0, 0},
+    {"fix_checksums", VALUE_SWITCH, AT(fix_checksums), NULL, NULL, FIX_CHECKSUMS_HELP, 0, 0},
+    {"json", VALUE_SWITCH, AT(json), NULL, NULL,
+     "print the summary as one JSON object, and primitives only to -o", 0, 0},
+    {0},
+};
+
+struct job {
+    struct trigger trigger;
+    struct feed feed;
+    struct offline offline;
+    const struct trigger_config *config;
+    struct output primitives;
+    struct emitted_file mtps; /* in detector time; a failed write shows when it is flushed */
+    /* By an MTP's CRC: how many more were recorded than made again. So their order does not matter. */
+    int32_t surplus[TALLIES];
+};
+
+static int32_t *surplus_of(struct job *job, const uint8_t *mtp, size_t length)
+{
+    return &job->surplus[crc32(0, mtp, length) % TALLIES];
+}
+
+static void take_recorded_answer(void *job, const uint8_t *mtp, size_t length)
+{
+    ++*surplus_of(job, mtp, length);
+}
+
+static void take_answer(void *context, uint16_t spill, const uint8_t *mtp, size_t length)
+{
+    struct job *job = context;
+    struct mtp_header header;
+    struct primitive primitives[MTP_PRIMITIVES_MAX];
+    --*surplus_of(job, mtp, length);
+    emitted_write_mtp(&job->mtps, &job->config->settings->network,
+                      llround(job->offline.now_ns * job->config->speed), mtp, length);
+    mtp_decode(mtp, length, &header, primitives);
+    for (unsigned i = 0; job->primitives.file && i < header.count; i++)
+        fprintf(job->primitives.file, "%u,%u,%u,0x%04x\n", spill, primitives[i].frame,
+                primitives[i].time_fine, primitives[i].id);
+    while (logs_write(&job->trigger))
+        continue;
+}
+
+static int judge(void *context)
+{
+    struct trigger *trigger = &((struct job *)context)->trigger;
+    for (unsigned queue = 0; queue < trigger->queues && pipe_tasks_wanted(trigger->pipe); queue++) {
+        struct pipe_task task = pipe_task(trigger->pipe, queue, 0);
+        task.poll(task.state);
+    }
+    return watch_fault(trigger->watch) ? FAIL(EIO, "%s", watch_fault(trigger->watch)) : 0;
+}
+
+static int play(struct job *job)
+{
+    job->offline = (struct offline){job->trigger.datapath, judge, take_answer, job, 0};
+    struct tape *tape = &job->feed.tape;
+    int status = 0;
+    for (size_t offset = 0; status >= 0;) {
+        const struct tape_packet *packet = tape_peek(tape, offset);
+        if (!packet) {
+            status = feed_top_up(&job->feed);
+            continue;
+        }
+        if (!packet->length)
+            return offline_finish(&job->offline);
+        status = offline_receive(&job->offline, packet->time_ns, tape_queue(packet, 0, job->trigger.queues),
+                                 packet->bytes, packet->length);
+        offset = tape_pass(tape, offset, packet);
+    }
+    return status;
+}
+
+/* Any setting on the command line replaces the recording's own, so that the two are never mixed unseen. */
+static int choose_settings(struct settings *settings, const char *capture_path)
+{
+    static struct settings defaults;
+    static struct geometry none;
+    const char *kept = recording_settings_path(capture_path);
+    settings_default(&defaults);
+    if (access(kept, F_OK))
+        return 0;
+    bool are_default = settings_hash(settings, &none) == settings_hash(&defaults, &none);
+    fprintf(stderr,
+            are_default
+                ? "warptrig: with the settings in %s\n"
+                : "warptrig: with the settings given; add --settings %s to start from the recording's\n",
+            kept);
+    return are_default ? settings_read(settings, kept) : 0;
+}
+
+static void print_summary(const struct job *job, const struct options *options, json_t *summary)
+{
+    json_int_t recorded = job->feed.counts.answers, same = recorded;
+    for (size_t i = 0; i < TALLIES; i++)
+        same -= MAX(job->surplus[i], 0);
+    if (options->json) {
+        json_object_update_new(
+            summary, json_pack("{sI sI}", "answers_recorded", recorded, "answers_reproduced", same));
+        command_print_json(json_incref(summary));
+        return;
+    }
+    summary_print_run(stderr, summary, &job->trigger.books);
+    if (recorded)
+        fprintf(stderr, "Answers   %s of the %s recorded were made again, byte for byte\n",
+                summary_count(same), summary_count(recorded));
+}
+
+static int run_job(struct job *job, const struct options *options, const struct trigger_config *config)
+{
+    job->config = config;
+    int status = options->output[0] || !(options->json || options->mtps[0])
+                     ? output_open(&job->primitives, options->output[0] ? options->output : NULL)
+                     : 0;
+    if (status || (status = emitted_open(&job->mtps, options->mtps)))
+        return output_close(&job->primitives, status);
+    json_t *summary;
+    if (!(status = trigger_start(&job->trigger, config))) {
+        if (job->primitives.file)
+            fputs("spill,frame,time_fine,id\n", job->primitives.file);
+        status = play(job);
+    }
+    if (!status && !job->feed.tape.frames && !config->settings->network.decode)
+        status = FAIL(
+            ENODATA,
+            "%s holds no board packets ('warptrig inspect' shows what it does hold; MEPs take --level l1)",
+            job->feed.config.path);
+    status = emitted_flush(&job->mtps, trigger_stop(&job->trigger, status, &summary));
+    status = output_close(&job->mtps.output, output_close(&job->primitives, status));
+    if (!status)
+        print_summary(job, options, summary);
+    json_decref(summary);
+    return status;
+}
+
+static int check_flags(const struct options *options)
+{
+    if (options->level == LEVEL_L1 ? options->rings[0] || options->mtps[0] : options->tracks[0])
+        return FAIL(EUSAGE, "--rings and --mtps are for --level l0, and --tracks for --level l1");
+    if (!strcmp(options->rings, "-") || output_is_stdout(options->mtps) ||
+        (options->json && (output_is_stdout(options->output) || output_is_stdout(options->tracks))))
+        return FAIL(EUSAGE, "standard output carries the %s: name a file",
+                    options->json ? "summary" : "primitives");
+    int status = level1_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
+    return status ? status : level1_check_csv_path(options->rings);
+}
+
+static int run_level1(const struct options *options, const struct trigger_config *level0,
+                      const struct feed_config *reading)
+{
+    struct level1_config config = {
+        .settings = level0->settings,
+        .geometry = level0->geometry,
+        .speed = level0->speed,
+        .events_path = options->output[0] ? options->output : NULL,
+        .csv_path = options->tracks[0] ? options->tracks : NULL,
+    };
+    return level1_offline(config, reading, options->json);
+}
+
+static int run(const struct invocation *invocation)
+{
+    static struct job job;
+    static struct settings settings;
+    static struct geometry geometry;
+    const struct options *options = invocation->options;
+    const char *path = invocation->operands.item[0];
+    int status = check_flags(options);
+    if (status)
+        return status;
+    const char *kept = recording_settings_path(path);
+    if (command_same_file(options->output, kept) || command_same_file(options->rings, kept) ||
+        command_same_file(options->mtps, kept))
+        return FAIL(EUSAGE, "%s is for the recording's settings, and would be overwritten", kept);
+    settings = invocation->settings;
+    if ((status = choose_settings(&settings, path)) ||
+        (status = geometry_load(&geometry, settings.detector.geometry)))
+        return status;
+    settings.trigger.choke_file[0] = '\0'; /* it may be a live trigger's */
+    settings.network.mtu = settings_spec("mtu")->max;
+
+    struct feed_config reading = {
+        .path = path,
+        .filter = options->filter[0] ? options->filter : NULL,
+        .network = &settings.network,
+        .rewrite.fix_checksums = options->fix_checksums,
+        .buffer_bytes = BUFFER_BYTES,
+        .take_answer = take_recorded_answer,
+        .context = &job,
+    };
+    struct trigger_config config = {
+        .settings = &settings,
+        .geometry = &geometry,
+        .speed = options->speed ? options->speed : recording_speed(path),
+        .rings_path = options->rings[0] ? options->rings : NULL,
+    };
+    if (options->level == LEVEL_L1)
+        return run_level1(options, &config, &reading);
+    if (!(status = feed_open(&job.feed, &reading)))
+        status = run_job(&job, options, &config);
+    feed_close(&job.feed);
+    return status;
+}
+
+const struct command trigger_command = {
+    .name = "trigger",
+    .operands = "CAPTURE",
+    .summary = "Make the live trigger's decisions again, offline, from a capture.\n"
+               "A recording of 'run --record' brings its own settings, and its answers are compared.\n"
+               "With --level l1, CAPTURE may be a .mep too.",
+    .example = "warptrig trigger spill.pcap -o primitives.csv",
+    .options = flags,
+    .options_bytes = sizeof(struct options),
+    .setting_flags =
+        (const char *const[]){"geometry", "finder", "backend", "queues", "ip", "sources", "mep_port", NULL},
+    .operands_min = 1,
+    .operands_max = 1,
+    .run = run,
+};

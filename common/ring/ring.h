@@ -1,0 +1,105 @@
+/* The frame ring: shared memory that carries one receive queue's events to the finder and the verdicts back.
+ * It holds no pointers, so another process can map it. Compiles as C and as CUDA.
+ *
+ * Events lie in a circle of 32-bit words: a header, then the hits. Each event starts a cell and, if it has
+ * more than 63 hits, runs on into the next. The top byte of every word is a tag that names the lap, so a GPU
+ * block that polls its next cell has the event itself after one trip over PCIe, where a doorbell would cost
+ * two. Every cell gets one verdict, with the same tag, and is not written again before that.
+ *
+ * Cells and frames are counted from 0 without end. The intake writes, the pipe judges, the answerer reads. */
+#pragma once
+
+#include "common/event/event.h"
+#include "common/physics/menu.h"
+#include "formats/wire/mtp.h"
+
+#include <stdalign.h>
+
+enum {
+    CELL_WORDS = 64,
+    EVENT_CELLS_MAX = (1 + EVENT_HITS_MAX) / CELL_WORDS,
+    RING_CELLS = 1 << 14, /* 1.6 ms at 10 MHz */
+    RING_WORDS = RING_CELLS * CELL_WORDS,
+    RING_FRAMES = 1 << 10,
+};
+
+#define TAG_SHIFT 24
+#define TAG_LAPS 128U
+#define TAG_MASK ((TAG_LAPS - 1) << TAG_SHIFT)
+#define WORD_OPENS_EVENT (1U << 31) /* a header, whose low byte is the number of hits */
+
+SHARED_FN uint32_t cell_tag(uint64_t cell)
+{
+    return (uint32_t)(cell / RING_CELLS + 1) % TAG_LAPS << TAG_SHIFT;
+}
+
+SHARED_FN unsigned event_cells(unsigned hit_count)
+{
+    return hit_count / CELL_WORDS + 1;
+}
+
+/* Every event is judged by two menus, and the answerer picks one a spill. So the other can be replaced at any
+ * time, with no word between the finder and the host about where a spill begins. */
+enum { MENU_SLOTS = 2 };
+
+/* A verdict: the lines of the first menu, those of the second, then these, then the tag. */
+#define VERDICT_RINGS_SHIFT (MENU_SLOTS * MENU_LINES)
+#define VERDICT_RINGS_MASK 0x7fU
+#define VERDICT_UNMAPPED_HITS (1U << 23) /* some hit's channel is not in the geometry */
+
+SHARED_FN uint32_t verdict_of(uint32_t lines, unsigned ring_count, bool unmapped_hits)
+{
+    return lines | ring_count << VERDICT_RINGS_SHIFT | (unmapped_hits ? VERDICT_UNMAPPED_HITS : 0);
+}
+
+/* What the answerer needs of an event, kept at its first cell. A flawed event travels without its hits. */
+struct event_note {
+    uint16_t time_fine;
+    uint8_t flaw; /* enum event_flaw */
+    uint8_t cells;
+};
+
+struct frame_record {
+    alignas(CACHE_LINE_BYTES) uint64_t first_cell;
+    uint32_t cell_count, event_count;
+    uint32_t spill, number; /* as in struct frame */
+    uint32_t missing_boards;
+    bool ends_burst;
+    bool shed; /* its events were not written */
+    int64_t first_arrival_ns, last_arrival_ns, built_ns;
+};
+
+/* When a cell was seen and when it was judged: the low half of the finder's own clock, in nanoseconds. */
+struct cell_times {
+    uint32_t seen_ns, judged_ns;
+};
+
+/* What the pipe writes besides verdicts. */
+enum ring_extras { RING_WITH_RINGS = 1, RING_WITH_TIMES = 2 };
+
+struct frame_ring {
+    uint32_t words[RING_WORDS];
+    uint32_t verdicts[RING_CELLS];
+    struct event_rings rings[RING_CELLS];
+    struct cell_times times[RING_CELLS];
+    struct event_note notes[RING_CELLS];
+    struct frame_record frames[RING_FRAMES];
+
+    alignas(2 * CACHE_LINE_BYTES) uint64_t frames_written; /* by the intake, as the next two */
+    alignas(2 * CACHE_LINE_BYTES) uint64_t cells_written;
+    alignas(2 * CACHE_LINE_BYTES) uint64_t frames_released; /* by the answerer, as the next two */
+    uint64_t cells_released;
+    alignas(2 * CACHE_LINE_BYTES) uint32_t choked; /* the intake is to shed frames */
+};
+
+/* Stores and loads of the ring's counters and verdicts: each load sees what was written before the store. */
+#define RING_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+#define RING_LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+
+C_API_BEGIN
+
+/* Maps a new, empty ring from a memfd, on huge pages where there are any. */
+int ring_open(struct frame_ring **ring);
+void ring_close(struct frame_ring *ring);
+
+C_API_END

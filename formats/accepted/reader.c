@@ -1,0 +1,232 @@
+#include "formats/accepted/reader.h"
+
+#include "common/base/error.h"
+#include "formats/mep/words.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+int mep_reader_open(struct mep_reader **opened, const char *path, FILE *file)
+{
+    bool owns_file = !file;
+    if (owns_file && !(file = fopen(path, "re")))
+        return error_from_errno(path);
+    struct mep_reader *reader = *opened = allocate(1, sizeof(*reader));
+    reader->file = file;
+    reader->path = path;
+    reader->owns_file = owns_file;
+    return 0;
+}
+
+void mep_reader_close(struct mep_reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->owns_file)
+        fclose(reader->file);
+    free(reader->meps);
+    free(reader);
+}
+
+int mep_reader_refuse(const struct mep_reader *reader)
+{
+    return FAIL(EINVAL, "%s: packet %" PRIu64 " at byte %" PRIu64 ": %s", reader->path, reader->packets,
+                reader->offset, error_message());
+}
+
+/* 1: got one. 0: the file has ended. */
+static int read_packet(struct mep_reader *reader)
+{
+    reader->offset += reader->length;
+    reader->length = fread(reader->packet, 1, MEP_HEADER_BYTES, reader->file);
+    size_t length = MAX(mep_length(reader->packet), MEP_HEADER_BYTES);
+    reader->length += fread(reader->packet + reader->length, 1, length - reader->length, reader->file);
+    if (!reader->length)
+        return 0;
+    reader->packets++;
+    if (reader->length < length)
+        return FAIL(EINVAL, "the file ends inside it");
+    return mep_decode(reader->packet, length, &reader->mep) ? -EINVAL : 1;
+}
+
+static bool is_record(const struct mep *mep)
+{
+    return mep->source == STORED_SOURCE && mep->board >= STORED_HEAD;
+}
+
+/* Takes the checksum off the record's end. */
+static int check_record(struct mep_reader *reader)
+{
+    struct mep *mep = &reader->mep;
+    size_t checked = reader->length - STORED_CHECKSUM_BYTES;
+    if (mep->fragment_count != 1 || mep->fragment->length < STORED_CHECKSUM_BYTES ||
+        word_at(reader->packet + checked) != stored_checksum(reader->packet, checked))
+        return FAIL(EINVAL, "it is damaged: its checksum is wrong");
+    mep->fragment->length -= STORED_CHECKSUM_BYTES;
+    return 0;
+}
+
+/* Copies the record if it is of that kind. Later versions may have made it longer. */
+static bool take_record(const struct mep_reader *reader, enum stored_kind kind, void *record, size_t bytes)
+{
+    const struct mep *mep = &reader->mep;
+    if (mep->board != kind || mep->fragment->length < bytes)
+        return false;
+    memcpy(record, mep->fragment->payload, bytes);
+    return true;
+}
+
+static int add_head(struct mep_reader *reader, const struct stored_head *head)
+{
+    struct stored_head *sum = &reader->head;
+    if (head->version != STORED_VERSION)
+        return FAIL(ENOTSUP, "its events are stored in format %u, which takes a later warptrig",
+                    head->version);
+    sum->closed = head->closed && (sum->closed || !sum->version);
+    sum->version = head->version;
+    sum->bytes = reader->offset + head->bytes;
+    sum->events += head->events;
+    sum->events_unstored += head->events_unstored;
+    sum->events_shed += head->events_shed;
+    sum->events_absent += head->events_absent;
+    sum->bursts_cut += head->bursts_cut;
+    return 0;
+}
+
+static int read_event(struct mep_reader *reader, const struct stored_decision *decision)
+{
+    struct mep_event event = {
+        .burst = decision->burst,
+        .number = reader->mep.fragment->event,
+        .timestamp = reader->mep.fragment->timestamp,
+        .fate = decision->fate,
+        .lines = decision->lines,
+        .fragment_count = decision->fragment_count,
+    };
+    if (!event.fragment_count || event.fragment_count > MEP_FRAGMENTS_MAX || event.fate >= MEP_FATE_COUNT)
+        return FAIL(EINVAL, "the decision on event %u is damaged", event.number);
+    for (unsigned i = 0; i < event.fragment_count; i++) {
+        int status = read_packet(reader);
+        if (status <= 0)
+            return status ? status : FAIL(EINVAL, "the file ends inside its event");
+        if (reader->mep.fragment_count != 1 || reader->mep.fragment->event != event.number)
+            return FAIL(EINVAL, "it is no fragment of event %u", event.number);
+        if (event.bytes + reader->length > reader->meps_room)
+            reader->meps =
+                reallocate(reader->meps, reader->meps_room = 2 * (event.bytes + reader->length), 1);
+        memcpy(reader->meps + event.bytes, reader->packet, reader->length);
+        event.bytes += reader->length;
+    }
+    if (event.bytes != decision->bytes)
+        return FAIL(EINVAL, "event %u is not as long as its decision says", event.number);
+    if (stored_checksum(reader->meps, event.bytes) != decision->checksum)
+        return FAIL(EINVAL, "event %u, which ends there, is damaged: its checksum is wrong", event.number);
+    event.meps = reader->meps;
+    reader->event = event;
+    reader->events++;
+    return MEP_ITEM_EVENT;
+}
+
+/* A line's name may be printed, whatever the file holds. */
+static void tame(char name[MENU_NAME_BYTES])
+{
+    size_t length = 0;
+    while (length < MENU_NAME_BYTES - 1 && isgraph((unsigned char)name[length]))
+        length++;
+    name[length] = '\0';
+}
+
+static int read_item(struct mep_reader *reader)
+{
+    for (;;) {
+        struct stored_head head;
+        struct stored_decision decision;
+        reader->whole_bytes = reader->offset + reader->length;
+        int status = read_packet(reader);
+        if (status <= 0)
+            return status;
+        if (!is_record(&reader->mep))
+            return reader->head.version && (!reader->head.closed || reader->offset < reader->head.bytes)
+                       ? FAIL(EINVAL, "it belongs to no stored event")
+                       : MEP_ITEM_PACKET;
+        if ((status = check_record(reader)))
+            return status;
+        if (take_record(reader, STORED_HEAD, &head, sizeof(head)) &&
+            !memcmp(head.magic, STORED_MAGIC, sizeof(head.magic))) {
+            if ((status = add_head(reader, &head)))
+                return status;
+        } else if (!reader->head.version) {
+            return FAIL(EINVAL, "it is of a file of accepted events whose head is damaged or missing");
+        } else if (take_record(reader, STORED_DECISION, &decision, sizeof(decision))) {
+            return read_event(reader, &decision);
+        } else if (take_record(reader, STORED_SETTINGS, &reader->names, sizeof(reader->names))) {
+            for (int line = 0; line < MENU_LINES; line++)
+                tame(reader->names.line_name[line]);
+            return MEP_ITEM_SETTINGS;
+        }
+    }
+}
+
+int mep_reader_next(struct mep_reader *reader)
+{
+    const struct stored_head *head = &reader->head;
+    int status = reader->is_cut ? MEP_ITEM_END : read_item(reader);
+    if (ferror(reader->file))
+        return error_from_errno(reader->path);
+    if (status >= 0)
+        return status;
+    /* After a power cut, anything may follow what the head vouches for. */
+    reader->is_cut = head->version && status == -EINVAL &&
+                     ((feof(reader->file) && reader->offset + reader->length < head->bytes) ||
+                      (!head->closed && reader->whole_bytes >= head->bytes));
+    return reader->is_cut ? MEP_ITEM_END : mep_reader_refuse(reader);
+}
+
+static void add_loss(FILE *text, uint64_t count, const char *what)
+{
+    if (count)
+        fprintf(text, "%s%" PRIu64 " %s", ftell(text) ? "; " : "", count, what);
+}
+
+void mep_reader_shortfall(const struct mep_reader *reader, char text[MEP_SHORTFALL_BYTES])
+{
+    const struct stored_head *head = &reader->head;
+    text[0] = '\0';
+    FILE *words = fmemopen(text, MEP_SHORTFALL_BYTES, "w");
+    assert(words);
+    if (head->version && !head->closed && reader->events)
+        fprintf(words,
+                "its run has not closed it, so whatever was accepted after event %u of burst %u is missing",
+                reader->event.number, reader->event.burst);
+    else if (head->version && !head->closed)
+        fputs("its run has not closed it, so whatever was accepted is missing", words);
+    add_loss(words, head->events - MIN(reader->events, head->events),
+             "events that were written have been cut off");
+    if (reader->is_cut)
+        fprintf(words, "%swhat follows byte %" PRIu64 " is no whole event", ftell(words) ? "; " : "",
+                reader->whole_bytes);
+    add_loss(words, head->events_unstored, "later events could not be written");
+    add_loss(words, head->events_shed, "events were shed under overload");
+    add_loss(words, head->events_absent, "events never reached the run");
+    add_loss(words, head->bursts_cut, "bursts reached it without their start or their end");
+    fclose(words);
+}
+
+bool mep_is_file(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    if (ending && !strcasecmp(ending, ".mep"))
+        return true;
+    struct stat about;
+    char start[MEP_HEADER_BYTES + MEP_FRAGMENT_HEADER_BYTES + sizeof(STORED_MAGIC) - 1];
+    FILE *file =
+        !stat(path, &about) && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL; /* a pipe is read once */
+    bool is_stored = file && fread(start, sizeof(start), 1, file) &&
+                     memmem(start, sizeof(start), STORED_MAGIC, strlen(STORED_MAGIC));
+    if (file)
+        fclose(file);
+    return is_stored;
+}

@@ -1,0 +1,52 @@
+/* Reads MEPs that lie end to end in a file: as the boards sent them, or a file of accepted events. */
+#pragma once
+
+#include "formats/accepted/stored.h"
+#include "formats/mep/event.h"
+
+struct mep_reader {
+    FILE *file;
+    const char *path;
+    bool owns_file;
+
+    uint64_t packets, offset; /* `offset` is that of `packet` */
+    size_t length;
+    uint8_t packet[MEP_BYTES_MAX];
+    struct mep mep;
+
+    /* Of a file of accepted events. */
+    struct stored_head head; /* version 0 for any other file; of files that were joined, the sum */
+    struct stored_settings names;
+    uint64_t events, whole_bytes; /* so far */
+    bool is_cut;
+    struct mep_event event;
+    uint8_t *meps;
+    size_t meps_room;
+};
+
+/* Reads `file`, which stays the caller's; or with NULL opens `path`. That must outlive the reader. */
+int mep_reader_open(struct mep_reader **opened, const char *path, FILE *file);
+
+/* NULL is left alone. */
+void mep_reader_close(struct mep_reader *reader);
+
+enum mep_item {
+    MEP_ITEM_END,
+    MEP_ITEM_PACKET,   /* a board's, in `packet` and `mep` */
+    MEP_ITEM_EVENT,    /* in `event` */
+    MEP_ITEM_SETTINGS, /* in `names`; the text follows them in the payload of `mep` */
+};
+
+/* An enum mep_item; or -errno, with the file, the place and the cause. A file of accepted events that stops
+ * short just ends: see mep_reader_shortfall(). */
+int mep_reader_next(struct mep_reader *reader);
+
+/* Puts the file and the packet's place before the message, and is worth -EINVAL. */
+int mep_reader_refuse(const struct mep_reader *reader);
+
+/* After the end: what a file of accepted events lacks, in words; or empty. */
+enum { MEP_SHORTFALL_BYTES = 512 };
+void mep_reader_shortfall(const struct mep_reader *reader, char text[MEP_SHORTFALL_BYTES]);
+
+/* Whether its name ends in .mep, or it begins as a file of accepted events. */
+bool mep_is_file(const char *path);

@@ -1,0 +1,28 @@
+/* Writes a file of accepted events. Each event goes to the kernel at once, so a kill leaves all before it. */
+#pragma once
+
+#include "trigger/books/l1_books.h"
+
+struct store;
+
+/* The file must not exist. `path` must outlive the store. */
+int store_open(struct store **opened, const char *path);
+
+/* The settings by which the events from now on were judged. */
+void store_settings(struct store *store, const struct settings *settings);
+
+/* False from the first failure on. The file then ends with the last whole event. */
+bool store_event(struct store *store, const struct mep_event *event);
+
+/* Waits for the disk, and notes in the file's head what the run has lost so far. */
+void store_checkpoint(struct store *store, const struct mep_books *books);
+
+bool store_has_failed(const struct store *store);
+
+/* Returns the first failure, with a message that says what the file lacks. NULL is left alone, as by the
+ * next.
+ */
+int store_close(struct store *store, const struct mep_books *books);
+
+/* Removes the file: for a run that never began, or whose input was refused. */
+void store_discard(struct store *store);

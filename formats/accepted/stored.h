@@ -1,0 +1,47 @@
+/* The layout of a file of accepted events, which docs/levels.md describes. It is MEPs end to end: the boards'
+ * own, and records of ours, each the one fragment of a MEP from L2 that ends with the checksum of its other
+ * bytes. Users keep these files, so nothing here may change but by adding a kind of record, or a field just
+ * before a record's checksum. */
+#pragma once
+
+#include "common/physics/menu_settings.h"
+
+#include <zlib.h>
+
+#define STORED_MAGIC "warptrig"
+enum { STORED_VERSION = 1, STORED_SOURCE = 0x48, STORED_CHECKSUM_BYTES = 4 };
+
+static inline uint32_t stored_checksum(const uint8_t *bytes, size_t length)
+{
+    return crc32_z(0, bytes, length);
+}
+
+/* In the place of the board's number. Every higher one is ours too. */
+enum stored_kind { STORED_HEAD = 0xf0, STORED_SETTINGS, STORED_DECISION };
+
+/* The first record. It is rewritten in place, which takes no new room on the disk. */
+struct stored_head {
+    char magic[8];
+    uint32_t version;
+    uint32_t closed; /* 0 while the run goes on: the figures are then those of the last burst's end */
+    uint64_t bytes;  /* of the file */
+    uint64_t events; /* in it */
+    uint64_t events_unstored, events_shed, events_absent, bursts_cut;
+};
+
+/* For the events that follow. The settings file's text comes after it. */
+struct stored_settings {
+    char line_name[8][32];
+};
+
+/* The MEP's header has the event's number, and the fragment's its timestamp. The event's MEPs follow. */
+struct stored_decision {
+    uint32_t burst, bytes;
+    uint16_t fragment_count;
+    uint8_t fate, lines;
+    uint32_t checksum; /* of those MEPs */
+};
+
+static_assert(sizeof(struct stored_head) == 64 && sizeof(struct stored_decision) == 16 && MENU_LINES == 8 &&
+                  MENU_NAME_BYTES == 32,
+              "stored in files");

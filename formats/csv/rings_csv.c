@@ -1,0 +1,98 @@
+#include "formats/csv/rings_csv.h"
+
+#include "common/base/clock.h"
+
+#include <math.h>
+#include <string.h>
+
+/* printf() would take ten times as long as finding the rings. */
+
+enum { GROUP = 100000000, PREFIX_BYTES = 48 };
+
+#define ZERO_DIGITS 0x3030303030303030
+
+/* The eight decimal digits of `value`, a byte each, the first in the lowest. Each step halves every field at
+ * once, dividing by a multiplication and a shift. */
+static uint64_t eight_digits(uint32_t value)
+{
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* Writes `value`, which is below GROUP, with at least `width` digits. Spoils up to 8 bytes. */
+static inline char *put_group(char *text, uint32_t value, int width)
+{
+    uint64_t digits = eight_digits(value);
+    int zeros = __builtin_ctzll(digits | 1ULL << 8 * (8 - width)) / 8;
+    digits = (digits | ZERO_DIGITS) >> 8 * zeros;
+    memcpy(text, &digits, sizeof(digits));
+    return text + 8 - zeros;
+}
+
+static inline char *put_whole(char *text, uint64_t value)
+{
+    if (value < GROUP)
+        return put_group(text, value, 1);
+    uint64_t high = value / GROUP;
+    text = high < GROUP ? put_group(text, high, 1)
+                        : put_group(put_group(text, high / GROUP, 1), high % GROUP, 8);
+    return put_group(text, value % GROUP, 8);
+}
+
+/* Writes a field with two decimals, and its comma. */
+static inline char *put_hundredths(char *text, int64_t hundredths)
+{
+    uint64_t size = hundredths < 0 ? -(uint64_t)hundredths : (uint64_t)hundredths;
+    *text = '-';
+    text = put_whole(text + (hundredths < 0), size / 100);
+    unsigned decimals = size % 100;
+    const char tail[] = {'.', '0' + decimals / 10, '0' + decimals % 10, ','};
+    memcpy(text, tail, sizeof(tail));
+    return text + sizeof(tail);
+}
+
+/* The bound keeps a row within its room whatever a finder says. */
+static char *put_mm(char *text, float mm)
+{
+    return put_hundredths(text, llrint(100.0 * MAX(MIN(mm, 1e9F), -1e9F)));
+}
+
+static char *put_time(char *text, int64_t time_fine)
+{
+    return put_hundredths(text, llrint(time_fine * (100 * FINE_NS)));
+}
+
+char *rings_csv_event(char *text, uint64_t event, int64_t time_fine, enum event_flaw flaw,
+                      const struct event_rings *rings)
+{
+    static const char *const ringless[] = {
+        [EVENT_WHOLE] = ",,,,,,\n",
+        [EVENT_INCOMPLETE] = ",,,,,,incomplete\n",
+        [EVENT_TOO_LARGE] = ",,,,,,too_large\n",
+        [EVENT_TIMED_OUT] = ",,,,,,timed_out\n",
+    };
+    const char *prefix = text;
+    text = put_whole(text, event);
+    *text++ = ',';
+    text = put_time(text, time_fine);
+    if (flaw || !rings->count)
+        return mempcpy(text, ringless[flaw], strlen(ringless[flaw]));
+
+    size_t prefix_bytes = text - prefix;
+    for (const struct ring *ring = rings->ring; ring < rings->ring + rings->count; ring++) {
+        if (ring > rings->ring)
+            text = (char *)memmove(text, prefix, PREFIX_BYTES) + prefix_bytes;
+        text = put_mm(text, ring->x_mm);
+        text = put_mm(text, ring->y_mm);
+        text = put_mm(text, ring->radius_mm);
+        text = put_whole(text, ring->hits);
+        *text++ = ',';
+        text = put_hundredths(text, ring->rms_centimm);
+        text = put_time(text, time_fine + ring->time_fine);
+        *text++ = '\n';
+    }
+    return text;
+}

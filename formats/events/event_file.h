@@ -1,0 +1,59 @@
+/* Files that hold whole events: what their readers have in common. */
+#pragma once
+
+#include "common/event/batch.h"
+#include "common/geometry/geometry.h"
+
+#include <stdio.h>
+
+/* What a reader passed over. */
+struct event_file_remarks {
+    uint64_t unknown_hits; /* on channels that the geometry lacks */
+    unsigned first_unknown_channel;
+    uint64_t untimely_hits, foreign_packets, special_fragments, error_fragments; /* of MEP files */
+    uint64_t dropped_fragments, stray_packets;
+    char shortfall[512]; /* what a file of accepted events lacks; or empty */
+};
+
+struct event_file {
+    const char *path;
+    FILE *file;
+    const struct geometry *geometry;
+    bool hit_times; /* false reads every hit as at its event's time */
+    void *state;    /* the format's own: state_bytes, zeroed */
+    struct event_file_remarks remarks;
+    uint64_t
+        *numbers; /* NULL, or a place for each event of the batch; a format that numbers events fills it */
+};
+
+struct event_format {
+    const char *extension;
+    size_t state_bytes;
+    /* Adds events while batch_has_room(). An error names the file, the place and the cause. */
+    int (*read)(struct event_file *file, struct event_batch *batch);
+    void (*close)(struct event_file *file); /* frees what the state points to; may be NULL */
+};
+
+extern const struct event_format m2egp_format, mep_format, hits_csv_format;
+
+/* False, and counted, for a channel that the geometry lacks. */
+bool event_file_admit(struct event_file *file, unsigned channel);
+
+/* Takes the hits that it does not admit out of the batch's events from `first_event` on. */
+void event_file_sift(struct event_file *file, struct event_batch *batch, size_t first_event);
+
+/* An event whose hits come one at a time, each with a time of its own. Zeroed, it is empty. */
+struct loose_event {
+    int64_t origin_fine;
+    unsigned count; /* beyond EVENT_HITS_MAX, hits are counted but not stored */
+    struct loose_hit {
+        uint16_t channel;
+        int32_t time_fine; /* after the origin */
+    } hit[EVENT_HITS_MAX];
+};
+
+void loose_add(struct event_file *file, struct loose_event *event, unsigned channel, int64_t time_fine);
+
+/* Adds the event to the batch, at the time of its earliest hit, and empties it. */
+void loose_finish(const struct event_file *file, struct loose_event *event, enum event_flaw flaw,
+                  struct event_batch *batch);

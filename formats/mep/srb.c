@@ -1,0 +1,93 @@
+#include "formats/mep/srb.h"
+
+#include "common/base/error.h"
+#include "formats/mep/words.h"
+
+enum { HEADER_BYTES = 8, EDGE_BYTES = 2, EDGE_TRAILING = 1 << 5, EDGE_ERROR = 1 << 14 };
+enum { FIRST_SLOT_FAR = 100 }; /* periods from the trigger: a hit's time has 16 bits */
+
+static unsigned counted_edges(const uint8_t counts[STRAW_PERIODS])
+{
+    unsigned total = 0;
+    for (unsigned slot = 0; slot < STRAW_PERIODS; slot++)
+        total += counts[slot];
+    return total;
+}
+
+/* Most slots are empty, at random, so a loop over each would be mispredicted. Each marks its first edge
+ * instead, and an empty one's mark is overwritten by the next. */
+static void decode_edges(const uint8_t *words, const uint8_t counts[STRAW_PERIODS], unsigned total,
+                         struct straw_hit origin, struct srb_hits *hits)
+{
+    enum { USUAL_EDGES = 64 }; /* a fixed size is cleared without a call or a branch */
+    uint8_t mark[STRAW_PERIODS * SRB_SLOT_EDGES + 1];
+    memset(mark, 0, USUAL_EDGES);
+    if (total > USUAL_EDGES)
+        memset(mark, 0, total);
+    for (unsigned slot = 0, first = 0; slot < STRAW_PERIODS; first += counts[slot++])
+        mark[first] = slot;
+
+    struct straw_hit *next = hits->hit + hits->count;
+    unsigned slot = 0, seen = 0;
+    for (size_t i = 0; i < total; i++) {
+        uint16_t word;
+        memcpy(&word, words + i * EDGE_BYTES, EDGE_BYTES);
+        slot = MAX(slot, mark[i]);
+        *next = (struct straw_hit){origin.channel + bits(word, 6, 8),
+                                   origin.time_fine +
+                                       (int)(slot * PERIOD_FINE + bits(word, 0, 5) * STRAW_STEP_FINE)};
+        next += !(word & EDGE_TRAILING);
+        seen |= word;
+    }
+    hits->count = next - hits->hit;
+    hits->errors = seen >= EDGE_ERROR;
+}
+
+int srb_decode(const struct mep_fragment *fragment, struct srb_hits *hits)
+{
+    const uint8_t *payload = fragment->payload;
+    if (fragment->length < HEADER_BYTES)
+        return FAIL(EINVAL, "a payload of %d bytes is no straw board's", fragment->length);
+    hits->special = bits(word_at(payload), 15, 1);
+    hits->errors = false;
+    if (hits->special)
+        return 0;
+    if (bits(word_at(payload), 16, 16) != fragment->length || fragment->length < HEADER_BYTES + STRAW_PERIODS)
+        return FAIL(EINVAL, "the straw board states a wrong length for its %d bytes", fragment->length);
+
+    const uint8_t *counts = payload + fragment->length - STRAW_PERIODS;
+    unsigned total = counted_edges(counts);
+    if (HEADER_BYTES + roundup(total * EDGE_BYTES, sizeof(uint32_t)) + STRAW_PERIODS != fragment->length)
+        return FAIL(EINVAL, "the slots count %u edges, which do not fill %d bytes", total, fragment->length);
+    int32_t first_slot = (int32_t)(word_at(payload + 4) - fragment->timestamp);
+    if (first_slot < -FIRST_SLOT_FAR || first_slot > FIRST_SLOT_FAR)
+        return FAIL(EINVAL, "the first slot lies %d clock periods from its trigger", first_slot);
+    if (total && hits->count <= STRAW_HITS_MAX)
+        decode_edges(payload + HEADER_BYTES, counts, total,
+                     (struct straw_hit){fragment->board * STRAW_BOARD_CHANNELS, first_slot * PERIOD_FINE},
+                     hits);
+    return 0;
+}
+
+size_t srb_encode(uint8_t *payload, const struct board_readout *readout)
+{
+    uint8_t counts[STRAW_PERIODS] = {0}, *end = payload + HEADER_BYTES;
+    for (const struct edge *edge = readout->edges; edge < readout->edges + readout->edge_count; edge++) {
+        unsigned time_fine = edge->time_fine + STRAW_PERIODS_BEFORE * PERIOD_FINE,
+                 slot = time_fine / PERIOD_FINE;
+        assert(slot < STRAW_PERIODS && edge->channel < STRAW_BOARD_CHANNELS);
+        if (counts[slot] == SRB_SLOT_EDGES) {
+            end[-1] |= EDGE_ERROR >> 8;
+            continue;
+        }
+        uint16_t word =
+            edge->channel << 6 | edge->trailing * EDGE_TRAILING | time_fine % PERIOD_FINE / STRAW_STEP_FINE;
+        end = mempcpy(end, &word, EDGE_BYTES);
+        counts[slot]++;
+    }
+    end = mempcpy(end, &(uint16_t){0}, (end - payload) % sizeof(uint32_t));
+    uint32_t length = (uint8_t *)mempcpy(end, counts, STRAW_PERIODS) - payload;
+    word_put(payload, length << 16 | board_trigger_type(readout->word) << 8 | readout->board);
+    word_put(payload + 4, readout->timestamp - STRAW_PERIODS_BEFORE);
+    return length;
+}

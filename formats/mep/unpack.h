@@ -1,0 +1,25 @@
+/* From one event's MEP fragments to the software levels' input. */
+#pragma once
+
+#include "formats/mep/level_batch.h"
+#include "formats/mep/srb.h"
+#include "formats/mep/tel62.h"
+
+enum { UNPACK_RICH_EDGES = 4096 }; /* in all slots: more make an event too large */
+
+/* Starts zeroed. One for each thread; it is too large for a stack. */
+struct unpacker {
+    uint64_t error_fragments; /* in which the board reports an error */
+
+    struct board_event board;
+    struct srb_hits straws;
+    struct edge rich[UNPACK_RICH_EDGES];
+};
+
+/* Adds the event to a batch that has room. Takes any bytes, and allocates nothing.
+ * The fragments, one at least, come in any order; those of other sources than the RICH, the straws and the
+ * L0TP are passed over. `complete` says that no board's is missing. Without the L0TP's, the trigger is taken
+ * for a physics one with no mask, at the time of the most RICH hits in its clock period. Returns 0; or
+ * -EINVAL, with the cause as the message, if a fragment is damaged. The event is then added as incomplete. */
+int unpack_event(struct unpacker *unpacker, const struct mep_fragment *fragments, size_t fragment_count,
+                 bool complete, struct level_batch *batch);

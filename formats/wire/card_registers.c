@@ -1,0 +1,79 @@
+#include "formats/wire/card_registers.h"
+
+#include <string.h>
+
+#define ASSERT_AT(type, field, offset) static_assert(offsetof(struct type, field) == (offset), "data sheet")
+ASSERT_AT(card_registers, mac, 0x00c);
+ASSERT_AT(card_registers, control, 0x040);
+ASSERT_AT(card_registers, setup, 0x080);
+ASSERT_AT(card_registers, setup.merge_window_fine, 0x0b0);
+ASSERT_AT(card_registers, transmit_tail, 0x100);
+ASSERT_AT(card_registers, state, 0x180);
+ASSERT_AT(card_registers, heartbeat, 0x1c0);
+ASSERT_AT(card_registers, counters.intake, 0x200);
+ASSERT_AT(card_registers, counters.intake.hits_in, 0x2b0);
+ASSERT_AT(card_registers, counters.frames, 0x2c0);
+ASSERT_AT(card_registers, counters.mtps_sent, 0x300);
+ASSERT_AT(card_registers, counters.port_drops, 0x340);
+ASSERT_AT(card_registers, counters.link[1].dropped_full, 0x4c0);
+ASSERT_AT(card_transmit_ring, slot[1].payload, 64 + 1088 + 4);
+ASSERT_AT(frame_ring, notes, 0x630000);
+ASSERT_AT(frame_ring, frames, 0x640000);
+ASSERT_AT(frame_ring, frames_written, 0x650000);
+ASSERT_AT(frame_ring, choked, 0x650180);
+ASSERT_AT(frame_record, built_ns, 48);
+
+struct card_setup card_setup_of(const struct settings *settings, const struct geometry *geometry,
+                                double speed, uint64_t memory_address)
+{
+    const struct network_settings *network = &settings->network;
+    struct card_setup setup = {
+        .ring_address = memory_address + offsetof(struct card_memory, ring),
+        .transmit_address = memory_address + offsetof(struct card_memory, transmit),
+        .gather_timeout_ns = settings->trigger.deadline_us * 1000 / speed / 2,
+        .board_mask = geometry->board_mask,
+        .ip = network->ip,
+        .l0tp_ip = network->l0tp_ip,
+        .udp_port = network->udp_port,
+        .l0tp_port = network->l0tp_port,
+        .source = network->source_id,
+        .lag_frames = settings->trigger.lag_frames,
+        .merge_window_fine = builder_window_fine(settings->detector.merge_window_ns),
+    };
+    memcpy(setup.l0tp_mac, network->l0tp_mac, MAC_BYTES);
+    return setup;
+}
+
+uint64_t card_drops(const struct card_counters *counters)
+{
+    uint64_t drops = counter_read(&counters->port_drops);
+    for (const struct card_link_counters *link = counters->link; link < counters->link + CARD_LINKS_MAX;
+         link++)
+        drops += counter_read(&link->dropped_down) + counter_read(&link->dropped_busy) +
+                 counter_read(&link->dropped_by_model) + counter_read(&link->dropped_full) +
+                 counter_read(&link->dropped_stopped);
+    return drops;
+}
+
+#define SET(name) json_object_set_new(object, #name, json_integer(counter_read(&counters->name)));
+
+static json_t *link_json(const struct card_link_counters *counters)
+{
+    json_t *object = json_object();
+    CARD_WIRE_COUNTERS(SET)
+    CARD_FIFO_COUNTERS(SET)
+    return object;
+}
+
+json_t *card_counters_json(const struct card_registers *registers)
+{
+    const struct card_counters *counters = &registers->counters;
+    json_t *links = json_array(), *object = json_object();
+    for (unsigned link = 0; link < MIN(registers->links, CARD_LINKS_MAX); link++)
+        json_array_append_new(links, link_json(&counters->link[link]));
+    CARD_CORE_COUNTERS(SET)
+    CARD_TRANSMIT_COUNTERS(SET)
+    SET(port_drops)
+    json_object_set_new(object, "links", links);
+    return object;
+}

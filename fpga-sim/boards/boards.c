@@ -1,0 +1,151 @@
+#include "fpga-sim/boards/boards.h"
+
+#include "common/base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The clusters of the frame that is being filled, in the stream's own words. */
+struct board {
+    unsigned cluster_count, hit_count;
+    int32_t clusters[FRAME_CLUSTERS_MAX];
+    uint16_t hits[FRAME_HITS_MAX];
+};
+
+struct boards {
+    struct boards_config config;
+    uint32_t frame;
+    struct board board[BOARDS_MAX];
+};
+
+struct boards *boards_open(const struct boards_config *config)
+{
+    struct boards *boards = allocate(1, sizeof(*boards));
+    boards->config = *config;
+    return boards;
+}
+
+void boards_close(struct boards *boards)
+{
+    free(boards);
+}
+
+static int too_busy(const struct boards *boards, unsigned board)
+{
+    return FAIL(ERANGE, "board %u has more hits in frame %u than the board stream carries: lower the rate",
+                board, boards->frame);
+}
+
+/* Particles come in order, but the clusters of two that nearly coincide may not. */
+static void insert_cluster(struct board *board, int32_t time_fine, const uint16_t *hits, unsigned hit_count)
+{
+    unsigned cluster = board->cluster_count++, hit = board->hit_count;
+    for (; cluster && board_cluster_time(board->clusters[cluster - 1]) > time_fine; cluster--) {
+        board->clusters[cluster] = board->clusters[cluster - 1];
+        hit -= board_cluster_hits(board->clusters[cluster]);
+    }
+    board->clusters[cluster] = board_cluster(time_fine, hit_count);
+    memmove(board->hits + hit + hit_count, board->hits + hit, (board->hit_count - hit) * sizeof(*hits));
+    memcpy(board->hits + hit, hits, hit_count * sizeof(*hits));
+    board->hit_count += hit_count;
+}
+
+int boards_add(struct boards *boards, const struct particle *particle, struct cluster_span *span)
+{
+    uint32_t struck = 0;
+    uint8_t first_on[BOARDS_MAX], first = UINT8_MAX;
+    memset(first_on, UINT8_MAX, sizeof(first_on));
+    for (const struct hit *hit = particle->hits; hit < particle->hits + particle->hit_count; hit++) {
+        unsigned number = hit->channel / BOARD_CHANNELS;
+        struck |= 1U << number;
+        first_on[number] = MIN(first_on[number], hit->time_fine);
+        first = MIN(first, hit->time_fine);
+    }
+
+    *span = (struct cluster_span){INT64_MAX, INT64_MIN};
+    for (; struck; struck &= struck - 1) {
+        /* Near enough to the others that only an offset has the particle built as two events. */
+        unsigned number = __builtin_ctz(struck), stamp = MIN(first_on[number], first + BUILDER_GLUE_FINE - 1),
+                 count = 0;
+        uint16_t hits[EVENT_HITS_MAX];
+        for (const struct hit *hit = particle->hits; hit < particle->hits + particle->hit_count; hit++)
+            if (hit->channel / BOARD_CHANNELS == number)
+                hits[count++] = board_hit(hit->channel % BOARD_CHANNELS, hit->time_fine - stamp);
+
+        struct board *board = &boards->board[number];
+        if (board->cluster_count == FRAME_CLUSTERS_MAX || board->hit_count + count > FRAME_HITS_MAX)
+            return too_busy(boards, number);
+        int64_t time_fine =
+            particle->time_fine + stamp + boards_offset_fine(boards->config.offsets_ns, number);
+        insert_cluster(board, time_fine - (int64_t)boards->frame * FRAME_FINE, hits, count);
+        *span = (struct cluster_span){MIN(span->first_fine, time_fine), MAX(span->last_fine, time_fine)};
+    }
+    return 0;
+}
+
+struct margin boards_margin(const struct boards *boards)
+{
+    struct margin margin = {0};
+    for (const struct board *board = boards->board; board < boards->board + BOARDS_MAX; board++)
+        for (unsigned i = 0; i < board->cluster_count; i++)
+            margin_mark(&margin, board_cluster_time(board->clusters[i]) - FRAME_FINE);
+    return margin;
+}
+
+static int send_board(const struct boards *boards, unsigned number, bool ends_burst)
+{
+    const struct boards_config *config = &boards->config;
+    const struct board *board = &boards->board[number];
+    const int32_t *cluster = board->clusters, *end = cluster + board->cluster_count;
+    const uint16_t *hit = board->hits;
+    while (end > cluster && board_cluster_time(end[-1]) >= FRAME_FINE + BOARD_EDGE_FINE)
+        end--;
+
+    struct board_header header = {
+        BOARD_FORMAT_VERSION,   config->source,        number, ends_burst ? BOARD_END_OF_BURST : 0,
+        .frame = boards->frame, .spill = config->spill};
+    for (int status = 0;; header.sequence++) {
+        if (status || header.flags & BOARD_LAST_PACKET)
+            return status;
+        if (header.sequence == BOARD_PACKETS_MAX)
+            return too_busy(boards, number);
+        unsigned clusters = 0, hits = 0;
+        while (cluster + clusters < end &&
+               board_packet_bytes(clusters + 1, hits + board_cluster_hits(cluster[clusters])) <=
+                   config->payload_bytes_max)
+            hits += board_cluster_hits(cluster[clusters++]);
+        header.cluster_count = clusters;
+        header.hit_count = hits;
+        header.flags |= cluster + clusters == end ? BOARD_LAST_PACKET : 0;
+
+        uint8_t payload[UDP_FRAME_BYTES_MAX];
+        status = config->sink(config->context, payload, board_encode(payload, &header, cluster, hit));
+        cluster += clusters;
+        hit += hits;
+    }
+}
+
+/* Keeps the clusters from the margin on, with their times counted from the next frame. */
+static void turn_frame(struct board *board)
+{
+    unsigned old_clusters = 0, old_hits = 0;
+    while (old_clusters < board->cluster_count &&
+           board_cluster_time(board->clusters[old_clusters]) < FRAME_FINE - BOARD_EDGE_FINE)
+        old_hits += board_cluster_hits(board->clusters[old_clusters++]);
+    board->cluster_count -= old_clusters;
+    board->hit_count -= old_hits;
+    for (unsigned i = 0; i < board->cluster_count; i++)
+        board->clusters[i] = board->clusters[old_clusters + i] - board_cluster(FRAME_FINE, 0);
+    memmove(board->hits, board->hits + old_hits, board->hit_count * sizeof(*board->hits));
+}
+
+int boards_send_frame(struct boards *boards, bool ends_burst)
+{
+    int status = 0;
+    for (uint32_t mask = boards->config.board_mask; mask && !status; mask &= mask - 1) {
+        status = send_board(boards, __builtin_ctz(mask), ends_burst);
+        turn_frame(&boards->board[__builtin_ctz(mask)]);
+    }
+    boards->frame++;
+    return status;
+}

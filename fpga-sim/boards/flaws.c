@@ -1,0 +1,101 @@
+#include "fpga-sim/boards/flaws.h"
+
+#include "common/base/error.h"
+#include "fpga-sim/boards/boards.h"
+
+double flaws_channel_offset_ns(const struct settings *settings, unsigned channel)
+{
+    struct random random = {settings->faults.fault_seed * CHANNELS_MAX + channel};
+    return settings->boards.channel_offsets_ns * random_between(&random, -1, 1);
+}
+
+void flaws_displace(struct geometry *geometry, const struct board_settings *settings)
+{
+    if (!settings->spot_offsets_mm.count)
+        return;
+    for (struct tube *tube = geometry->tube; tube < geometry->tube + geometry->channel_count; tube++)
+        if (2U * tube->disk < settings->spot_offsets_mm.count) {
+            tube->x_mm += settings->spot_offsets_mm.item[2 * tube->disk];
+            tube->y_mm += settings->spot_offsets_mm.item[2 * tube->disk + 1];
+        }
+    geometry_finish(geometry);
+}
+
+static int check_channels(const char *key, const struct value_numbers *channels,
+                          const struct geometry *geometry)
+{
+    for (unsigned i = 0; i < channels->count; i++) {
+        unsigned channel = lround(channels->item[i]);
+        if (geometry->tube[channel].state == TUBE_ABSENT ||
+            !(geometry->board_mask >> channel / BOARD_CHANNELS & 1))
+            return FAIL(EINVAL, "%s: the geometry has no channel %u", key, channel);
+    }
+    return 0;
+}
+
+static int check_settings(const struct settings *settings, const struct geometry *geometry)
+{
+    const struct board_settings *boards = &settings->boards;
+    if (boards->board_offsets_ns.count > howmany(geometry->channel_count, BOARD_CHANNELS))
+        return FAIL(EINVAL, "board_offsets_ns: the geometry has no board %u",
+                    boards->board_offsets_ns.count - 1);
+    if (settings->faults.down_frames && !(geometry->board_mask >> settings->faults.down_board & 1))
+        return FAIL(EINVAL, "down_board: the geometry has no board %u",
+                    (unsigned)settings->faults.down_board);
+    if (boards->spot_offsets_mm.count % 2)
+        return FAIL(EINVAL, "spot_offsets_mm: each disk needs an x and a y");
+    int status = check_channels("dead_channels", &boards->dead_channels, geometry);
+    return status ? status : check_channels("hot_channels", &boards->hot_channels, geometry);
+}
+
+int flaws_open(struct flaws *flaws, const struct settings *settings, const struct geometry *geometry,
+               bool simulated)
+{
+    const struct board_settings *boards = &settings->boards;
+    if (check_settings(settings, geometry))
+        return -EINVAL;
+    *flaws = (struct flaws){boards,
+                            {settings->faults.fault_seed},
+                            .any = boards->dead_channels.count || boards->hot_channels.count};
+    for (unsigned i = 0; i < boards->dead_channels.count; i++)
+        flaws->channel[lround(boards->dead_channels.item[i])].dead = true;
+
+    int32_t latest_fine = 0;
+    for (unsigned channel = 0; channel < geometry->channel_count; channel++) {
+        const struct tube *tube = &geometry->tube[channel];
+        double t0_ns = simulated && tube->state == TUBE_LIVE ? tube->t0_ns : 0;
+        int32_t late_fine = lround((t0_ns + flaws_channel_offset_ns(settings, channel)) / FINE_NS);
+        flaws->channel[channel].late_fine = late_fine;
+        flaws->earliest_fine = MIN(flaws->earliest_fine, late_fine);
+        latest_fine = MAX(latest_fine, late_fine);
+        flaws->any |= late_fine != 0;
+    }
+    if (latest_fine - flaws->earliest_fine + RICH_SPREAD_FINE > PARTICLE_SPREAD_MAX_FINE)
+        return FAIL(ERANGE, "t0_ns and channel_offsets_ns span %.1f ns, more than a board's cluster holds",
+                    (latest_fine - flaws->earliest_fine) * FINE_NS);
+    return 0;
+}
+
+void flaws_apply(struct flaws *flaws, struct particle *particle)
+{
+    if (!flaws->any)
+        return;
+    unsigned count = 0;
+    for (unsigned i = 0; i < particle->hit_count; i++) {
+        struct hit hit = particle->hits[i];
+        int late_fine = flaws->channel[hit.channel].late_fine - flaws->earliest_fine;
+        hit.time_fine = MIN(hit.time_fine + late_fine, PARTICLE_SPREAD_MAX_FINE);
+        if (!flaws->channel[hit.channel].dead)
+            particle->hits[count++] = hit;
+    }
+
+    enum { NOISE_SPREAD_FINE = 64 };
+    const struct value_numbers *hot = &flaws->settings->hot_channels;
+    for (unsigned i = 0; i < hot->count && count < EVENT_HITS_MAX; i++)
+        if (random_unit(&flaws->random) < flaws->settings->hot_share)
+            particle->hits[count++] =
+                (struct hit){.channel = lround(hot->item[i]),
+                             .time_fine = random_below(&flaws->random, NOISE_SPREAD_FINE)};
+    particle->hit_count = count;
+    particle->time_fine = MAX(particle->time_fine + flaws->earliest_fine, 0);
+}

@@ -1,0 +1,165 @@
+#include "fpga-sim/boards/spill.h"
+
+#include "common/base/error.h"
+#include "fpga-sim/boards/flaws.h"
+#include "fpga-sim/boards/sides.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A particle that is on the boards, but not yet known to open an event or to join one. */
+struct arrival {
+    struct cluster_span span;
+    struct rich_truth truth;
+};
+
+struct spill {
+    const struct spill_sinks *sinks;
+    const struct spill_extras *extras;
+    struct boards *boards;
+    struct spill_tally *tally;
+    int32_t window_fine;
+    struct arrival *waiting; /* by their first cluster */
+    size_t waiting_count, waiting_room;
+    struct links *links;
+    struct sides *sides; /* may be NULL */
+    struct flaws flaws;
+    struct geometry real_geometry;
+};
+
+static int next_particle(struct spill *spill, struct beam *beam, struct particle *particle)
+{
+    int more = beam_next(beam, particle);
+    if (more > 0)
+        flaws_apply(&spill->flaws, particle);
+    return more;
+}
+
+static int add_particle(struct spill *spill, const struct particle *particle)
+{
+    if (spill->extras->particle)
+        spill->extras->particle(spill->sinks->context, particle);
+    if (spill->sides)
+        sides_add(spill->sides, particle);
+    if (!particle->hit_count) {
+        spill->tally->sent++;
+        spill->tally->empty++;
+        return 0;
+    }
+    struct cluster_span span;
+    int status = boards_add(spill->boards, particle, &span);
+    if (status)
+        return status;
+
+    if (spill->waiting_count == spill->waiting_room)
+        spill->waiting = reallocate(spill->waiting, spill->waiting_room = 2 * spill->waiting_room + 64,
+                                    sizeof(struct arrival));
+    size_t place = spill->waiting_count++;
+    for (; place && spill->waiting[place - 1].span.first_fine > span.first_fine; place--)
+        spill->waiting[place] = spill->waiting[place - 1];
+    spill->waiting[place] = (struct arrival){span, particle->truth};
+    return 0;
+}
+
+/* Applies the rule of docs/formats.md to particles, where the builder applies it to clusters. */
+static void tally_frame(struct spill *spill, int64_t edge_fine)
+{
+    struct spill_tally *tally = spill->tally;
+    struct margin margin = boards_margin(spill->boards);
+    int64_t seam_fine = edge_fine + margin_seam_fine(&margin), limit_fine = INT64_MIN, stop_fine = 0;
+    size_t done = 0;
+    for (; done < spill->waiting_count; done++) {
+        const struct arrival *arrival = &spill->waiting[done];
+        bool opens = arrival->span.first_fine >= limit_fine;
+        if (opens && arrival->span.first_fine >= edge_fine)
+            break;
+        if (opens) {
+            limit_fine = arrival->span.first_fine + spill->window_fine;
+            stop_fine = arrival->span.first_fine < seam_fine ? seam_fine : INT64_MAX;
+        }
+        limit_fine = MIN(MAX(limit_fine, arrival->span.last_fine + BUILDER_GLUE_FINE), stop_fine);
+        tally->sent++;
+        tally->merged += !opens;
+        if (spill->sinks->rings)
+            spill->sinks->rings(spill->sinks->context, tally->sent - tally->empty - tally->merged - 1,
+                                &arrival->truth);
+    }
+    spill->waiting_count -= done;
+    if (done)
+        memmove(spill->waiting, spill->waiting + done, spill->waiting_count * sizeof(struct arrival));
+    if (spill->sinks->frame)
+        spill->sinks->frame(spill->sinks->context, tally);
+}
+
+static int send_frames(struct spill *spill, struct beam *beam)
+{
+    struct particle particle;
+    int more = next_particle(spill, beam, &particle), status = 0;
+    for (uint64_t frame = 0; frame < beam->frames && !status; frame++) {
+        int64_t edge_fine = (int64_t)(frame + 1) * FRAME_FINE;
+        for (; more > 0 && !status && particle.time_fine < edge_fine + BOARD_EDGE_FINE;
+             more = next_particle(spill, beam, &particle))
+            status = add_particle(spill, &particle);
+        if (more < 0 || status)
+            return status ? status : more;
+        tally_frame(spill, edge_fine);
+        bool ends_burst = frame + 1 == beam->frames;
+        if (!(status = boards_send_frame(spill->boards, ends_burst)) &&
+            !(status = links_end_frame(spill->links)) && spill->sides)
+            status = sides_send_frame(spill->sides, ends_burst);
+    }
+    return status;
+}
+
+static int run_hardware(struct spill *spill, struct beam *beam, const struct settings *settings,
+                        struct spill_extras *extras)
+{
+    enum { IP_AND_UDP_BYTES = 28 };
+    void *context = spill->sinks->context;
+    spill->links =
+        links_open(&(struct links_config){settings, beam->frames, extras->number, spill->sinks->packet,
+                                          extras->garbled, context, &extras->links});
+    spill->boards = boards_open(&(struct boards_config){
+        .board_mask = spill->real_geometry.board_mask,
+        .source = settings->network.source_id,
+        .spill = extras->number,
+        .payload_bytes_max = settings->network.mtu - IP_AND_UDP_BYTES,
+        .sink = links_send,
+        .context = spill->links,
+        .offsets_ns = settings->boards.board_offsets_ns.item,
+    });
+    if (extras->mtp)
+        spill->sides = sides_open(&settings->boards, beam->config.seed, extras->mtp, context);
+    int status = send_frames(spill, beam);
+    sides_close(spill->sides);
+    boards_close(spill->boards);
+    links_close(spill->links);
+    return status;
+}
+
+int spill_generate(const struct beam_config *beam_config, const struct settings *settings,
+                   const struct spill_sinks *sinks, struct spill_extras *extras, struct spill_tally *tally)
+{
+    *tally = (struct spill_tally){0};
+    struct spill *spill = allocate(1, sizeof(*spill));
+    spill->sinks = sinks;
+    spill->extras = extras;
+    spill->tally = tally;
+    spill->window_fine = builder_window_fine(settings->detector.merge_window_ns);
+    spill->real_geometry = *beam_config->geometry;
+    flaws_displace(&spill->real_geometry, &settings->boards);
+
+    struct beam_config real_beam = *beam_config;
+    real_beam.geometry = &spill->real_geometry;
+    struct beam beam;
+    beam_open(&beam, &real_beam);
+    int status = beam.frames > UINT32_MAX
+                     ? FAIL(ERANGE, "so many events at that rate outlast the frame counter")
+                     : flaws_open(&spill->flaws, settings, beam_config->geometry, !beam_config->given);
+    if (!status)
+        status = run_hardware(spill, &beam, settings, extras);
+    beam_close(&beam);
+    free(spill->waiting);
+    free(spill);
+    return status;
+}

@@ -1,1 +1,0 @@
-sim_sources += files('detectors.c', 'kaons.c', 'products.c')

@@ -1,1 +1,0 @@
-sim_sources += files('packer.c', 'readout.c')

@@ -1,0 +1,41 @@
+/* Particles arriving at random over a spill, each with the hits that it leaves in the RICH. */
+#pragma once
+
+#include "fpga-sim/kaons/kaons.h"
+#include "fpga-sim/rich/rich.h"
+
+struct particle {
+    int64_t time_fine; /* since the start of the spill; hit times count from here */
+    unsigned hit_count;
+    struct hit hits[EVENT_HITS_MAX];
+    struct rich_truth truth; /* no rings for a given event */
+};
+
+struct beam_config {
+    const struct geometry *geometry;
+    const struct finder_settings *optics;
+    struct rich_load load;
+    uint64_t seed, events;
+    double rate_hz;
+    const struct kaon_model *kaons; /* NULL for the load's mix of rings */
+    bool isolated;                  /* no two particles come nearer than half their mean spacing */
+
+    /* Where set, fills in a particle's hits in place of the simulation. */
+    int (*given)(void *context, struct particle *particle);
+    void *given_context;
+};
+
+struct beam {
+    struct beam_config config;
+    struct rich_model *rich;
+    struct random random;
+    uint64_t frames, events_left;
+    double time_fine;
+};
+
+/* The events fill a whole number of frames, at the rate or just above it. */
+void beam_open(struct beam *beam, const struct beam_config *config);
+void beam_close(struct beam *beam);
+
+/* In time order. 1: got one. 0: the spill is over. -errno: from `given`. */
+int beam_next(struct beam *beam, struct particle *particle);

@@ -1,0 +1,265 @@
+#include "fpga-sim/rich/rich.h"
+
+#include "common/base/error.h"
+#include "fpga-sim/kaons/detectors.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { GRID_SIDE = 512, DISKS_MAX = 256, NO_TUBE = UINT16_MAX };
+
+/* The beam, after NA62's: lengths are in units of the largest ring's radius. */
+static const double ring_count_share[] = {0.05, 0.42, 0.25, 0.19, 0.09};
+static const double electron_share = 0.3, muon_share = 0.25;
+static const double momentum_min_gev = 15, momentum_max_gev = 70;
+static const double threshold_gev[] = {[TRACK_MUON] = 9.43, [TRACK_PION] = 12.46};
+static const double beam_offset_x = 0.27, beam_offset_y = 0.08, beam_width_x = 0.34, beam_width_y = 0.29;
+static const double photon_blur = 0.011;
+static const double shadowed_share = 0.25;
+
+/* Makes up for the photons that share a tube, which electron_hits has already lost. */
+static const double photons_per_hit = 1.13;
+
+struct rich_model {
+    const struct geometry *geometry;
+    struct random random;
+    double radius_max_mm, electron_hits;
+    double cell_mm;
+    unsigned disk_count;
+    uint16_t (*channel_at)[GRID_SIDE][GRID_SIDE]; /* by disk: the tube that collects light there */
+};
+
+static double cell_of(const struct rich_model *model, double from_centre_mm)
+{
+    return floor(from_centre_mm / model->cell_mm + GRID_SIDE / 2.0);
+}
+
+static double distance_mm(const struct rich_model *model, const struct tube *tube, int row, int column)
+{
+    return hypot(model->geometry->centre_x_mm + (column + 0.5 - GRID_SIDE / 2.0) * model->cell_mm -
+                     tube->x_mm,
+                 model->geometry->centre_y_mm + (row + 0.5 - GRID_SIDE / 2.0) * model->cell_mm - tube->y_mm);
+}
+
+/* Gives the tube the cells around it that no nearer tube has. */
+static void claim_cells(struct rich_model *model, unsigned channel, unsigned disk)
+{
+    const struct geometry *geometry = model->geometry;
+    const struct tube *tube = &geometry->tube[channel];
+    double reach_mm = 0.71 * geometry->pitch_mm; /* to the corner of a square pixel */
+    double x_mm = tube->x_mm - geometry->centre_x_mm, y_mm = tube->y_mm - geometry->centre_y_mm;
+    for (int row = cell_of(model, y_mm - reach_mm); row <= cell_of(model, y_mm + reach_mm); row++)
+        for (int column = cell_of(model, x_mm - reach_mm); column <= cell_of(model, x_mm + reach_mm);
+             column++) {
+            uint16_t *owner = &model->channel_at[disk][row][column];
+            double best_mm =
+                *owner == NO_TUBE ? reach_mm : distance_mm(model, &geometry->tube[*owner], row, column);
+            if (distance_mm(model, tube, row, column) < best_mm)
+                *owner = channel;
+        }
+}
+
+struct rich_model *rich_open(const struct geometry *geometry, const struct finder_settings *optics,
+                             uint64_t seed)
+{
+    struct rich_model *model = allocate(1, sizeof(*model));
+    *model = (struct rich_model){
+        .geometry = geometry,
+        .random = {seed},
+        .radius_max_mm = optics->radius_max_mm,
+        .electron_hits = optics->electron_hits,
+        .cell_mm = 2 * (geometry->reach_mm + geometry->pitch_mm) / GRID_SIDE,
+    };
+
+    unsigned disk_rank[DISKS_MAX] = {0}; /* from 1, as users may number disks freely */
+    const struct tube *tube = geometry->tube;
+    for (unsigned channel = 0; channel < geometry->channel_count; channel++)
+        if (tube[channel].state != TUBE_ABSENT && !disk_rank[tube[channel].disk])
+            disk_rank[tube[channel].disk] = ++model->disk_count;
+
+    model->channel_at = allocate(model->disk_count, sizeof(*model->channel_at));
+    memset(model->channel_at, 0xff, model->disk_count * sizeof(*model->channel_at));
+    for (unsigned channel = 0; channel < geometry->channel_count; channel++)
+        if (tube[channel].state != TUBE_ABSENT)
+            claim_cells(model, channel, disk_rank[tube[channel].disk] - 1);
+    return model;
+}
+
+void rich_close(struct rich_model *model)
+{
+    if (model)
+        free(model->channel_at);
+    free(model);
+}
+
+static unsigned draw_ring_count(struct random *random, struct rich_load load)
+{
+    if (load.rings_max)
+        return load.rings_min + random_below(random, load.rings_max - load.rings_min + 1);
+    unsigned count = 0;
+    double draw = random_unit(random);
+    while (count + 1 < COUNT_OF(ring_count_share) && (draw -= ring_count_share[count]) > 0)
+        count++;
+    return count;
+}
+
+static struct ring draw_ring(struct rich_model *model, struct rich_track *track)
+{
+    struct random *random = &model->random;
+    double kind = random_unit(random);
+    double momentum_gev = random_between(random, momentum_min_gev, momentum_max_gev);
+    track->kind = kind < electron_share                ? TRACK_ELECTRON
+                  : kind < electron_share + muon_share ? TRACK_MUON
+                                                       : TRACK_PION;
+    track->momentum_gev = momentum_gev;
+    double slowness = threshold_gev[track->kind] / momentum_gev;
+    double x = beam_offset_x + beam_width_x * random_normal(random);
+    double y = beam_offset_y + beam_width_y * random_normal(random);
+    return (struct ring){
+        .x_mm = model->geometry->centre_x_mm + x * model->radius_max_mm,
+        .y_mm = model->geometry->centre_y_mm + y * model->radius_max_mm,
+        .radius_mm = model->radius_max_mm * sqrt(1 - slowness * slowness),
+    };
+}
+
+/* An event in the making. */
+struct exposure {
+    struct hit *hits;
+    unsigned count;
+    uint8_t source[EVENT_HITS_MAX]; /* the last ring to reach each hit */
+};
+
+/* True if the tube gives a hit that this source had not given it yet. */
+static bool fire(struct rich_model *model, struct exposure *exposure, unsigned channel, unsigned source)
+{
+    if (channel == NO_TUBE || model->geometry->tube[channel].state != TUBE_LIVE)
+        return false;
+    unsigned i = 0;
+    while (i < exposure->count && exposure->hits[i].channel != channel)
+        i++;
+    if (i == EVENT_HITS_MAX || (i < exposure->count && exposure->source[i] == source))
+        return false;
+    exposure->source[i] = source;
+    if (i == exposure->count) {
+        /* A binomial of 8 tosses is 140 ps wide, and bounded. */
+        unsigned jitter_fine = __builtin_popcount(random_below(&model->random, 1U << RICH_SPREAD_FINE));
+        exposure->hits[exposure->count++] = (struct hit){.channel = channel, .time_fine = jitter_fine};
+    }
+    return true;
+}
+
+static unsigned channel_under(const struct rich_model *model, unsigned disk, double x_mm, double y_mm)
+{
+    double column = cell_of(model, x_mm - model->geometry->centre_x_mm);
+    double row = cell_of(model, y_mm - model->geometry->centre_y_mm);
+    bool inside = column >= 0 && column < GRID_SIDE && row >= 0 && row < GRID_SIDE;
+    return inside ? model->channel_at[disk][(int)row][(int)column] : NO_TUBE;
+}
+
+static unsigned draw_photon_count(struct rich_model *model, const struct ring *ring)
+{
+    double size = ring->radius_mm / model->radius_max_mm;
+    return random_poisson(&model->random, photons_per_hit * model->electron_hits * size * size);
+}
+
+/* The channel that a photon of the ring falls on, in that direction from its centre. */
+static unsigned draw_channel(struct rich_model *model, const struct ring *ring, double along_x,
+                             double along_y, unsigned disk)
+{
+    double radius_mm = ring->radius_mm + photon_blur * model->radius_max_mm * random_normal(&model->random);
+    return channel_under(model, MIN(disk, model->disk_count - 1), ring->x_mm + radius_mm * along_x,
+                         ring->y_mm + radius_mm * along_y);
+}
+
+static void shine(struct rich_model *model, struct exposure *exposure, struct ring *ring, unsigned source)
+{
+    struct random *random = &model->random;
+    unsigned photons = draw_photon_count(model, ring);
+
+    /* The beam pipe hides an arc of some rings, and the mirrors' seam deals the light to two disks. */
+    double shadow_start = random_between(random, 0, 2 * M_PI);
+    double shadow = random_unit(random) < shadowed_share ? random_between(random, 0.5, M_PI) : 0;
+    double seam = random_between(random, -1.5, 1.5);
+    unsigned first_disk = random_below(random, MAX(model->disk_count, 2) - 1);
+
+    for (unsigned i = 0; i < photons; i++) {
+        double turn = random_between(random, 0, 2 * M_PI);
+        if (turn < shadow)
+            continue;
+        double along_x = cos(shadow_start + turn), along_y = sin(shadow_start + turn);
+        unsigned channel = draw_channel(model, ring, along_x, along_y, first_disk + (along_x < seam));
+        ring->hits += fire(model, exposure, channel, source);
+    }
+}
+
+static void add_strays(struct rich_model *model, struct exposure *exposure, double mean)
+{
+    const struct geometry *geometry = model->geometry;
+    for (unsigned strays = random_poisson(&model->random, mean); strays;) {
+        unsigned channel = random_below(&model->random, geometry->channel_count);
+        if (geometry->tube[channel].state == TUBE_LIVE) {
+            fire(model, exposure, channel, RICH_RINGS_MAX);
+            strays--;
+        }
+    }
+}
+
+unsigned rich_event(struct rich_model *model, struct rich_load load, struct hit hits[EVENT_HITS_MAX],
+                    struct rich_truth *truth)
+{
+    assert(load.rings_max <= RICH_RINGS_MAX);
+    struct exposure exposure = {.hits = hits};
+    unsigned ring_count = draw_ring_count(&model->random, load);
+    for (unsigned i = 0; i < ring_count; i++) {
+        struct rich_track track;
+        struct ring ring = draw_ring(model, &track);
+        shine(model, &exposure, &ring, i);
+        if (truth) {
+            truth->ring[i] = ring;
+            truth->track[i] = track;
+        }
+    }
+    if (truth)
+        truth->count = ring_count;
+    add_strays(model, &exposure, load.stray_hits);
+    return exposure.count;
+}
+
+/* As shine(), but the photons' paths say which are lost, and which disk the others reach. */
+static void shine_along(struct rich_model *model, struct exposure *exposure, struct ring *ring,
+                        unsigned source, struct passage passage, double cone_slope)
+{
+    for (unsigned photons = draw_photon_count(model, ring); photons; photons--) {
+        double turn = random_between(&model->random, 0, 2 * M_PI), along_x = cos(turn), along_y = sin(turn);
+        int disk = radiator_disk(passage, random_unit(&model->random),
+                                 (struct slopes){cone_slope * along_x, cone_slope * along_y});
+        if (disk >= 0)
+            ring->hits += fire(model, exposure, draw_channel(model, ring, along_x, along_y, disk), source);
+    }
+}
+
+unsigned rich_decay(struct rich_model *model, const struct apparatus *apparatus, double stray_hits,
+                    struct hit hits[EVENT_HITS_MAX], struct rich_truth *truth)
+{
+    struct exposure exposure = {.hits = hits};
+    bool is_crossed = false;
+    truth->count = truth->decay.track_count;
+    for (unsigned i = 0; i < truth->count; i++) {
+        struct charged_particle particle = decay_particle(&truth->decay, i);
+        struct track flight = flight_of(apparatus, &particle);
+        struct passage passage = radiator_passage(apparatus, &flight);
+        struct ring *ring = &truth->ring[i];
+        truth->track[i] = (struct rich_track){truth->decay.track[i].kind, particle.momentum_gev};
+        *ring = (struct ring){0};
+        if (!radiator_is_crossed(passage))
+            continue;
+        is_crossed = true;
+        ring->x_mm = apparatus->axis_x_mm + apparatus->focal_mm * flight.slope_x_after;
+        ring->y_mm = apparatus->axis_y_mm + apparatus->focal_mm * flight.slopes.y;
+        ring->radius_mm = particle_radius_mm(apparatus, particle.mass_gev, particle.momentum_gev);
+        shine_along(model, &exposure, ring, i, passage, ring->radius_mm / apparatus->focal_mm);
+    }
+    if (is_crossed)
+        add_strays(model, &exposure, stray_hits);
+    return exposure.count;
+}

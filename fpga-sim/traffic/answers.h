@@ -1,0 +1,29 @@
+/* The boards' MEPs for a burst: its particles are simulated from their seed, and each L0 trigger is answered.
+ */
+#pragma once
+
+#include "fpga-sim/traffic/traffic.h"
+#include "fpga-sim/traffic/triggers.h"
+
+/* Gets each MEP, with the time in the burst of the trigger that it left after; other than 0 ends the work. */
+typedef int timed_mep_sink(void *context, const uint8_t *packet, size_t length, int64_t time_ns);
+
+/* Starts zeroed but for the first group. */
+struct answers {
+    const struct settings *settings;
+    const struct geometry *geometry;
+    const struct traffic_options *traffic;
+    unsigned mep_events;
+    bool as_live; /* every burst has the particles that `sim boards --port` sends */
+    timed_mep_sink *sink;
+    void *context;
+
+    uint64_t bursts, frames, triggers, special_triggers; /* so far */
+};
+
+/* The burst that `triggers` have begun. Fails if they belong to other particles. Ctrl-C ends it in good
+ * order. */
+int answers_send_burst(struct answers *answers, struct triggers *triggers);
+
+/* One burst, in which events trigger at that rate. */
+int answers_send_at_rate(struct answers *answers, double trigger_rate_hz);

@@ -1,0 +1,91 @@
+#include "fpga-sim/traffic/triggers.h"
+
+#include "formats/wire/mtp.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int triggers_open(struct triggers *triggers, const char *path)
+{
+    bool piped = !strcmp(path, "-");
+    FILE *file = piped ? stdin : fopen(path, "re");
+    if (!file)
+        return error_from_errno(path);
+    triggers->csv = allocate(1, sizeof(*triggers->csv));
+    return csv_start(triggers->csv, file, piped ? "standard input" : path, l0tp_csv_columns);
+}
+
+void triggers_close(struct triggers *triggers)
+{
+    if (triggers->csv && triggers->csv->file != stdin)
+        fclose(triggers->csv->file);
+    free(triggers->csv);
+}
+
+/* 1: a trigger is ahead. */
+static int look_ahead(struct triggers *triggers)
+{
+    if (triggers->csv && triggers->taken == triggers->added && !triggers->file_ended) {
+        int status = l0tp_csv_next(triggers->csv, &triggers->ahead_burst,
+                                   &triggers->ahead[triggers->added % TRIGGERS_AHEAD_MAX]);
+        if (status < 0)
+            return status;
+        triggers->added += status;
+        triggers->file_ended = !status;
+    }
+    return triggers->taken != triggers->added;
+}
+
+static int find_burst(struct triggers *triggers, const struct csv *csv)
+{
+    int status = look_ahead(triggers);
+    if (status > 0 && triggers->begun && triggers->ahead_burst == triggers->burst)
+        return CSV_FAIL(csv, "burst %ju has ended", (uintmax_t)triggers->burst);
+    return status || triggers->begun ? status : FAIL(ENODATA, "%s holds no trigger", csv->path);
+}
+
+int triggers_begin_burst(struct triggers *triggers)
+{
+    triggers->ahead_burst += !triggers->csv && triggers->begun;
+    int status =
+        triggers->csv ? find_burst(triggers, triggers->csv) : triggers->ahead_burst < triggers->spills;
+    triggers->burst = triggers->ahead_burst;
+    triggers->begun = true;
+    triggers->burst_ended = false;
+    triggers->latest_fine = -FRAME_FINE;
+    return status;
+}
+
+/* The choice goes by count and not by time, which would favour the particles that follow a pause. */
+void triggers_offer(struct triggers *triggers, const struct particle *particle)
+{
+    if (triggers->csv)
+        return;
+    triggers->credit += triggers->share;
+    if (triggers->credit < 1 || !particle->hit_count ||
+        particle->time_fine >> 8 <= triggers->latest_fine >> 8)
+        return;
+    triggers->credit--;
+    triggers->latest_fine = particle->time_fine;
+    triggers->ahead[triggers->added++ % TRIGGERS_AHEAD_MAX] = (struct l0tp_trigger){
+        .time_fine = particle->time_fine, .word = L0TP_PHYSICS, .id[L0TP_RICH] = PRIMITIVE_ALWAYS};
+}
+
+int triggers_next(struct triggers *triggers, int64_t before_fine, struct l0tp_trigger *trigger)
+{
+    int status = 0;
+    while (!triggers->burst_ended && (status = look_ahead(triggers)) > 0) {
+        *trigger = triggers->ahead[triggers->taken % TRIGGERS_AHEAD_MAX];
+        if (triggers->ahead_burst != triggers->burst || trigger->time_fine >= before_fine)
+            return 0;
+        triggers->taken++;
+        triggers->burst_ended = trigger->word == L0TP_END_OF_BURST;
+        if (triggers->burst_ended || trigger->word == L0TP_START_OF_BURST)
+            continue;
+        if (trigger->time_fine < triggers->latest_fine - TRIGGERS_DISORDER_FINE)
+            return CSV_FAIL(triggers->csv, "timestamp %s is out of order", triggers->csv->cell[0]);
+        triggers->latest_fine = MAX(triggers->latest_fine, trigger->time_fine);
+        return 1;
+    }
+    return MIN(status, 0);
+}

@@ -1,1 +1,0 @@
-cuda_sources += files('pomh_cuda.cu')

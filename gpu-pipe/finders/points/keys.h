@@ -1,0 +1,174 @@
+/* An event's hits in a fixed order, so that its rings do not depend on the order in which they came. */
+#pragma once
+
+#include "common/event/event.h"
+#include "gpu-pipe/finders/points/tables.h"
+#include "gpu-pipe/lanes/lanes.h"
+
+enum { POINTS_MAX = EVENT_HITS_MAX + 1, TUBE_WORDS = sizeof(struct finder_tube) / 4 };
+
+/* A key is a hit that sorts by channel, then by time: 14 bits of channel, 9 of time (less the tube's delay,
+ * plus KEY_TIME_ZERO) and 8 of the hit's place in the input. */
+enum { KEY_TIME_ZERO = 128, KEY_TIME_MAX = 511, KEY_NONE = INT32_MAX };
+
+/* Fewer hits are not split off as a burst of their own: they are more likely a ring's early or late ones. */
+enum { BURST_HITS_MIN = 5 };
+
+/* A pause is no chance if the hits before it came so fast that this many would have filled it. */
+enum { PAUSE_HITS_MIN = 12 };
+
+/* What every finder shares with its caller. */
+struct event_scratch {
+    struct event_rings rings;
+    union {
+        struct hit hits[POINTS_MAX]; /* the input, which is overwritten */
+        int words[POINTS_MAX];
+    };
+    int sorted[1 + POINTS_MAX]; /* the keys, from [1] on, so that the first has a neighbour to load */
+} __attribute__((aligned(64)));
+
+/* Keys' times, both ends included. */
+struct span {
+    int from, to;
+};
+
+struct keys {
+    int count;
+    struct span span;
+};
+
+LANE_FN lane_int key_channel(lane_int key)
+{
+    return key >> 17;
+}
+
+LANE_FN lane_int key_time(lane_int key)
+{
+    return key >> 8 & KEY_TIME_MAX;
+}
+
+LANE_FN bool hits_have_times(const struct event_scratch *event, int hit_count)
+{
+    lane_int any = lane_ints(0);
+    FOR_LANES (first, hit_count)
+        any |= lane_select_int(first + lane_index() < hit_count, lane_load_int(event->words + first), 0);
+    return lanes_greatest(any & 0xff0000);
+}
+
+/* The keys of the hits from `first`; KEY_NONE where there is no hit or no live tube. */
+LANE_FN lane_int hit_keys(const struct finder_tables *tables, const struct event_scratch *event, int first,
+                          int hit_count, bool delayed)
+{
+    lane_int word = lane_load_int(event->words + first), place = first + lane_index();
+    lane_int channel = lane_select_int(place < hit_count, word & 0xffff, -1);
+    channel = lane_min_unsigned(channel, tables->channel_count); /* a dead tube follows the last */
+    lane_int delay_fine = lane_gather_int(&tables->tube->delay_fine, TUBE_WORDS * channel);
+    lane_int time = KEY_TIME_ZERO + (word >> 16 & 0xff);
+    if (delayed)
+        time = lane_min_unsigned(lane_max_int(time - delay_fine, 0), (int)KEY_TIME_MAX);
+    lane_unsigned key = (lane_unsigned)channel << 17 | (lane_unsigned)(time << 8 | place);
+    return lane_select_int(delay_fine != TUBE_DEAD, (lane_int)key, (int)KEY_NONE);
+}
+
+/* How many keys come before each. There are few, so this beats a sort: no step waits for another. */
+LANE_FN lane_int keys_rank(struct team team, const int *keys, int count, lane_int key)
+{
+    int stride = team.warps > 1 ? LANES : MIN(LANES, 8); /* a team is in a hurry, and branches are slow */
+    lane_unsigned rank = (lane_unsigned)lane_ints(0);
+    ROLLED
+    for (int first = 0; first < count; first += stride) {
+        UNROLLED
+        for (int i = 0; i < stride; i++)
+            rank += (lane_unsigned)(keys[first + i] - key) >> 31;
+    }
+    return (lane_int)rank;
+}
+
+LANE_FN struct keys keys_survey(const int *keys, int count)
+{
+    lane_int live = lane_ints(0), earliest = lane_ints((int)KEY_TIME_MAX), latest = lane_ints(0);
+    FOR_LANES (first, count) {
+        lane_int key = lane_load_int(keys + first);
+        live = lane_count_up(live, key != (int)KEY_NONE);
+        earliest = lane_min_unsigned(earliest, key_time(key));
+        latest = lane_max_int(latest, lane_select_int(key != (int)KEY_NONE, key_time(key), 0));
+    }
+    return (struct keys){lanes_sum(live), {-lanes_greatest(-earliest), lanes_greatest(latest)}};
+}
+
+/* Sorts the keys of the hits on live tubes. */
+LANE_FN struct keys keys_sort(struct team team, const struct finder_tables *tables,
+                              struct event_scratch *event, int hit_count)
+{
+    /* Without hit times there is nothing to take the delays from. */
+    bool delayed = tables->has_delays && hits_have_times(event, hit_count);
+    if (tables->has_delays)
+        team_sync(team);
+    FOR_TEAM (team, first, hit_count)
+        lane_store_int(event->words + first, hit_keys(tables, event, first, hit_count, delayed));
+    team_sync(team);
+
+    FOR_TEAM (team, first, hit_count) {
+        lane_int key = lane_load_int(event->words + first);
+        lane_scatter_int(event->sorted + 1, keys_rank(team, event->words, hit_count, key), key,
+                         key != (int)KEY_NONE);
+    }
+    struct keys keys = keys_survey(event->words, hit_count);
+    team_sync(team);
+    return keys;
+}
+
+/* A burst is the hits of particles that came together. It ends at a pause that is longer than the settings'
+ * gap, too long to be chance, and has enough hits on both sides. `rest` starts with a key's time; the burst
+ * is taken off its front. */
+LANE_FN struct span keys_burst(const struct finder_tables *tables, const struct event_scratch *event,
+                               int key_count, struct span *rest)
+{
+    struct span burst = *rest;
+    int gap = tables->time_gap_fine;
+    rest->from = rest->to + 1;
+    for (int horizon = burst.from + 2 * gap; horizon < burst.to;) {
+        lane_int last = lane_ints(0), next = lane_ints(burst.to), before = lane_ints(0), after = lane_ints(0);
+        FOR_LANES (first, key_count) {
+            lane_int place = first + lane_index(), key = lane_load_int(event->sorted + 1 + first);
+            lane_mask no_repeat = (place == 0) | (key >> 8 != lane_load_int(event->sorted + first) >> 8);
+            lane_int time = lane_select_int((place < key_count) & no_repeat, key_time(key), -1);
+            last = lane_max_int(last, lane_select_int(time <= horizon, time, 0));
+            next = lane_min_unsigned(next, lane_select_int(time > horizon, time, -1));
+            before = lane_count_up(before, (time >= burst.from) & (time <= horizon));
+            after = lane_count_up(after, time > horizon);
+        }
+        struct span pause = {lanes_greatest(last), -lanes_greatest(-next)};
+        int hits = lanes_sum(before), length = pause.to - pause.from;
+        if (lanes_sum(after) < BURST_HITS_MIN)
+            break;
+        if (length > gap && hits >= BURST_HITS_MIN &&
+            length * (hits - 1) >= PAUSE_HITS_MIN * (pause.from - burst.from + 1)) {
+            rest->from = pause.to;
+            return (struct span){burst.from, pause.from};
+        }
+        horizon = (length > gap ? pause.to : pause.from) + gap;
+    }
+    return burst;
+}
+
+/* Lists each tube's first key in the span, and returns their number. */
+LANE_FN int keys_choose(struct team team, const struct event_scratch *event, int key_count, struct span span,
+                        int *list)
+{
+    int count = 0;
+    FOR_LANES (first, key_count) {
+        lane_int place = first + lane_index();
+        lane_int key = lane_load_int(event->sorted + 1 + first);
+        lane_int before = lane_load_int(event->sorted + first);
+        lane_mask fresh =
+            (place == 0) | (key_channel(before) != key_channel(key)) | (key_time(before) < span.from);
+        lane_mask timely = (key_time(key) >= span.from) & (key_time(key) <= span.to);
+        unsigned chosen = lanes_chosen((place < key_count) & fresh & timely);
+        if (team.warp == 0)
+            lane_pack_int(list + count, key, chosen);
+        count += lanes_count(chosen);
+    }
+    team_sync(team);
+    return count;
+}

@@ -1,1 +1,0 @@
-gpu_sources += files('judge.c', 'levels.c', 'match.c')

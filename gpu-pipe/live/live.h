@@ -1,0 +1,59 @@
+/* What the live back ends share. */
+#pragma once
+
+#include "gpu-pipe/backend/device.h"
+#include "gpu-pipe/finders/points/tables.h"
+#include "gpu-pipe/live/pipe.h"
+
+C_API_BEGIN
+
+/* A bit for each channel that the geometry has, masked or not. */
+struct channel_set {
+    uint32_t bits[CHANNELS_MAX / 32];
+};
+
+SHARED_FN bool channel_is_in(const struct channel_set *set, unsigned channel)
+{
+    return channel < CHANNELS_MAX && set->bits[channel / 32] >> channel % 32 & 1;
+}
+
+/* One ring on one GPU. */
+struct cuda_feed;
+
+struct cuda_feed_config {
+    struct frame_ring *ring;
+    const struct gpu_device *device;
+    unsigned feeds_on_device;
+    int finder;
+    const struct finder_tables *tables;
+    const struct channel_set *channels;
+    const struct menu *menu; /* for both slots */
+    const struct trigger_settings *settings;
+    unsigned extras;
+};
+
+/* Opening or closing one can deadlock against another's resident kernel: open all, start all, stop all, close
+ * all. A feed that failed to open must still be closed. */
+int cuda_feed_open(struct cuda_feed **opened, const struct cuda_feed_config *config);
+int cuda_feed_start(struct cuda_feed *feed);
+void cuda_feed_stop(struct cuda_feed *feed);
+void cuda_feed_close(struct cuda_feed *feed);
+
+bool cuda_feed_poll(void *state);
+int cuda_feed_check(struct cuda_feed *feed);
+int cuda_feed_set_menu(struct cuda_feed *feed, unsigned slot, const struct menu *menu);
+
+/* One share of one ring on the CPU. */
+struct cpu_worker {
+    alignas(CACHE_LINE_BYTES) struct frame_ring *ring;
+    const struct finder *finder;
+    const struct channel_set *channels;
+    const struct menu *const *menus; /* by slot; replaced with RING_STORE() */
+    unsigned extras;
+    unsigned index, workers;
+    uint64_t done; /* cells of its share */
+};
+
+bool cpu_worker_poll(void *state);
+
+C_API_END

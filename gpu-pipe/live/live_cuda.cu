@@ -1,0 +1,219 @@
+#include "gpu-pipe/backend/check.cuh"
+#include "gpu-pipe/live/live_kernels.cuh"
+
+#include <stdlib.h>
+
+enum { STREAMS = 8 };
+
+/* Eight warps judge a piled-up event soonest. Beyond two queues the GPU is short of blocks, and twice as many
+ * of half the size keep events from waiting. */
+enum { WIDE_WARPS = 8, NARROW_WARPS = 4, WIDE_FEEDS_MAX = 2 };
+
+typedef void live_kernel(live_arguments, uint64_t);
+
+struct cuda_feed {
+    int gpu;
+    enum pipe_mode mode;
+    frame_ring *ring;
+    bool registered;
+    live_kernel *kernel;
+    live_arguments arguments;
+    heartbeat *host;
+    cudaStream_t stream[STREAMS];
+    unsigned workers, threads; /* blocks, and the size of each */
+
+    /* The feeder's own. */
+    uint64_t batch_cells;
+    int64_t batch_wait_ns, waiting_since_ns;
+    uint64_t cells_fed, batches;
+    cudaError_t fault;
+};
+
+/* On a stream that no kernel uses, as a resident one would hold the copy up for ever. */
+int cuda_feed_set_menu(struct cuda_feed *feed, unsigned slot, const struct menu *menu)
+{
+    CUDA_TRY(cudaSetDevice(feed->gpu));
+    CUDA_TRY(cudaMemcpyAsync(&feed->arguments.menus[slot], menu, sizeof(*menu), cudaMemcpyHostToDevice,
+                             cudaStreamPerThread));
+    CUDA_TRY(cudaStreamSynchronize(cudaStreamPerThread));
+    return 0;
+}
+
+static int place_memory(struct cuda_feed *feed, const struct cuda_feed_config *config)
+{
+    live_arguments *arguments = &feed->arguments;
+    CUDA_TRY(cudaHostRegister(feed->ring, sizeof(frame_ring), cudaHostRegisterMapped));
+    feed->registered = true;
+    if (feed->mode == MODE_STREAM) {
+        CUDA_TRY(cudaMalloc(&arguments->ring, sizeof(frame_ring)));
+        CUDA_TRY(cudaMemset(arguments->ring, 0, sizeof(frame_ring)));
+    } else {
+        CUDA_TRY(cudaHostGetDevicePointer(&arguments->ring, feed->ring, 0));
+    }
+    CUDA_TRY(cudaMallocHost(&feed->host, sizeof(heartbeat)));
+    *feed->host = {};
+    arguments->host = feed->host;
+    CUDA_TRY(cudaMalloc(&arguments->workers, sizeof(roster)));
+    CUDA_TRY(cudaMemset(arguments->workers, 0, sizeof(roster)));
+    CUDA_TRY(cudaMalloc((void **)&arguments->channels, sizeof(channel_set)));
+    CUDA_TRY(cudaMemcpy((void *)arguments->channels, config->channels, sizeof(channel_set),
+                        cudaMemcpyHostToDevice));
+    CUDA_TRY(cudaMalloc(&arguments->menus, MENU_SLOTS * sizeof(menu)));
+    int status = finder_tables_upload(&arguments->tables, config->tables);
+    for (unsigned slot = 0; slot < MENU_SLOTS && !status; slot++)
+        status = cuda_feed_set_menu(feed, slot, config->menu);
+    return status;
+}
+
+/* Asking about the kernel also loads it, which must not happen while another is resident. */
+static int count_workers(struct cuda_feed *feed, const struct cuda_feed_config *config)
+{
+    int blocks_a_multiprocessor;
+    CUDA_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_a_multiprocessor, feed->kernel,
+                                                           feed->threads, 0));
+    unsigned multiprocessors = config->device->multiprocessors;
+    unsigned most = blocks_a_multiprocessor * multiprocessors / config->feeds_on_device - 1;
+    feed->workers =
+        config->settings->workers ? config->settings->workers : MIN(2 * multiprocessors - 1, most);
+    if (feed->mode == MODE_RESIDENT && feed->workers > most)
+        return FAIL(EINVAL, "workers: %s holds at most %u a queue", config->device->name, most);
+    return 0;
+}
+
+int cuda_feed_open(struct cuda_feed **opened, const struct cuda_feed_config *config)
+{
+#define KERNELS_OF(id, warps)                             \
+    {                                                     \
+        judge_batch<id, warps>, judge_resident<id, warps> \
+    }
+#define KERNELS(id, ...) {KERNELS_OF(id, NARROW_WARPS), KERNELS_OF(id, WIDE_WARPS)},
+    static live_kernel *const kernels[][2][2] = {FINDERS(KERNELS)};
+    bool is_wide = config->feeds_on_device <= WIDE_FEEDS_MAX;
+
+    struct cuda_feed *feed = *opened = (struct cuda_feed *)allocate(1, sizeof(*feed));
+    feed->gpu = config->device->index;
+    feed->mode = config->settings->mode;
+    feed->ring = config->ring;
+    feed->kernel = kernels[config->finder][is_wide][feed->mode == MODE_RESIDENT];
+    feed->threads = (is_wide ? WIDE_WARPS : NARROW_WARPS) * LANES;
+    feed->arguments.extras = config->extras;
+    feed->batch_cells = config->settings->batch_events;
+    feed->batch_wait_ns = config->settings->batch_wait_us * 1000;
+    for (unsigned i = 0; i < (feed->mode == MODE_RESIDENT ? 1 : STREAMS); i++)
+        CUDA_TRY(cudaStreamCreateWithFlags(&feed->stream[i], cudaStreamNonBlocking));
+    int status = place_memory(feed, config);
+    return status ? status : count_workers(feed, config);
+}
+
+/* Copies the entries of `count` cells in one of the ring's arrays, in two parts where they wrap. */
+template <typename T>
+static void copy_cells(T *to, const T *from, size_t entries_a_cell, uint64_t first, size_t count,
+                       cudaStream_t stream)
+{
+    for (size_t part; count; first += part, count -= part) {
+        part = MIN(count, RING_CELLS - first % RING_CELLS);
+        size_t offset = first % RING_CELLS * entries_a_cell;
+        cudaMemcpyAsync(to + offset, from + offset, part * entries_a_cell * sizeof(T), cudaMemcpyDefault,
+                        stream);
+    }
+}
+
+static void feed_batch(struct cuda_feed *feed, uint64_t first, size_t count)
+{
+    cudaStream_t stream = feed->stream[feed->batches++ % STREAMS];
+    frame_ring *host = feed->ring, *device = feed->arguments.ring;
+    bool copies = feed->mode == MODE_STREAM;
+    if (copies)
+        copy_cells(device->words, host->words, CELL_WORDS, first, count, stream);
+    feed->kernel<<<count, feed->threads, 0, stream>>>(feed->arguments, first);
+    if (copies && feed->arguments.extras & RING_WITH_RINGS)
+        copy_cells(host->rings, device->rings, 1, first, count, stream);
+    if (copies && feed->arguments.extras & RING_WITH_TIMES)
+        copy_cells(host->times, device->times, 1, first, count, stream);
+    if (copies)
+        copy_cells(host->verdicts, device->verdicts, 1, first, count, stream);
+}
+
+bool cuda_feed_poll(void *state)
+{
+    struct cuda_feed *feed = (struct cuda_feed *)state;
+    static thread_local int current_gpu = -1;
+    if (current_gpu != feed->gpu)
+        cudaSetDevice(current_gpu = feed->gpu);
+
+    uint64_t waiting = RING_LOAD(feed->ring->cells_written) - feed->cells_fed;
+    if (!waiting || feed->fault)
+        return false;
+    int64_t now_ns = clock_ns();
+    if (!feed->waiting_since_ns)
+        feed->waiting_since_ns = now_ns;
+    if (waiting < feed->batch_cells && now_ns - feed->waiting_since_ns < feed->batch_wait_ns)
+        return false;
+
+    feed_batch(feed, feed->cells_fed, waiting);
+    feed->cells_fed += waiting;
+    feed->waiting_since_ns = 0;
+    __atomic_store_n(&feed->fault, cudaGetLastError(), __ATOMIC_RELAXED);
+    return true;
+}
+
+int cuda_feed_start(struct cuda_feed *feed)
+{
+    CUDA_TRY(cudaSetDevice(feed->gpu));
+    if (feed->mode == MODE_RESIDENT) {
+        feed->kernel<<<feed->workers + 1, feed->threads, 0, feed->stream[0]>>>(feed->arguments, 0);
+        CUDA_TRY(cudaGetLastError());
+        return 0;
+    }
+
+    /* The first use of a stream takes milliseconds. These blocks find `stopped` set, and do nothing. */
+    CUDA_TRY(cudaMemset(&feed->arguments.workers->stopped, 1, sizeof(uint32_t)));
+    CUDA_TRY(cudaDeviceSynchronize());
+    for (unsigned i = 0; i < 4 * STREAMS; i++)
+        feed_batch(feed, 0, 1);
+    CUDA_TRY(cudaDeviceSynchronize());
+    CUDA_TRY(cudaMemset(&feed->arguments.workers->stopped, 0, sizeof(uint32_t)));
+    CUDA_TRY(cudaDeviceSynchronize());
+    return 0;
+}
+
+int cuda_feed_check(struct cuda_feed *feed)
+{
+    __atomic_fetch_add(&feed->host->beats, 1, __ATOMIC_RELAXED);
+    cudaError_t status = __atomic_load_n(&feed->fault, __ATOMIC_RELAXED);
+    if (status == cudaSuccess)
+        status = cudaStreamQuery(feed->stream[0]); /* a kernel's fault shows on every stream */
+    if (feed->mode == MODE_RESIDENT && status == cudaSuccess)
+        return FAIL(EIO, "the kernel on GPU %d has ended: it heard no heartbeat for %.0f s", feed->gpu,
+                    HEARTBEAT_PATIENCE_NS / 1e9);
+    if (status != cudaSuccess && status != cudaErrorNotReady)
+        return FAIL(EIO, "GPU %d has failed: %s", feed->gpu, cudaGetErrorString(status));
+    return 0;
+}
+
+void cuda_feed_stop(struct cuda_feed *feed)
+{
+    if (feed->host)
+        __atomic_store_n(&feed->host->stop, true, __ATOMIC_RELAXED);
+    for (cudaStream_t stream : feed->stream)
+        if (stream)
+            cudaStreamSynchronize(stream);
+}
+
+void cuda_feed_close(struct cuda_feed *feed)
+{
+    cudaSetDevice(feed->gpu);
+    for (cudaStream_t stream : feed->stream)
+        if (stream)
+            cudaStreamDestroy(stream);
+    if (feed->mode == MODE_STREAM)
+        cudaFree(feed->arguments.ring);
+    if (feed->registered)
+        cudaHostUnregister(feed->ring);
+    cudaFreeHost(feed->host);
+    cudaFree(feed->arguments.workers);
+    cudaFree((void *)feed->arguments.channels);
+    cudaFree(feed->arguments.menus);
+    finder_tables_unload(&feed->arguments.tables);
+    free(feed);
+}

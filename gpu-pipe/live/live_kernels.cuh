@@ -1,0 +1,194 @@
+/* The kernels that judge a frame ring's cells: a block for each, either resident or launched on a batch. */
+#pragma once
+
+#include "gpu-pipe/finders/team.cuh"
+#include "gpu-pipe/live/live.h"
+#include "gpu-pipe/live/menu_kernel.cuh"
+
+enum {
+    RESIDENT_WARPS = 16, /* that a multiprocessor must hold, which caps the registers */
+    POLLS_BETWEEN_CHECKS = 64,
+    CELLS_POLLED = 80, /* at once; nearly every frame at 10 MHz has fewer */
+};
+
+/* In pinned host memory. */
+struct heartbeat {
+    uint32_t beats, stop;
+};
+
+/* On the GPU, since many blocks that poll one host address take turns. */
+struct roster {
+    alignas(128) unsigned long long cells_taken;
+    alignas(128) unsigned long long cells_seen;
+    alignas(128) uint32_t stopped;
+};
+
+struct live_arguments {
+    finder_tables tables;
+    frame_ring *ring; /* the host's, or in stream mode a copy on the GPU */
+    const channel_set *channels;
+    menu *menus; /* by slot */
+    unsigned extras;
+    const heartbeat *host;
+    roster *workers;
+};
+
+static const uint64_t HEARTBEAT_PATIENCE_NS = 3000000000;
+
+static __device__ __forceinline__ uint64_t gpu_clock_ns()
+{
+    uint64_t now_ns;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now_ns));
+    return now_ns;
+}
+
+/* The first warp waits for a cell and puts its hits in `words`, two a lane. Returns the header; 0 for a cell
+ * that continues an event; ~0 when told to stop. The tag of every word is checked, as PCIe reads come in any
+ * order. */
+static __device__ __forceinline__ uint32_t fetch_event(const live_arguments &live, uint64_t cell, int *words)
+{
+    const unsigned lane = threadIdx.x, all = ~0U;
+    uint32_t header = 0;
+    for (unsigned first = 0; first <= (header & UINT8_MAX); first += CELL_WORDS, cell++) {
+        const uint64_t *address = (const uint64_t *)&live.ring->words[cell % RING_CELLS * CELL_WORDS] + lane;
+        const uint32_t tag = cell_tag(cell), index = first + 2 * lane;
+        uint32_t low, high;
+        for (unsigned polls = 1, waiting = true; waiting; polls++) {
+            if (polls % POLLS_BETWEEN_CHECKS == 0 && load_fresh(&live.workers->stopped))
+                return all;
+            uint64_t pair = load_fresh(address);
+            low = pair;
+            high = pair >> 32;
+            if (!first)
+                header = __shfl_sync(all, low & WORD_OPENS_EVENT ? low : 0, 0);
+            unsigned last = header & UINT8_MAX;
+            waiting = __any_sync(all, (index <= last && (low & TAG_MASK) != tag) ||
+                                          (index < last && (high & TAG_MASK) != tag));
+        }
+        if (index && index <= (header & UINT8_MAX))
+            words[index - 1] = low;
+        if (index < (header & UINT8_MAX))
+            words[index] = high;
+    }
+    return header;
+}
+
+/* The first warp takes the next cell, so that none waits behind a heavy event. Polling loads the link and
+ * slows the host's stores, so it then holds back until that cell is among the next few. */
+static __device__ __forceinline__ uint64_t take_cell(const live_arguments &live)
+{
+    uint64_t cell = __shfl_sync(~0U, threadIdx.x ? 0 : atomicAdd(&live.workers->cells_taken, 1), 0);
+    while (cell >= load_fresh(&live.workers->cells_seen) + CELLS_POLLED &&
+           !load_fresh(&live.workers->stopped))
+        continue;
+    return cell;
+}
+
+template <int FINDER, int WARPS> struct cell_scratch : finder_scratch<FINDER, WARPS> {
+    menu_fronts fronts;
+    uint64_t cell;
+    uint32_t header, seen_ns;
+};
+
+/* The whole block asks whether some hit's channel is not in the geometry. It ends with a barrier. */
+template <int THREADS>
+static __device__ __forceinline__ bool any_unmapped(const live_arguments &live, const int *words,
+                                                    unsigned hit_count)
+{
+    bool unmapped = false;
+#pragma unroll
+    for (unsigned first = 0; first < EVENT_HITS_MAX; first += THREADS)
+        if (unsigned index = first + threadIdx.x; index < hit_count)
+            unmapped |= !channel_is_in(live.channels, words[index] & UINT16_MAX);
+    return __syncthreads_or(unmapped);
+}
+
+/* One warp calls it. */
+static __device__ __forceinline__ void send_verdict(const live_arguments &live, uint64_t cell,
+                                                    uint32_t verdict, const event_rings *rings,
+                                                    uint32_t seen_ns)
+{
+    const unsigned slot = cell % RING_CELLS, lane = lane_index();
+    if (live.extras & RING_WITH_RINGS) {
+        if (lane <= rings->count)
+            ((uint4 *)&live.ring->rings[slot])[lane] = ((const uint4 *)rings)[lane];
+        __threadfence_system(); /* the verdict tells the host that the rings are there */
+        __syncwarp();
+    }
+    if (!lane) {
+        if (live.extras & RING_WITH_TIMES)
+            *(volatile uint64_t *)&live.ring->times[slot] = gpu_clock_ns() << 32 | seen_ns;
+        *(volatile uint32_t *)&live.ring->verdicts[slot] = verdict | cell_tag(cell);
+    }
+    __syncwarp();
+}
+
+/* The first warp fetches the event, and only it needs `own_cell`. The last gives the verdict, while the first
+ * goes on to the next event. False when told to stop. */
+template <int FINDER, int WARPS>
+static __device__ __forceinline__ bool judge_cell(const live_arguments &live,
+                                                  cell_scratch<FINDER, WARPS> *scratch, uint64_t own_cell)
+{
+    if (threadIdx.x < LANES) {
+        uint32_t header = fetch_event(live, own_cell, scratch->words);
+        if (!threadIdx.x) {
+            scratch->cell = own_cell;
+            scratch->header = header;
+            scratch->seen_ns = live.extras & RING_WITH_TIMES ? gpu_clock_ns() : 0;
+            atomicAdd(&live.workers->cells_seen, 1);
+        }
+    }
+    __syncthreads();
+    const uint64_t cell = scratch->cell;
+    const uint32_t header = scratch->header, seen_ns = scratch->seen_ns, hit_count = header & UINT8_MAX;
+    if (header == ~0U)
+        return false;
+
+    const bool gives_verdict = lanes_greatest(threadIdx.x / LANES) == WARPS - 1;
+    const bool unmapped = any_unmapped<WARPS * LANES>(live, scratch->words, hit_count);
+    if (gives_verdict) /* not before the event has come, as it may be the first after a reload */
+        warp_menu_prefetch(&scratch->fronts, live.menus);
+    find_event<FINDER, WARPS>(live.tables, scratch, hit_count);
+    if (gives_verdict) {
+        const uint32_t lines = warp_menu_lines(&scratch->fronts, live.menus, hit_count, &scratch->rings);
+        send_verdict(live, cell, verdict_of(lines, scratch->rings.count, unmapped), &scratch->rings, seen_ns);
+    }
+    return true;
+}
+
+/* The kernel must end by itself if its host dies or hangs; traffic is no sign, as spills are far apart. */
+static __device__ void watch_heartbeat(const live_arguments &live)
+{
+    uint32_t beats = 0;
+    for (uint64_t heard_ns = gpu_clock_ns();
+         !load_fresh(&live.host->stop) && gpu_clock_ns() - heard_ns < HEARTBEAT_PATIENCE_NS;) {
+        __nanosleep(500000);
+        if (load_fresh(&live.host->beats) != beats) {
+            beats = load_fresh(&live.host->beats);
+            heard_ns = gpu_clock_ns();
+        }
+    }
+    *(volatile uint32_t *)&live.workers->stopped = true;
+}
+
+/* The last block watches the heartbeat; the others judge cells. All must fit the GPU at once. */
+template <int FINDER, int WARPS>
+static __global__ __launch_bounds__(WARPS *LANES, RESIDENT_WARPS / WARPS) void judge_resident(
+    const __grid_constant__ live_arguments live, uint64_t)
+{
+    __shared__ cell_scratch<FINDER, WARPS> memory;
+    auto *scratch = held_address(&memory);
+    if (blockIdx.x < gridDim.x - 1)
+        while (judge_cell<FINDER, WARPS>(live, scratch, threadIdx.x < LANES ? take_cell(live) : 0))
+            continue;
+    else if (!threadIdx.x)
+        watch_heartbeat(live);
+}
+
+template <int FINDER, int WARPS>
+static __global__ __launch_bounds__(WARPS *LANES, RESIDENT_WARPS / WARPS) void judge_batch(
+    const __grid_constant__ live_arguments live, uint64_t first_cell)
+{
+    __shared__ cell_scratch<FINDER, WARPS> scratch;
+    judge_cell<FINDER, WARPS>(live, &scratch, first_cell + blockIdx.x);
+}

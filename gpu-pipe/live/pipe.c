@@ -1,0 +1,219 @@
+#include "common/base/error.h"
+#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/live/live.h"
+
+#include <stdlib.h>
+
+/* Enough for 10 MHz, with room to spare, where the host has the cores. */
+enum { CPU_WORKERS_WANTED = 32 };
+
+/* A worker may still be reading a menu that has been replaced, so all are kept. */
+struct kept_menu {
+    struct menu menu;
+    struct kept_menu *earlier;
+};
+
+struct pipe {
+    struct pipe_config config;
+    enum backend backend;
+    struct channel_set channels;
+    struct kept_menu *latest;
+    const struct menu *menus[MENU_SLOTS];
+
+    struct finder *cpu_finder;
+    struct cpu_worker *workers;
+    unsigned workers_a_ring;
+
+    struct gpu_device device[QUEUES_MAX]; /* by ring, as the next */
+    struct cuda_feed *feed[QUEUES_MAX];
+};
+
+/* Deals the listed GPUs to the rings in turn. */
+static int deal_gpus(const struct pipe_config *config, int gpu_of_ring[QUEUES_MAX])
+{
+    const char *list = config->settings->trigger.gpus;
+    unsigned count = 0;
+    char *end = NULL;
+    for (const char *item = list; !end || *end == ','; item = end + 1) {
+        long gpu = strtol(item, &end, 10);
+        if (end == item || gpu < 0 || gpu > UINT8_MAX || (*end && *end != ','))
+            return FAIL(EINVAL, "gpus: '%s' is not a list such as 0,1", list);
+        if (count == config->ring_count)
+            return FAIL(EINVAL, "gpus: each GPU in '%s' needs a queue of its own: raise --queues", list);
+        gpu_of_ring[count++] = gpu;
+    }
+    for (unsigned ring = count; ring < config->ring_count; ring++)
+        gpu_of_ring[ring] = gpu_of_ring[ring - count];
+    return 0;
+}
+
+#if HAVE_CUDA
+static int open_feeds(struct pipe *pipe, const int gpu_of_ring[QUEUES_MAX])
+{
+    const struct pipe_config *config = &pipe->config;
+    struct finder_tables tables;
+    finder_tables_make(&tables, &config->settings->finder, config->geometry);
+    int status = 0;
+    for (unsigned ring = 0; ring < config->ring_count && !status; ring++) {
+        struct cuda_feed_config feed = {
+            .ring = config->rings[ring],
+            .device = &pipe->device[ring],
+            .finder = finder_index(config->settings->finder.finder),
+            .tables = &tables,
+            .channels = &pipe->channels,
+            .menu = pipe->menus[0],
+            .settings = &config->settings->trigger,
+            .extras = config->extras,
+        };
+        for (unsigned other = 0; other < config->ring_count; other++)
+            feed.feeds_on_device += gpu_of_ring[other] == gpu_of_ring[ring];
+        status = gpu_select(&pipe->device[ring], gpu_of_ring[ring]);
+        if (!status)
+            status = cuda_feed_open(&pipe->feed[ring], &feed);
+    }
+    finder_tables_free(&tables);
+    return status;
+}
+
+#define EACH_FEED(pipe) \
+    for (struct cuda_feed **each = (pipe)->feed; each < (pipe)->feed + QUEUES_MAX && *each; each++)
+#endif
+
+static struct menu *new_menu(struct pipe *pipe)
+{
+    struct kept_menu *kept = allocate(1, sizeof(*kept));
+    kept->earlier = pipe->latest;
+    pipe->latest = kept;
+    return &kept->menu;
+}
+
+int pipe_open(struct pipe **opened, const struct pipe_config *config)
+{
+    struct pipe *pipe = allocate(1, sizeof(*pipe));
+    pipe->config = *config;
+    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++)
+        pipe->channels.bits[channel / 32] |= (uint32_t)(config->geometry->tube[channel].state != TUBE_ABSENT)
+                                             << channel % 32;
+
+    /* Opened on either back end, because it checks the finder's settings. */
+    struct finder_settings on_cpu = config->settings->finder;
+    pipe->backend = on_cpu.backend;
+    on_cpu.backend = BACKEND_CPU;
+    int gpu_of_ring[QUEUES_MAX] = {0};
+    int status = finder_open(&pipe->cpu_finder, &on_cpu, config->geometry, 1);
+    struct menu *menu = new_menu(pipe);
+    pipe->menus[0] = pipe->menus[1] = menu;
+    if (!status)
+        status = menu_make(menu, config->settings, MENU_L0);
+    if (!status)
+        status = deal_gpus(config, gpu_of_ring);
+    if (!status)
+        status = gpu_choose_backend(&pipe->backend, &pipe->device[0], gpu_of_ring[0]);
+#if HAVE_CUDA
+    if (!status && pipe->backend == BACKEND_CUDA)
+        status = open_feeds(pipe, gpu_of_ring);
+#endif
+    if (status)
+        pipe_close(pipe);
+    else
+        *opened = pipe;
+    return status;
+}
+
+void pipe_close(struct pipe *pipe)
+{
+    if (!pipe)
+        return;
+#if HAVE_CUDA
+    EACH_FEED (pipe)
+        cuda_feed_stop(*each);
+    EACH_FEED (pipe)
+        cuda_feed_close(*each);
+#endif
+    finder_close(pipe->cpu_finder);
+    for (struct kept_menu *kept; (kept = pipe->latest); free(kept))
+        pipe->latest = kept->earlier;
+    free(pipe->workers);
+    free(pipe);
+}
+
+enum backend pipe_backend(const struct pipe *pipe)
+{
+    return pipe->backend;
+}
+
+const char *pipe_device_name(const struct pipe *pipe)
+{
+    return pipe->backend == BACKEND_CUDA ? pipe->device[0].name : finder_device_name(pipe->cpu_finder);
+}
+
+const char *pipe_pci_address(const struct pipe *pipe, unsigned ring)
+{
+    return pipe->backend == BACKEND_CUDA ? pipe->device[ring].pci_address : NULL;
+}
+
+unsigned pipe_tasks_wanted(const struct pipe *pipe)
+{
+    const struct trigger_settings *trigger = &pipe->config.settings->trigger;
+    if (pipe->backend == BACKEND_CUDA)
+        return trigger->mode != MODE_RESIDENT;
+    return MIN(trigger->workers ? trigger->workers : UINT_MAX, CPU_WORKERS_WANTED / pipe->config.ring_count);
+}
+
+int pipe_start(struct pipe *pipe, unsigned tasks_a_ring)
+{
+    int status = 0;
+#if HAVE_CUDA
+    EACH_FEED (pipe)
+        status = status ? status : cuda_feed_start(*each);
+#endif
+    if (pipe->backend == BACKEND_CUDA)
+        return status;
+
+    pipe->workers_a_ring = tasks_a_ring;
+    pipe->workers = allocate(pipe->config.ring_count * tasks_a_ring, sizeof(*pipe->workers));
+    for (unsigned i = 0; i < pipe->config.ring_count * tasks_a_ring; i++)
+        pipe->workers[i] = (struct cpu_worker){
+            .ring = pipe->config.rings[i / tasks_a_ring],
+            .finder = pipe->cpu_finder,
+            .channels = &pipe->channels,
+            .menus = pipe->menus,
+            .extras = pipe->config.extras,
+            .index = i % tasks_a_ring,
+            .workers = tasks_a_ring,
+        };
+    return 0;
+}
+
+struct pipe_task pipe_task(struct pipe *pipe, unsigned ring, unsigned index)
+{
+#if HAVE_CUDA
+    if (pipe->backend == BACKEND_CUDA)
+        return (struct pipe_task){cuda_feed_poll, pipe->feed[ring]};
+#endif
+    return (struct pipe_task){cpu_worker_poll, &pipe->workers[ring * pipe->workers_a_ring + index]};
+}
+
+int pipe_set_menu(struct pipe *pipe, unsigned slot, const struct menu *menu)
+{
+    struct menu *copy = new_menu(pipe);
+    *copy = *menu;
+    RING_STORE(pipe->menus[slot], copy);
+    int status = 0;
+#if HAVE_CUDA
+    EACH_FEED (pipe)
+        status = status ? status : cuda_feed_set_menu(*each, slot, menu);
+#endif
+    return status;
+}
+
+int pipe_check(struct pipe *pipe)
+{
+    int status = 0;
+#if HAVE_CUDA
+    EACH_FEED (pipe)
+        status = cuda_feed_check(*each) ? -EIO : status;
+#endif
+    (void)pipe;
+    return status;
+}

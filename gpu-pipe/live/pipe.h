@@ -1,0 +1,57 @@
+/* Judges the events of frame rings as they come, on the GPU or the CPU: a verdict for every cell. */
+#pragma once
+
+#include "common/geometry/geometry.h"
+#include "common/ring/ring.h"
+#include "common/settings/settings.h"
+#include "formats/wire/board.h"
+
+C_API_BEGIN
+
+struct pipe_config {
+    struct frame_ring *rings[QUEUES_MAX]; /* the caller's, new, and to outlive the pipe */
+    unsigned ring_count;
+    const struct settings *settings;
+    const struct geometry *geometry;
+    unsigned extras; /* enum ring_extras */
+};
+
+struct pipe;
+
+/* Chooses the back end, and loads and allocates all that it will need. */
+int pipe_open(struct pipe **opened, const struct pipe_config *config);
+
+/* Ends any kernel. Its tasks must have stopped. */
+void pipe_close(struct pipe *pipe);
+
+/* Never BACKEND_AUTO. */
+enum backend pipe_backend(const struct pipe *pipe);
+const char *pipe_device_name(const struct pipe *pipe);
+
+/* Of the GPU that serves that ring; NULL on the CPU. */
+const char *pipe_pci_address(const struct pipe *pipe, unsigned ring);
+
+/* Work that the host must poll for: none in resident mode, a feeder a ring in the others, and the finders
+ * themselves on the CPU. */
+struct pipe_task {
+    bool (*poll)(void *state);
+    void *state;
+};
+
+/* How many tasks a ring could keep busy. */
+unsigned pipe_tasks_wanted(const struct pipe *pipe);
+
+/* Starts any resident kernels, and shares each ring among `tasks_a_ring` tasks, at most as many as wanted. */
+int pipe_start(struct pipe *pipe, unsigned tasks_a_ring);
+struct pipe_task pipe_task(struct pipe *pipe, unsigned ring, unsigned index);
+
+/* Replaces a slot's menu, at any time, from the thread that opened the pipe. Events that are written after it
+ * has returned are judged by the new one; of the others, that slot's lines mean nothing. Both slots begin
+ * with the menu of the settings. */
+int pipe_set_menu(struct pipe *pipe, unsigned slot, const struct menu *menu);
+
+/* Call at least once a second from any one thread: a resident kernel ends itself when this heartbeat stops.
+ * Fails after a CUDA fault, and no more verdicts come. */
+int pipe_check(struct pipe *pipe);
+
+C_API_END

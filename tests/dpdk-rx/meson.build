@@ -1,0 +1,3 @@
+tests += {
+  'card_driver': files('test_card_driver.c'),
+}

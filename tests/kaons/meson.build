@@ -1,3 +1,0 @@
-foreach name : ['efficiency', 'kaons']
-  tests += {name: files('test_' + name + '.c')}
-endforeach

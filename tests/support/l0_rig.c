@@ -1,0 +1,234 @@
+#include "tests/support/l0_rig.h"
+
+#include "common/base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct rig the_rig;
+
+static void rig_close(struct rig *rig)
+{
+    pipe_close(rig->pipe);
+    for (unsigned queue = 0; queue < rig->route.queues; queue++) {
+        intake_close(&rig->intake[queue]);
+        ring_close(rig->rings[queue]);
+    }
+    free(rig->packets);
+    free(rig->answers);
+    memset(rig, 0, sizeof(*rig));
+}
+
+static int keep_packet(void *context, const uint8_t *payload, size_t length)
+{
+    struct rig *rig = context;
+    if (powerof2(rig->packet_count + 1))
+        rig->packets = reallocate(rig->packets, 2 * (rig->packet_count + 1), sizeof(*rig->packets));
+    rig->packets[rig->packet_count].length = length;
+    memcpy(rig->packets[rig->packet_count++].payload, payload, length);
+    return 0;
+}
+
+static void keep_spill(void *context, const struct spill_log *log)
+{
+    struct rig *rig = context;
+    assert_true(rig->spill_count < COUNT_OF(rig->spills));
+    rig->spills[rig->spill_count++] = *log;
+}
+
+static void open_trigger(struct rig *rig, unsigned queues)
+{
+    struct assembler_config assembling = assembler_config_of(&rig->settings, &rig->geometry);
+    assembling.queues = queues;
+    assembling.timeout_ns = 250000;
+    struct answerer_config answering = {
+        .queues = queues,
+        .frame_ns = FRAME_NS,
+        .deadline_ns = 500000,
+        .spill_frames = rig->frames + 100,
+        .spill_ended = keep_spill,
+        .context = rig,
+    };
+    struct pipe_config pipe = {.ring_count = queues, .settings = &rig->settings, .geometry = &rig->geometry};
+    for (unsigned queue = 0; queue < queues; queue++) {
+        assert_int_equal(ring_open(&rig->rings[queue]), 0);
+        answering.rings[queue] = pipe.rings[queue] = rig->rings[queue];
+        assembling.queue = queue;
+        intake_open(&rig->intake[queue], rig->rings[queue], &assembling, &rig->settings);
+    }
+    answerer_open(&rig->answerer, &answering);
+    assert_int_equal(pipe_open(&rig->pipe, &pipe), 0);
+    assert_int_equal(pipe_start(rig->pipe, 1), 0);
+}
+
+struct rig *rig_open_boards(unsigned queues, uint32_t frames, double rate_hz, uint32_t board_mask)
+{
+    struct rig *rig = &the_rig;
+    rig_close(rig);
+    settings_default(&rig->settings);
+    assert_int_equal(settings_set(&rig->settings, "backend", "cpu"), 0);
+    assert_int_equal(settings_set(&rig->settings, "finder", "fit"),
+                     0); /* quick, and these tests count events */
+    assert_int_equal(settings_set(&rig->settings, "queues", text("%u", queues)), 0);
+    geometry_default(&rig->geometry);
+    for (unsigned channel = 0; channel < RIG_BOARDS * BOARD_CHANNELS; channel++)
+        if (!(board_mask >> channel / BOARD_CHANNELS & 1))
+            rig->geometry.tube[channel].state = TUBE_ABSENT;
+    geometry_finish(&rig->geometry);
+    rig->route = route_of(&rig->settings.network);
+    rig->frames = frames;
+    rig->now_ns = NS_PER_S;
+    rig->finder_polls = UINT_MAX;
+
+    struct beam_config beam = {
+        .geometry = &rig->geometry,
+        .optics = &rig->settings.finder,
+        .load = RICH_TYPICAL,
+        .seed = frames,
+        .events = ceil(frames * FRAME_NS * rate_hz / NS_PER_S),
+        .rate_hz = rate_hz,
+    };
+    struct spill_sinks sinks = {.packet = keep_packet, .context = rig};
+    assert_int_equal(spill_generate(&beam, &rig->settings, &sinks, &(struct spill_extras){0}, &rig->truth),
+                     0);
+    open_trigger(rig, queues);
+    return rig;
+}
+
+struct rig *rig_open(unsigned queues, uint32_t frames, double rate_hz)
+{
+    return rig_open_boards(queues, frames, rate_hz, (1 << RIG_BOARDS) - 1);
+}
+
+struct packet *rig_packet(struct rig *rig, uint32_t frame, unsigned board)
+{
+    struct packet *packet = rig->packets;
+    while (packet->header.frame - rig->packets->header.frame != frame || packet->header.board != board)
+        assert_true(++packet < rig->packets + rig->packet_count);
+    return packet;
+}
+
+size_t rig_wrap(const struct rig *rig, const struct packet *packet, uint8_t bytes[UDP_FRAME_BYTES_MAX])
+{
+    memcpy(bytes + UDP_FRAME_HEADER_BYTES, packet->payload, packet->length);
+    return route_wrap(&rig->route, packet->header.frame, bytes, packet->length);
+}
+
+void rig_send_bytes(struct rig *rig, unsigned queue, const uint8_t *bytes, size_t length)
+{
+    struct udp_datagram datagram;
+    intake_packet(&rig->intake[queue], bytes, length, rig->now_ns, &datagram);
+    intake_poll(&rig->intake[queue], rig->now_ns);
+}
+
+void rig_send(struct rig *rig, const struct packet *packet)
+{
+    uint8_t bytes[UDP_FRAME_BYTES_MAX];
+    size_t length = rig_wrap(rig, packet, bytes);
+    rig_send_bytes(rig, packet->header.frame % rig->route.queues, bytes, length);
+}
+
+static void keep_answer(struct rig *rig, const uint8_t *payload, size_t length)
+{
+    struct mtp_header header;
+    struct primitive primitives[MTP_PRIMITIVES_MAX];
+    assert_true(mtp_decode(payload, length, &header, primitives));
+    struct answer answer = {.frame = header.frame, .time_ns = rig->now_ns};
+    for (const struct primitive *primitive = primitives; primitive < primitives + header.count; primitive++) {
+        assert_int_equal(primitive->frame, header.frame);
+        if (primitive->id & PRIMITIVE_FRAME_UNJUDGED)
+            answer.frame_unjudged = true;
+        else
+            ++*(primitive->id & PRIMITIVE_UNJUDGED ? &answer.unjudged : &answer.judged);
+        answer.digest = answer.digest * 1000003 + ((uint32_t)primitive->id << 16 | primitive->time_fine);
+    }
+    if (powerof2(rig->answer_count + 1))
+        rig->answers = reallocate(rig->answers, 2 * (rig->answer_count + 1), sizeof(answer));
+    rig->answers[rig->answer_count++] = answer;
+}
+
+void rig_wait(struct rig *rig, unsigned frames)
+{
+    for (; frames; frames--) {
+        for (unsigned queue = 0; queue < rig->route.queues; queue++) {
+            intake_poll(&rig->intake[queue], rig->now_ns);
+            struct pipe_task task = pipe_task(rig->pipe, queue, 0);
+            for (unsigned polls = 0; polls < rig->finder_polls && task.poll(task.state);)
+                polls++;
+        }
+        /* A poll may take a step that gives no answer. */
+        for (int idle = 0; idle < 2;) {
+            uint8_t payload[MTP_BYTES_MAX];
+            size_t length = answerer_poll(&rig->answerer, rig->now_ns, payload);
+            idle = length ? 0 : idle + 1;
+            if (length)
+                keep_answer(rig, payload, length);
+        }
+        rig->now_ns += (int64_t)FRAME_NS;
+    }
+}
+
+void rig_play(struct rig *rig, uint32_t first, uint32_t end, rig_fault *fault)
+{
+    const struct packet *next = rig_packet(rig, first, rig->packets->header.board);
+    for (uint32_t frame = first; frame < end; frame++) {
+        for (; next < rig->packets + rig->packet_count &&
+               next->header.frame - rig->packets->header.frame == frame;
+             next++) {
+            struct packet packet = *next;
+            if (fault)
+                fault(rig, &packet, frame);
+            else
+                rig_send(rig, &packet);
+        }
+        rig_wait(rig, 1);
+    }
+}
+
+struct books rig_settle(struct rig *rig)
+{
+    rig_wait(rig, 2 * DEADLINE_FRAMES);
+    struct books books = {0};
+    for (unsigned queue = 0; queue < rig->route.queues; queue++)
+        intake_flush(&rig->intake[queue], rig->now_ns);
+    rig_wait(rig, 2 * DEADLINE_FRAMES);
+    for (unsigned queue = 0; queue < rig->route.queues; queue++)
+        books_add_intake(&books, &rig->intake[queue].counts);
+    books_add_answers(&books, &rig->answerer.counts);
+    assert_true(books_balance(&books));
+
+    uint64_t judged = 0, unjudged = 0, dead = 0;
+    for (const struct answer *answer = rig->answers; answer < rig->answers + rig->answer_count; answer++) {
+        judged += answer->judged;
+        unjudged += answer->unjudged;
+        dead += answer->frame_unjudged;
+    }
+    assert_int_equal(books.frames_answered, rig->answer_count);
+    assert_int_equal(books.events_judged - books.events_rejected, judged);
+    assert_int_equal(books_events_unjudged(&books), unjudged);
+    assert_int_equal(books.frames_missing + books.frames_shed + books.frames_overflowed, dead);
+    return books;
+}
+
+void assert_answers(const struct rig *rig, size_t index, uint32_t first_frame, size_t count)
+{
+    assert_true(index + count <= rig->answer_count);
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(rig->answers[index + i].frame, (first_frame + i) & MTP_FRAME_MASK);
+}
+
+void assert_judged(const struct rig *rig, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        if (rig->answers[i].unjudged || rig->answers[i].frame_unjudged)
+            fail_msg("answer %zu is not judged", i);
+}
+
+struct books rig_run(struct rig *rig, rig_fault *fault)
+{
+    rig_play(rig, 0, rig->frames, fault);
+    struct books books = rig_settle(rig);
+    assert_int_equal(rig->answer_count, rig->frames);
+    assert_answers(rig, 0, rig->packets->header.frame, rig->frames);
+    return books;
+}

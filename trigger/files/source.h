@@ -1,0 +1,35 @@
+/* Events from any file that users give: captures, .m2egp, .mep and hit .csv. Streams, in bounded memory. */
+#pragma once
+
+#include "common/event/batch.h"
+#include "common/geometry/geometry.h"
+#include "common/settings/settings.h"
+
+/* Whether its ending names another format. */
+bool source_is_no_capture(const char *path);
+
+struct event_source;
+
+enum source_format { SOURCE_BY_ENDING, SOURCE_CAPTURE, SOURCE_M2EGP, SOURCE_MEP, SOURCE_CSV, SOURCE_FORMATS };
+#define SOURCE_FORMAT_NAMES "auto|capture|m2egp|mep|csv"
+
+/* "-" is standard input. `path`, `settings` and `geometry` must outlive the source. */
+int source_open_as(struct event_source **source, const char *path, enum source_format format,
+                   const struct settings *settings, const struct geometry *geometry);
+
+/* The same, with SOURCE_BY_ENDING. */
+int source_open(struct event_source **source, const char *path, const struct settings *settings,
+                const struct geometry *geometry);
+
+/* Adds events while batch_has_room(); the input has ended when it adds none. An input without any event is an
+ * error. Hits on channels that the geometry lacks are left out. */
+int source_read(struct event_source *source, struct event_batch *batch);
+
+/* The same, and numbers[i] names event i of the batch: a hit CSV's own number, or else a count from 0. */
+int source_read_numbered(struct event_source *source, struct event_batch *batch, uint64_t *numbers);
+
+/* How much of the input has been read, from 0 to 1; negative if its size is unknown. */
+double source_progress(const struct event_source *source);
+
+/* Unless reading failed, says on standard error what it left out. NULL is left alone. */
+void source_close(struct event_source *source);

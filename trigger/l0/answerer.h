@@ -1,0 +1,117 @@
+/* Turns the frame rings into one MTP a frame, in order and by the deadline, whatever did or did not arrive.
+ * Knows nothing of ports, and takes its clock as an argument. One thread; no allocation, lock or system call.
+ */
+#pragma once
+
+#include "common/base/counter.h"
+#include "common/base/queue.h"
+#include "common/ring/stages.h"
+#include "trigger/l0/backlog.h"
+#include "trigger/l0/events/frame.h"
+
+/* docs/operation.md says what each means. */
+#define ANSWER_COUNTERS(X)       \
+    X(frames_answered)           \
+    X(frames_incomplete)         \
+    X(frames_missing)            \
+    X(frames_skipped)            \
+    X(frames_shed)               \
+    X(frames_overflowed)         \
+    X(frames_stale)              \
+    X(frames_overdue)            \
+    X(events_judged)             \
+    X(events_rejected)           \
+    X(events_incomplete)         \
+    X(events_too_large)          \
+    X(events_timed_out)          \
+    X(events_overflowed)         \
+    X(events_stale)              \
+    X(events_with_unmapped_hits) \
+    X(rings)                     \
+    X(chokes)
+
+struct answer_counts {
+#define COUNTER_FIELD(name) counter name;
+    ANSWER_COUNTERS(COUNTER_FIELD)
+    counter frames_lacking[BOARDS_MAX]; /* by board */
+    counter events_by_line[MENU_LINES];
+};
+
+enum { DEAD_RANGES_MAX = 256 };
+
+struct spill_log {
+    uint32_t spill;                  /* as in struct frame */
+    uint32_t first_frame, end_frame; /* those answered */
+    bool saw_end;                    /* the boards ended it, not their silence or the next spill */
+    unsigned menu_slot;
+    unsigned dead_count;
+    struct frame_range {
+        uint32_t first, last;
+    } dead[DEAD_RANGES_MAX]; /* once these are full the last one grows, over live frames too */
+};
+
+/* A message of the ring log; only the rings that were found are sent. */
+struct logged_event {
+    uint64_t event; /* counted from 0 over all that were answered */
+    int64_t time_fine;
+    enum event_flaw flaw;
+    struct event_rings rings;
+};
+
+struct answerer_config {
+    struct frame_ring *rings[QUEUES_MAX];
+    unsigned queues;
+    uint8_t source;
+    uint32_t delay_frames; /* empty MTPs that lead a spill; the answers are numbered after them */
+    int64_t shift_fine;    /* from mtp_shift_fine() */
+    double frame_ns;       /* on the host's clock, as the next */
+    int64_t deadline_ns;
+    uint32_t spill_frames; /* silence ends a spill from this frame on */
+
+    void (*spill_ended)(void *context, const struct spill_log *log);
+    void *context;
+    struct queue *ring_log;      /* may be NULL, as the next; needs RING_WITH_RINGS */
+    struct frame_stages *stages; /* needs RING_WITH_TIMES */
+};
+
+/* The frame just answered, whose stages are noted once its MTP is on its way. */
+struct timed_frame {
+    const struct backlog *backlog; /* NULL for none */
+    struct frame_record record;
+    int64_t collected_ns;
+};
+
+struct answerer {
+    struct answerer_config config;
+    struct backlog backlog[QUEUES_MAX];
+
+    bool has_begun, in_spill;
+    unsigned stale_run; /* frames in a row that came after their answers */
+    bool behind;        /* until frames are in good time again */
+    double due_ns;      /* when frame log.end_frame should be here, after epoch_ns */
+    int64_t epoch_ns;
+    double early_ns; /* how long before it was due the last frame came */
+    uint32_t previous_spill;
+    uint32_t leaders_owed;
+    uint64_t events_answered;
+    struct timed_frame timed;
+    int64_t arrival_ns; /* of the last packet of the frame just answered; 0 if none came */
+    struct spill_log log;
+    int64_t menu_since_ns; /* a frame that came earlier may have been judged without this spill's menu */
+
+    struct answer_counts counts;
+    counter events_unlogged;
+    _Atomic bool choked;
+    _Atomic int64_t menu_offered_ns; /* since when the other slot has held a new menu; 0 if it does not */
+};
+
+void answerer_open(struct answerer *answerer, const struct answerer_config *config);
+
+/* The length of the next MTP, which it has written to `payload`; or 0 if none is ready. */
+size_t answerer_poll(struct answerer *answerer, int64_t now_ns, uint8_t payload[MTP_BYTES_MAX]);
+
+/* Whether every frame that the intakes have written is answered. */
+bool answerer_is_drained(const struct answerer *answerer);
+
+/* Ends the spill, if one is under way. */
+void answerer_end_spill(struct answerer *answerer);

@@ -1,0 +1,180 @@
+#include "common/base/error.h"
+#include "trigger/l0/datapath_state.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* All but what the ports or the card count, which the poll loops must not ask for. */
+static struct books own_books(const struct datapath *datapath)
+{
+    const struct transmitter *transmitter = &datapath->transmitter;
+    struct books books = {
+        .mtps_delayed = counter_read(&transmitter->mtps_delayed),
+        .mtps_unsent = counter_read(&transmitter->mtps_unsent),
+    };
+    books_add_answers(&books, &transmitter->answerer.counts);
+    for (unsigned queue = 0; queue < datapath->queues; queue++)
+        books_add_intake(&books, &datapath->receiver[queue].intake.counts);
+    return books;
+}
+
+/* If the queue is full, this spill's counts become part of the next report. */
+static void report_spill(void *context, const struct spill_log *log)
+{
+    struct datapath *datapath = context;
+    struct spill_report *report = queue_reserve(&datapath->transmitter.spill_reports);
+    if (!report)
+        return;
+    report->log = *log;
+    report->books = own_books(datapath);
+    queue_push(&datapath->transmitter.spill_reports, sizeof(*report));
+}
+
+static void open_transmitter(struct datapath *datapath, int64_t deadline_ns)
+{
+    const struct datapath_config *config = &datapath->config;
+    const struct network_settings *network = &config->settings->network;
+    struct transmitter *transmitter = &datapath->transmitter;
+    struct answerer_config answering = {
+        .queues = 1U << network->queues_log2,
+        .source = network->mtp_source_id,
+        .delay_frames = network->mtp_delay_frames,
+        .shift_fine = mtp_shift_fine(network->mtp_delay_frames, network->mtp_offset_ns),
+        .frame_ns = FRAME_NS / config->speed,
+        .deadline_ns = deadline_ns,
+        .spill_frames = ceil(config->settings->trigger.spill_s * NS_PER_S / FRAME_NS),
+        .spill_ended = report_spill,
+        .context = datapath,
+        .ring_log = config->ring_log,
+        .stages = config->stages,
+    };
+    memcpy(answering.rings, config->rings, sizeof(answering.rings));
+    answerer_open(&transmitter->answerer, &answering);
+    queue_open(&transmitter->spill_reports, 1 << 20, sizeof(struct spill_report));
+
+    transmitter->self = (struct udp_endpoint){.ip = network->ip, .port = network->l0tp_port};
+    transmitter->l0tp = (struct udp_endpoint){.ip = network->l0tp_ip, .port = network->l0tp_port};
+    if (config->port_count)
+        memcpy(transmitter->self.mac, port_mac(config->ports[0]), MAC_BYTES);
+    memcpy(transmitter->l0tp.mac, network->l0tp_mac, MAC_BYTES);
+}
+
+struct datapath *datapath_open(const struct datapath_config *config)
+{
+    const struct settings *settings = config->settings;
+    unsigned queues = config->card ? 0 : 1U << settings->network.queues_log2;
+    struct datapath *datapath = allocate(1, sizeof(*datapath) + queues * sizeof(struct receiver));
+    datapath->config = *config;
+    datapath->queues = queues;
+    int64_t deadline_ns = settings->trigger.deadline_us * 1000 / config->speed;
+    open_transmitter(datapath, deadline_ns);
+
+    struct assembler_config assembling = assembler_config_of(settings, config->geometry);
+    assembling.queues = queues;
+    assembling.timeout_ns = deadline_ns / 2;
+    for (; assembling.queue < queues; assembling.queue++) {
+        struct receiver *receiver = &datapath->receiver[assembling.queue];
+        receiver->datapath = datapath;
+        receiver->queue = assembling.queue;
+        intake_open(&receiver->intake, config->rings[assembling.queue], &assembling, settings);
+        receiver->intake.clock_ns = config->port_count ? clock_ns : NULL;
+        queue_open(&receiver->arp_replies, 1 << 13, sizeof(struct arp_reply));
+    }
+    return datapath;
+}
+
+void datapath_close(struct datapath *datapath)
+{
+    if (!datapath)
+        return;
+    for (unsigned queue = 0; queue < datapath->queues; queue++) {
+        intake_close(&datapath->receiver[queue].intake);
+        queue_close(&datapath->receiver[queue].arp_replies);
+    }
+    queue_close(&datapath->transmitter.spill_reports);
+    free(datapath);
+}
+
+struct rt_task datapath_receiver(struct datapath *datapath, unsigned queue)
+{
+    static const char *const names[QUEUES_MAX] = {"rx0", "rx1", "rx2", "rx3", "rx4", "rx5", "rx6", "rx7"};
+    return (struct rt_task){names[queue], receiver_poll, &datapath->receiver[queue]};
+}
+
+struct rt_task datapath_transmitter(struct datapath *datapath)
+{
+    return (struct rt_task){"tx", transmitter_poll, datapath};
+}
+
+static struct books with_devices(const struct datapath *datapath, struct books books)
+{
+    for (size_t i = 0; i < datapath->config.port_count; i++)
+        books.port_drops += port_drops(datapath->config.ports[i]);
+    if (datapath->config.card)
+        card_add_books(datapath->config.card, &books);
+    return books;
+}
+
+struct books datapath_books(const struct datapath *datapath)
+{
+    return with_devices(datapath, own_books(datapath));
+}
+
+bool datapath_next_spill(struct datapath *datapath, struct spill_report *report)
+{
+    const struct spill_report *oldest = queue_peek(&datapath->transmitter.spill_reports, NULL);
+    if (!oldest)
+        return false;
+    *report = (struct spill_report){oldest->log, with_devices(datapath, oldest->books)};
+    queue_pop(&datapath->transmitter.spill_reports);
+    return true;
+}
+
+bool datapath_in_spill(const struct datapath *datapath)
+{
+    return datapath->transmitter.in_spill;
+}
+
+bool datapath_is_choked(const struct datapath *datapath)
+{
+    return datapath->transmitter.answerer.choked;
+}
+
+uint64_t datapath_chokes(const struct datapath *datapath)
+{
+    return counter_read(&datapath->transmitter.answerer.counts.chokes);
+}
+
+uint64_t datapath_events_unlogged(const struct datapath *datapath)
+{
+    return counter_read(&datapath->transmitter.answerer.events_unlogged);
+}
+
+void datapath_offer_menu(struct datapath *datapath)
+{
+    datapath->transmitter.answerer.menu_offered_ns = clock_ns();
+}
+
+bool datapath_menu_waits(const struct datapath *datapath)
+{
+    return datapath->transmitter.answerer.menu_offered_ns;
+}
+
+bool datapath_withdraw_menu(struct datapath *datapath)
+{
+    return atomic_exchange(&datapath->transmitter.answerer.menu_offered_ns, 0);
+}
+
+void datapath_drain(struct datapath *datapath)
+{
+    datapath->draining = true;
+    if (datapath->config.card)
+        card_drain(datapath->config.card);
+}
+
+bool datapath_is_drained(const struct datapath *datapath)
+{
+    struct card *card = datapath->config.card;
+    return datapath->transmitter.drained && (!card || card_finish_sending(card));
+}

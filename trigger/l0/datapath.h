@@ -1,0 +1,58 @@
+/* The poll loops between the ports and the frame rings: one that receives for each queue, and one that
+ * transmits. */
+#pragma once
+
+#include "dpdk-rx/card.h"
+#include "dpdk-rx/port.h"
+#include "rt-config/thread.h"
+#include "trigger/books/latency.h"
+#include "trigger/l0/tap.h"
+
+struct datapath_config {
+    struct port *const *ports; /* boards may send to any; answers leave by the first */
+    size_t port_count;
+    struct card *card; /* if not NULL, it takes the place of the ports and the receivers */
+    struct frame_ring *rings[QUEUES_MAX];
+    const struct settings *settings;
+    const struct geometry *geometry;
+    double speed;           /* below 1 stretches frames and deadlines */
+    struct queue *ring_log; /* may be NULL, as the next: see answerer.h */
+    struct frame_stages *stages;
+    struct latency_counts *latency; /* may be NULL */
+    struct tap *taps;               /* one for each queue's input, then one for the answers; may be NULL */
+};
+
+struct spill_report {
+    struct spill_log log;
+    struct books books; /* since the start of the run */
+};
+
+struct datapath;
+
+struct datapath *datapath_open(const struct datapath_config *config);
+void datapath_close(struct datapath *datapath);
+
+struct rt_task datapath_receiver(struct datapath *datapath, unsigned queue);
+struct rt_task datapath_transmitter(struct datapath *datapath);
+
+/* The rest is for one supervising thread, while the tasks run. */
+
+/* The next spill that has ended; false if there is none. */
+bool datapath_next_spill(struct datapath *datapath, struct spill_report *report);
+
+struct books datapath_books(const struct datapath *datapath);
+bool datapath_in_spill(const struct datapath *datapath);
+bool datapath_is_choked(const struct datapath *datapath);
+uint64_t datapath_chokes(const struct datapath *datapath);
+uint64_t datapath_events_unlogged(const struct datapath *datapath);
+
+/* Has the next spill use the other menu slot, which pipe_set_menu() has filled. */
+void datapath_offer_menu(struct datapath *datapath);
+
+/* Whether that offer is still open; and the same, taking it back. */
+bool datapath_menu_waits(const struct datapath *datapath);
+bool datapath_withdraw_menu(struct datapath *datapath);
+
+/* Stops taking packets. What has been taken is answered, which takes a deadline at most. */
+void datapath_drain(struct datapath *datapath);
+bool datapath_is_drained(const struct datapath *datapath);

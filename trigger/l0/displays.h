@@ -1,0 +1,12 @@
+/* What shows a live trigger while it runs: the monitor, and the status line. */
+#pragma once
+
+#include "trigger/l0/level0.h"
+
+/* Opens the monitor if the settings ask for it. */
+int displays_open(struct trigger *trigger);
+
+/* Gives them a reading, if one is due. */
+void displays_update(struct trigger *trigger);
+
+void displays_close(struct trigger *trigger);

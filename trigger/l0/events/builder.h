@@ -1,0 +1,62 @@
+/* Merges the boards' clusters of one frame into events, in time order. The rule is in docs/formats.md. */
+#pragma once
+
+#include "common/event/event.h"
+#include "trigger/l0/events/frame.h"
+
+/* A cluster this soon after an event's latest one joins it even past the merge window, which would otherwise
+ * cut a piled-up particle in two. */
+#define BUILDER_GLUE_FINE 10
+
+struct built_event {
+    union {
+        struct {
+            uint32_t header; /* the caller's, so that it can copy the event as one run of words */
+            struct hit hits[EVENT_HITS_MAX + HIT_RUN]; /* every tag is 0, also past the last hit */
+        };
+        uint32_t words[1 + EVENT_HITS_MAX];
+    };
+    int32_t time_fine; /* of its first cluster, within the frame */
+    enum event_flaw flaw;
+    unsigned hit_count; /* for EVENT_TOO_LARGE this is the true count, and hits[] means nothing */
+};
+
+struct builder {
+    unsigned board_count;
+    int32_t window_fine, seam_fine;
+    int32_t earliest; /* cluster word */
+    enum event_flaw flaw;
+    struct cursor {
+        const int32_t *cluster, *first_cluster;
+        const uint16_t *hit;
+        uint32_t first_channel;
+    } cursor[BOARDS_MAX];
+};
+
+/* The frame must stay as it is while the builder is used. */
+void builder_start(struct builder *builder, const struct frame *frame, double merge_window_ns);
+
+/* False when the frame has no more events. */
+bool builder_next(struct builder *builder, struct built_event *event);
+
+/* The clusters in the BOARD_EDGE_FINE before a frame's edge: a bit for each time. Zeroed is empty. */
+struct margin {
+    uint64_t occupied[BOARD_EDGE_FINE / 64];
+};
+
+/* Takes a time counted from the edge, and ignores one outside the margin. */
+static inline void margin_mark(struct margin *margin, int64_t from_edge_fine)
+{
+    uint64_t index = from_edge_fine + BOARD_EDGE_FINE;
+    if (index < BOARD_EDGE_FINE)
+        margin->occupied[index / 64] |= 1ULL << index % 64;
+}
+
+/* The end of the margin's longest pause, counted from the edge. No event spans it, so the frames on both
+ * sides, which see the same margin, group the clusters after it alike. */
+int32_t margin_seam_fine(const struct margin *margin);
+
+static inline int32_t builder_window_fine(double merge_window_ns)
+{
+    return (int32_t)(merge_window_ns / FINE_NS + 0.5);
+}

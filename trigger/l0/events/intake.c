@@ -1,0 +1,159 @@
+#include "trigger/l0/events/intake.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { LINE_WORDS = CACHE_LINE_BYTES / sizeof(uint32_t) };
+
+void intake_open(struct intake *intake, struct frame_ring *ring, const struct assembler_config *config,
+                 const struct settings *settings)
+{
+    *intake = (struct intake){
+        .ring = ring,
+        .ip = settings->network.ip,
+        .merge_window_ns = settings->detector.merge_window_ns,
+    };
+    intake->assembler = assembler_open(config, intake->counts.packets);
+}
+
+void intake_close(struct intake *intake)
+{
+    assembler_close(intake->assembler);
+}
+
+/* An ordinary store first fetches its line, and one that the GPU is polling takes 500 ns to get. */
+static inline void write_line(uint32_t *restrict to, const uint32_t *restrict from, uint32_t tag)
+{
+#if defined(__SSE2__) && !defined(THREAD_SANITIZER)
+    for (size_t i = 0; i < CACHE_LINE_BYTES / sizeof(__m128i); i++)
+        _mm_stream_si128((__m128i *)to + i, ((const __m128i *)from)[i] | _mm_set1_epi32(tag));
+#else
+    for (int i = 0; i < LINE_WORDS; i++)
+        to[i] = from[i] | tag;
+#endif
+}
+
+static inline void finish_lines(void)
+{
+#ifdef __SSE2__
+    _mm_sfence(); /* a release store does not order streaming ones */
+#endif
+}
+
+/* The GPU may be reading these very lines, so each word is stored once, finished. */
+static void write_event(struct intake *intake)
+{
+    struct built_event *event = &intake->event;
+    unsigned hit_count = event->flaw ? 0 : event->hit_count, cells = event_cells(hit_count);
+    uint64_t cell = intake->cells;
+    intake->cells += cells;
+    intake->ring->notes[cell % RING_CELLS] = (struct event_note){event->time_fine, event->flaw, cells};
+    event->header = WORD_OPENS_EVENT | hit_count;
+
+    /* Most events fill two lines, and a branch on each would be mispredicted. Now and then the rest of the
+     * cell is written too, so that no old word lives to see its tag come round again. */
+    bool refresh = (cell + cell / RING_CELLS) % (TAG_LAPS / 4) == 0;
+    unsigned words = refresh || cells > 1 ? cells * CELL_WORDS : MAX(hit_count + 1, 2 * LINE_WORDS);
+    intake->events_by_lines[howmany(words, LINE_WORDS)]++;
+    for (unsigned word = 0; word < words; word += LINE_WORDS)
+        write_line(&intake->ring->words[(cell * CELL_WORDS + word) % RING_WORDS], event->words + word,
+                   cell_tag(cell + word / CELL_WORDS));
+}
+
+static bool has_room(struct intake *intake, uint64_t cells)
+{
+    if (intake->cells + cells - intake->cells_released > RING_CELLS)
+        intake->cells_released = RING_LOAD(intake->ring->cells_released);
+    return intake->cells + cells - intake->cells_released <= RING_CELLS;
+}
+
+/* An event needs a cluster, and a further cell for every CELL_WORDS hits. */
+static uint64_t cells_at_most(const struct frame *frame)
+{
+    uint64_t clusters = 0, hits = 0;
+    for (int rank = __builtin_popcount(frame->board_mask); rank--;) {
+        clusters += frame->board[rank].cluster_count;
+        hits += frame->board[rank].hit_count;
+    }
+    return MIN(clusters, FRAME_FINE / BUILDER_GLUE_FINE + 2) + hits / CELL_WORDS;
+}
+
+/* The answerer read these a lap ago. A store that has to fetch its line holds up all the stores behind it. */
+static void claim_next_lines(const struct intake *intake)
+{
+    enum { LINE_NOTES = CACHE_LINE_BYTES / sizeof(struct event_note), LINES_AHEAD = 16 };
+    for (unsigned line = 1; line <= LINES_AHEAD; line++)
+        __builtin_prefetch(&intake->ring->notes[(intake->cells + line * LINE_NOTES) % RING_CELLS], true);
+    __builtin_prefetch(&intake->ring->frames[intake->frames % RING_FRAMES], true);
+}
+
+static void write_frame(struct intake *intake, const struct frame *frame, int64_t now_ns)
+{
+    struct frame_ring *ring = intake->ring;
+    if (intake->frames - intake->frames_released == RING_FRAMES)
+        intake->frames_released = RING_LOAD(ring->frames_released);
+    bool has_record = intake->frames - intake->frames_released < RING_FRAMES;
+    struct frame_record record = {
+        .first_cell = intake->cells,
+        .spill = frame->spill,
+        .number = frame->number,
+        .missing_boards = frame_missing_boards(frame),
+        .ends_burst = frame->ends_burst,
+        .shed = !has_record || RING_LOAD(ring->choked) || !has_room(intake, cells_at_most(frame)),
+        .first_arrival_ns = frame->first_arrival_ns,
+        .last_arrival_ns = frame->last_arrival_ns,
+    };
+
+    uint64_t hits = 0;
+    builder_start(&intake->builder, frame, intake->merge_window_ns);
+    for (; builder_next(&intake->builder, &intake->event); record.event_count++) {
+        hits += intake->event.hit_count;
+        if (!record.shed)
+            write_event(intake);
+    }
+    counter_add(&intake->counts.events_in, record.event_count);
+    counter_add(&intake->counts.hits_in, hits);
+    if (record.shed)
+        counter_add(&intake->counts.events_shed, record.event_count);
+    if (!has_record)
+        return; /* the answerer will find it missing */
+
+    record.cell_count = intake->cells - record.first_cell;
+    record.built_ns = intake->clock_ns ? intake->clock_ns() : now_ns;
+    ring->frames[intake->frames++ % RING_FRAMES] = record;
+    finish_lines();
+    RING_STORE(ring->cells_written, intake->cells);
+    RING_STORE(ring->frames_written, intake->frames);
+    claim_next_lines(intake);
+}
+
+bool intake_poll(struct intake *intake, int64_t now_ns)
+{
+    bool wrote = false;
+    for (const struct frame *frame; (frame = assembler_take(intake->assembler, now_ns)); wrote = true)
+        write_frame(intake, frame, now_ns);
+    return wrote;
+}
+
+void intake_flush(struct intake *intake, int64_t now_ns)
+{
+    assembler_flush(intake->assembler);
+    intake_poll(intake, now_ns);
+}
+
+bool intake_packet(struct intake *intake, const uint8_t *bytes, size_t length, int64_t now_ns,
+                   struct udp_datagram *datagram)
+{
+    counter_add(&intake->counts.packets_in, 1);
+    *datagram = (struct udp_datagram){.to.ip = intake->ip};
+    enum packet_fate fate =
+        bytes ? packet_fate_of_udp(udp_parse_ethernet(bytes, length, true, datagram)) : PACKET_OVERSIZE;
+    if (datagram->to.ip != intake->ip && fate != PACKET_BAD_CHECKSUM)
+        fate = PACKET_FOREIGN;
+    if (fate != PACKET_USED) {
+        counter_add(&intake->counts.packets[fate], 1);
+        return false;
+    }
+    return assembler_add(intake->assembler, datagram, now_ns);
+}

@@ -1,0 +1,130 @@
+#include "trigger/l0/primitives.h"
+
+#include <string.h>
+
+static_assert(MENU_LINES == 8, "a byte holds the lines, and 64 bits their counts");
+
+static void log_event(struct answerer *answerer, int64_t time_fine, enum event_flaw flaw,
+                      const struct event_rings *rings)
+{
+    struct logged_event *entry = queue_reserve(answerer->config.ring_log);
+    uint64_t event = answerer->events_answered++;
+    if (!entry) {
+        counter_add(&answerer->events_unlogged, 1);
+        return;
+    }
+    entry->event = event;
+    entry->time_fine = time_fine;
+    entry->flaw = flaw;
+    entry->rings.count = flaw ? 0 : MIN(rings->count, EVENT_RINGS_MAX);
+    memcpy(entry->rings.ring, rings->ring, entry->rings.count * sizeof(struct ring));
+    queue_push(answerer->config.ring_log, (char *)&entry->rings.ring[entry->rings.count] - (char *)entry);
+}
+
+/* Bit n becomes byte 7 - n, so that one sum counts all lines; a frame has at most 255 primitives. */
+static uint64_t byte_a_line(uint8_t lines)
+{
+    return lines * 0x8040201008040201 >> 7 & 0x0101010101010101;
+}
+
+static uint16_t count_unjudged(struct answer_counts *counts, enum event_flaw flaw)
+{
+    counter_add(flaw == EVENT_INCOMPLETE  ? &counts->events_incomplete
+                : flaw == EVENT_TOO_LARGE ? &counts->events_too_large
+                                          : &counts->events_timed_out,
+                1);
+    return PRIMITIVE_UNJUDGED;
+}
+
+/* Writes the frame's primitives while there is `room`, and says how many. Returns the events left over. */
+static unsigned judge_events(struct answerer *answerer, const struct backlog *backlog,
+                             const struct frame_record *record, uint32_t *words, unsigned room,
+                             uint8_t *count)
+{
+    struct answer_counts *counts = &answerer->counts;
+    const bool had_menu = record->first_arrival_ns > answerer->menu_since_ns;
+    const unsigned slot_shift = answerer->log.menu_slot * MENU_LINES;
+    uint64_t cell = record->first_cell, judged = 0, rings = 0, unmapped = 0, by_line = 0;
+    unsigned event = 0, written = 0;
+    for (; event < record->event_count && written < room; event++) {
+        struct event_note note = backlog->ring->notes[cell % RING_CELLS];
+        uint32_t verdict;
+        if (backlog_verdict(backlog, cell, &verdict) && !note.flaw && had_menu) {
+            unsigned ring_count = verdict >> VERDICT_RINGS_SHIFT & VERDICT_RINGS_MASK;
+            uint8_t lines = verdict >> slot_shift;
+            judged++;
+            rings += ring_count;
+            unmapped += !!(verdict & VERDICT_UNMAPPED_HITS);
+            by_line += byte_a_line(lines);
+            words[written] = mtp_word(note.time_fine, primitive_id(ring_count, lines));
+            written += !!lines;
+        } else {
+            note.flaw = note.flaw ? note.flaw : EVENT_TIMED_OUT;
+            words[written++] = mtp_word(note.time_fine, count_unjudged(counts, note.flaw));
+        }
+        if (answerer->config.ring_log)
+            log_event(answerer, (int64_t)record->number * FRAME_FINE + note.time_fine, note.flaw,
+                      &backlog->ring->rings[cell % RING_CELLS]);
+        cell += note.cells;
+    }
+    counter_add(&counts->events_judged, judged);
+    counter_add(&counts->events_rejected, event - written);
+    counter_add(&counts->rings, rings);
+    counter_add(&counts->events_with_unmapped_hits, unmapped);
+    for (counter *line = counts->events_by_line; by_line; by_line <<= 8)
+        counter_add(line++, by_line >> 56);
+    *count = written;
+    return record->event_count - event;
+}
+
+bool primitives_of(struct answerer *answerer, const struct backlog *backlog,
+                   const struct frame_record *record, uint32_t words[MTP_PRIMITIVES_MAX], uint8_t *count)
+{
+    struct answer_counts *counts = &answerer->counts;
+    words[0] = mtp_word(0, PRIMITIVE_FRAME_UNJUDGED | PRIMITIVE_UNJUDGED);
+    *count = 1;
+    if (!record || record->shed) {
+        counter_add(record ? &counts->frames_shed : &counts->frames_missing, 1);
+        return false;
+    }
+
+    counter_add(&counts->frames_incomplete, !!record->missing_boards);
+    for (uint32_t boards = record->missing_boards; boards; boards &= boards - 1)
+        counter_add(&counts->frames_lacking[__builtin_ctz(boards)], 1);
+
+    bool is_crowded = record->event_count > MTP_PRIMITIVES_MAX; /* then the first word is held back */
+    unsigned left_out =
+        judge_events(answerer, backlog, record, words + is_crowded, MTP_PRIMITIVES_MAX - is_crowded, count);
+    if (left_out) {
+        ++*count;
+        counter_add(&counts->frames_overflowed, 1);
+        counter_add(&counts->events_overflowed, left_out);
+        answerer->events_answered += left_out;
+    } else if (is_crowded) {
+        memmove(words, words + 1, *count * sizeof(*words));
+    }
+    return !left_out;
+}
+
+void primitives_note_stages(struct frame_stages *table, const struct timed_frame *frame)
+{
+    const struct backlog *backlog = frame->backlog;
+    const struct frame_record *record = &frame->record;
+    struct frame_stages *stages = stages_entry(table, record->number);
+    if (!stages || stages->whole || !record->cell_count ||
+        backlog->cells_judged < record->first_cell + record->cell_count)
+        return;
+
+    struct cell_times latest = backlog->ring->times[record->first_cell % RING_CELLS];
+    for (uint64_t cell = record->first_cell; cell < record->first_cell + record->cell_count; cell++) {
+        struct cell_times times = backlog->ring->times[cell % RING_CELLS];
+        latest.seen_ns += MAX((int32_t)(times.seen_ns - latest.seen_ns), 0);
+        latest.judged_ns += MAX((int32_t)(times.judged_ns - latest.judged_ns), 0);
+    }
+    stages->arrived_ns = record->last_arrival_ns;
+    stages->built_ns = record->built_ns;
+    stages->collected_ns = frame->collected_ns;
+    stages->seen_ns = latest.seen_ns;
+    stages->judged_ns = latest.judged_ns;
+    stages->whole = true;
+}

@@ -1,0 +1,149 @@
+/* The collector takes every queue's batches of one burst before any of the next. */
+#include "trigger/l1/farm_state.h"
+
+#include <string.h>
+
+/* The oldest that has been filled, or NULL. */
+static struct farm_batch *oldest_batch(const struct farm *farm, const struct lane *lane)
+{
+    return lane->collected < lane->filled ? &lane->batches[lane->collected % farm->batch_count] : NULL;
+}
+
+static void take_back(struct farm *farm)
+{
+    if (!farm->lent)
+        return;
+    oldest_batch(farm, farm->lent)->judged = false;
+    atomic_fetch_add_explicit(&farm->lent->collected, 1, memory_order_release); /* for batches_under_way() */
+    farm->lent = NULL;
+}
+
+static void count_events(struct mep_books *books, const struct farm_batch *batch)
+{
+    counter_add(&books->fragments_flagged, batch->flagged_fragments);
+    for (const struct mep_event *event = batch->events; event < batch->events + batch->count; event++) {
+        counter_add(&books->events[event->fate], 1);
+        for (unsigned lines = event->lines; lines; lines &= lines - 1)
+            counter_add(&books->lines[__builtin_ctz(lines)], 1);
+    }
+}
+
+const struct farm_batch *farm_collect(struct farm *farm)
+{
+    take_back(farm);
+    for (unsigned i = 0; i < farm->queues; i++) {
+        struct lane *lane = &farm->lanes[farm->next_lane++ % farm->queues];
+        const struct farm_batch *batch = oldest_batch(farm, lane);
+        if (batch && batch->burst <= farm->burst &&
+            atomic_load_explicit(&batch->judged, memory_order_acquire)) {
+            count_events(&farm->books, batch);
+            farm->lent = lane;
+            return batch;
+        }
+    }
+    return NULL;
+}
+
+static void merge_report(struct farm *farm, struct lane *lane, const struct burst_report *share)
+{
+    struct farm_burst *report = &farm->report;
+    if (!farm->has_report)
+        *report = (struct farm_burst){.first_event = INT64_MAX, .last_event = INT64_MIN};
+    farm->has_report = true;
+    report->burst = share->burst;
+    report->settings = share->settings;
+    report->first_event = MIN(report->first_event, share->span.first_event);
+    report->last_event = MAX(report->last_event, share->span.last_event);
+    report->saw_end |= share->span.saw_end;
+    lane->bursts_ended = share->burst + 1;
+    memcpy(&lane->reported, &share->books, sizeof(lane->reported));
+}
+
+/* Whether it has nothing more of the burst that is being collected. */
+static bool is_done(struct farm *farm, struct lane *lane)
+{
+    uint32_t begun = lane->bursts_begun; /* first: a burst's report is sent before the next one begins */
+    const struct burst_report *report;
+    for (; (report = queue_peek(&lane->reports, NULL)) && report->burst <= farm->burst &&
+           report->batches <= lane->collected;
+         queue_pop(&lane->reports))
+        merge_report(farm, lane, report);
+    return report ? report->burst > farm->burst : lane->bursts_ended >= begun || begun > farm->burst + 1;
+}
+
+static void count_drops(struct farm *farm)
+{
+    uint64_t drops = 0;
+    for (size_t i = 0; i < farm->config.port_count; i++)
+        drops += port_drops(farm->config.ports[i]);
+    farm->books.port_drops = drops;
+}
+
+/* How many events it lacks there, nothing tells. Boards may count from 0 or from 1. */
+static bool is_cut(const struct farm *farm, const struct farm_burst *burst)
+{
+    bool ends_run = farm->draining && burst->burst + 1 == farm->bursts_begun;
+    return (burst->burst && burst->first_event > 1) || (!burst->saw_end && !ends_run);
+}
+
+bool farm_next_burst(struct farm *farm, struct farm_burst *burst)
+{
+    take_back(farm);
+    bool has_begun = farm->burst < farm->bursts_begun, done = true;
+    for (unsigned queue = 0; queue < farm->queues; queue++)
+        done &= is_done(farm, &farm->lanes[queue]);
+    farm->burst += done && has_begun;
+    if (!done || !farm->has_report)
+        return false;
+
+    memcpy(burst, &farm->report, sizeof(*burst));
+    farm->has_report = false;
+    struct mep_books *books = &burst->books;
+    count_drops(farm);
+    for (unsigned queue = 0; queue < farm->queues; queue++)
+        mep_books_add(books, &farm->lanes[queue].reported, 1);
+    counter_add(&farm->books.bursts_cut, is_cut(farm, burst));
+    mep_books_add(books, &farm->books, 1);
+    mep_books_add(books, &farm->told, -1);
+    books->events_absent = mep_absent(burst->first_event, burst->last_event, books->events_in);
+    counter_add(&farm->books.events_absent, books->events_absent);
+    mep_books_add(&farm->told, books, 1);
+    return true;
+}
+
+void farm_books(struct farm *farm, struct mep_books *books)
+{
+    memset(books, 0, sizeof(*books));
+    count_drops(farm);
+    mep_books_add(books, &farm->books, 1);
+    for (unsigned queue = 0; queue < farm->queues; queue++)
+        mep_books_add(books, &farm->lanes[queue].books, 1);
+}
+
+struct mep_books *farm_own_books(struct farm *farm)
+{
+    return &farm->books;
+}
+
+void farm_drain(struct farm *farm)
+{
+    farm->draining = true;
+    if (!farm->config.port_count)
+        farm_receiver_poll(farm->lanes);
+}
+
+bool farm_in_burst(const struct farm *farm)
+{
+    bool any = farm->has_report;
+    for (unsigned queue = 0; queue < farm->queues; queue++)
+        any |= farm->lanes[queue].bursts_ended < farm->lanes[queue].bursts_begun;
+    return any;
+}
+
+bool farm_is_drained(const struct farm *farm)
+{
+    bool stopped = true;
+    for (unsigned queue = 0; queue < farm->queues; queue++)
+        stopped &= farm->lanes[queue].stopped;
+    return stopped && !farm_in_burst(farm);
+}

@@ -1,0 +1,157 @@
+#include "common/base/error.h"
+#include "trigger/l1/farm_state.h"
+
+#include <stdlib.h>
+
+enum {
+    BATCH_BYTES_LEAST = 1 << 21,
+    BATCHES_LEAST = 4,
+    REPORT_BYTES = 1 << 18,
+};
+
+static void open_lane(struct farm *farm, unsigned queue)
+{
+    const struct farm_config *config = &farm->config;
+    const struct farm_settings *settings = &config->settings->farm;
+    struct lane *lane = &farm->lanes[queue];
+    double ms_ns = config->speed ? 1e6 / config->speed : 0;
+    struct mep_builder_config builder = {
+        .sources = config->sources,
+        .window_events = MEP_WINDOW_EVENTS,
+        .window_bytes = MEP_WINDOW_BYTES / farm->queues,
+        .timeout_ns = settings->event_timeout_ms * ms_ns,
+        .burst_gap_ns = MAX(settings->burst_gap_ms, settings->event_timeout_ms) * ms_ns,
+        .queue = queue,
+        .queues = farm->queues,
+        .deal_events_log2 = settings->deal_events_log2,
+    };
+    lane->farm = farm;
+    lane->queue = queue;
+    lane->builder = mep_builder_open(&builder, &lane->books);
+    queue_open(&lane->reports, REPORT_BYTES, sizeof(struct burst_report));
+    lane->batches = allocate(farm->batch_count, sizeof(*lane->batches));
+    for (struct farm_batch *batch = lane->batches; batch < lane->batches + farm->batch_count; batch++) {
+        batch->events = allocate(BATCH_EVENTS, sizeof(*batch->events));
+        batch->meps = allocate(1, farm->batch_bytes);
+        batch->text = config->describe ? allocate(BATCH_EVENTS, config->text_bytes) : NULL;
+    }
+}
+
+static void close_lane(const struct farm *farm, struct lane *lane)
+{
+    for (size_t i = 0; lane->batches && i < farm->batch_count; i++) {
+        free(lane->batches[i].events);
+        free(lane->batches[i].meps);
+        free(lane->batches[i].text);
+    }
+    free(lane->batches);
+    queue_close(&lane->reports);
+    mep_builder_close(lane->builder);
+}
+
+static int open_worker(struct farm *farm, struct worker *worker)
+{
+    const struct farm_config *config = &farm->config;
+    worker->farm = farm;
+    worker->settings = config->settings;
+    int status = levels_open(&worker->levels, config->settings, config->geometry, config->threads_a_worker);
+    return status ? status : levels_work_open(worker->levels, &worker->work, BATCH_EVENTS);
+}
+
+int farm_open(struct farm **opened, const struct farm_config *config)
+{
+    struct farm *farm = allocate(1, sizeof(*farm));
+    farm->config = *config;
+    farm->queues = config->port_count ? 1U << config->settings->network.queues_log2 : 1;
+    farm->batch_bytes = MAX(BATCH_BYTES_LEAST, config->sources->count * MEP_BYTES_MAX); /* any event fits */
+    size_t buffer_bytes = config->port_count ? config->settings->farm.farm_buffer_mb << 20 : 0;
+    farm->batch_count = MAX(
+        buffer_bytes / farm->queues / (farm->batch_bytes + BATCH_EVENTS * config->text_bytes), BATCHES_LEAST);
+    farm->in_force = farm->newest = config->settings;
+    pthread_mutex_init(&farm->lock, NULL);
+    farm->lanes = allocate(farm->queues, sizeof(*farm->lanes));
+    farm->workers = allocate(config->workers, sizeof(*farm->workers));
+
+    int status = 0;
+    for (unsigned i = 0; i < config->workers && !status; i++)
+        status = open_worker(farm, &farm->workers[i]);
+    for (unsigned queue = 0; queue < farm->queues && !status; queue++)
+        open_lane(farm, queue);
+    if (status)
+        farm_close(farm);
+    else
+        *opened = farm;
+    return status;
+}
+
+void farm_close(struct farm *farm)
+{
+    if (!farm)
+        return;
+    for (unsigned queue = 0; queue < farm->queues; queue++)
+        close_lane(farm, &farm->lanes[queue]);
+    for (struct worker *worker = farm->workers;
+         worker < farm->workers + farm->config.workers && worker->levels; worker++) {
+        levels_work_close(worker->levels, &worker->work);
+        levels_close(worker->levels);
+    }
+    for (struct offer *offer; (offer = farm->offers); free(offer))
+        farm->offers = offer->earlier;
+    free(farm->lanes);
+    free(farm->workers);
+    free(farm);
+}
+
+unsigned farm_queues(const struct farm *farm)
+{
+    return farm->queues;
+}
+
+enum backend farm_backend(const struct farm *farm)
+{
+    return levels_backend(farm->workers->levels);
+}
+
+struct rt_task farm_receiver(struct farm *farm, unsigned queue)
+{
+    return (struct rt_task){"build", farm_receiver_poll, &farm->lanes[queue]};
+}
+
+struct rt_task farm_worker(struct farm *farm, unsigned worker)
+{
+    return (struct rt_task){"judge", farm_worker_poll, &farm->workers[worker]};
+}
+
+int farm_offer_settings(struct farm *farm, const struct settings *settings)
+{
+    int status = levels_check(settings);
+    if (status)
+        return status;
+    struct offer *offer = allocate(1, sizeof(*offer));
+    offer->settings = *settings;
+    offer->earlier = farm->offers;
+    farm->offers = offer;
+    pthread_mutex_lock(&farm->lock);
+    farm->newest = &offer->settings;
+    pthread_mutex_unlock(&farm->lock);
+    return 0;
+}
+
+const char *farm_fault(const struct farm *farm)
+{
+    for (unsigned i = 0; i < farm->config.workers; i++)
+        if (farm->workers[i].faulted)
+            return farm->workers[i].fault;
+    return NULL;
+}
+
+struct farm_effort farm_effort(const struct farm *farm)
+{
+    struct farm_effort sum = {0};
+    for (unsigned i = 0; i < farm->config.workers; i++) {
+        sum.unpack_ns += farm->workers[i].effort.unpack_ns;
+        sum.judge_ns += farm->workers[i].effort.judge_ns;
+        sum.describe_ns += farm->workers[i].effort.describe_ns;
+    }
+    return sum;
+}

@@ -1,0 +1,91 @@
+/* What the files of the farm share. */
+#pragma once
+
+#include "common/base/queue.h"
+#include "formats/mep/unpack.h"
+#include "trigger/l1/events/builder.h"
+#include "trigger/l1/farm.h"
+
+#include <pthread.h>
+
+enum { BATCH_EVENTS = 1024 };
+
+/* One queue's share of a burst. */
+struct burst_report {
+    uint32_t burst;
+    const struct settings *settings;
+    struct mep_burst span;
+    uint64_t batches; /* this and the books: since the run began */
+    struct mep_books books;
+};
+
+/* A receive queue, with its ring of batches. Each count is of batches, and chases the one before it. */
+struct lane {
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t filled;
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t claimed;
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t collected;
+    struct farm_batch *batches;
+    struct queue reports;
+    _Atomic uint32_t bursts_begun; /* its latest one's number plus 1 */
+    atomic_bool stopped;
+
+    /* The receiver's. */
+    alignas(CACHE_LINE_BYTES) struct farm *farm;
+    unsigned queue;
+    struct mep_builder *builder;
+    struct farm_batch *filling; /* or NULL */
+    int64_t filling_since_ns;
+    int64_t caught_up_ns; /* when the ports last had nothing more */
+    bool in_burst, report_waits;
+    const struct settings *settings;
+    struct burst_report report;
+    uint32_t offered_burst; /* of stored events: their own number for it */
+    struct mep_books books;
+
+    /* The collector's. */
+    alignas(CACHE_LINE_BYTES) uint32_t bursts_ended;
+    struct mep_books reported;
+};
+
+struct worker {
+    alignas(CACHE_LINE_BYTES) struct farm *farm;
+    unsigned next_lane;
+    struct levels *levels;
+    const struct settings *settings; /* that its levels have */
+    struct level_work work;
+    struct farm_effort effort;
+    atomic_bool faulted;
+    char fault[256];
+    struct unpacker unpacker;
+};
+
+struct farm {
+    struct farm_config config;
+    unsigned queues;
+    size_t batch_count, batch_bytes; /* of each ring, and of each batch's MEPs */
+    struct lane *lanes;
+    struct worker *workers;
+    atomic_bool draining;
+
+    /* Taken once a burst by each receiver, so that all have the same number and settings for it. */
+    pthread_mutex_t lock;
+    _Atomic uint32_t bursts_begun;
+    _Atomic uint32_t bursts_marked; /* the latest whose end a board has marked, plus 1 */
+    unsigned lanes_in_burst;
+    const struct settings *in_force, *newest;
+    struct offer {
+        struct settings settings;
+        struct offer *earlier;
+    } * offers;
+
+    /* The collector's. */
+    alignas(CACHE_LINE_BYTES) uint32_t burst;
+    unsigned next_lane;
+    struct lane *lent; /* whose batch the caller has */
+    bool has_report;
+    struct farm_burst report;
+    struct mep_books books, told;
+};
+
+bool farm_receiver_poll(void *lane);
+bool farm_worker_poll(void *worker);

@@ -1,0 +1,128 @@
+#include "trigger/l1/metrics.h"
+
+#include "trigger/l1/level1.h"
+#include "trigger/monitor/metrics.h"
+#include "trigger/monitor/reading.h"
+#include "trigger/monitor/server.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct farm_monitor {
+    struct server *server;
+    pthread_mutex_t lock; /* of the next two, which only the collector changes */
+    char *metrics;
+    int64_t read_ns;
+};
+
+static void write_note(FILE *file, void *context)
+{
+    (void)context;
+    fputs("The software levels have no page. Their metrics are at /metrics.\n", file);
+}
+
+static void write_metrics(FILE *file, void *context)
+{
+    struct farm_monitor *monitor = context;
+    pthread_mutex_lock(&monitor->lock);
+    fputs(monitor->metrics, file);
+    metrics_reading_age(file, monitor->read_ns);
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+static bool has_reading(void *context)
+{
+    struct farm_monitor *monitor = context;
+    pthread_mutex_lock(&monitor->lock);
+    bool has = monitor->metrics;
+    pthread_mutex_unlock(&monitor->lock);
+    return has;
+}
+
+int farm_monitor_open(struct farm_monitor **opened, const struct level1 *level1)
+{
+    static const struct resource resources[] = {
+        {"/", "text/plain; charset=utf-8", write_note},
+        {"/metrics", METRICS_TYPE, write_metrics},
+        {0},
+    };
+    const struct monitor_settings *settings = &level1->config.settings->monitor;
+    if (!settings->monitor)
+        return 0;
+    struct farm_monitor *monitor = allocate(1, sizeof(*monitor));
+    pthread_mutex_init(&monitor->lock, NULL);
+    struct site site = {.resources = resources, .tick = has_reading, .context = monitor};
+    int status = server_start(&monitor->server, settings, &site);
+    if (status)
+        farm_monitor_close(monitor);
+    else
+        *opened = monitor;
+    return status;
+}
+
+void farm_monitor_close(struct farm_monitor *monitor)
+{
+    if (!monitor)
+        return;
+    server_stop(monitor->server);
+    pthread_mutex_destroy(&monitor->lock);
+    free(monitor->metrics);
+    free(monitor);
+}
+
+static void write_input(FILE *file, const struct mep_books *books, const struct mep_sources *sources)
+{
+    metrics_family(file, "l1_packets_total", "Packets that reached the ports, by their fate.");
+    metrics_value(file, "l1_packets_total", books->port_drops, "fate", "port_drops", NULL);
+    for (int fate = 0; fate < PACKET_FATE_COUNT; fate++)
+        metrics_value(file, "l1_packets_total", books->packets[fate], "fate", packet_fate_name(fate), NULL);
+    metrics_family(file, "l1_fragments_total", "Fragments, by their fate.");
+    metrics_value(file, "l1_fragments_total", books->fragments_built, "fate", "built", NULL);
+    metrics_value(file, "l1_fragments_total", books->fragments_duplicate, "fate", "duplicate", NULL);
+    metrics_value(file, "l1_fragments_total", books->fragments_late, "fate", "late", NULL);
+    metrics_family(file, "l1_events_lacking_total", "Events without that sender's fragment.");
+    for (unsigned i = 0; i < sources->count; i++)
+        metrics_value(file, "l1_events_lacking_total", books->lacking[i], "sender",
+                      mep_sender_name(sources->sender[i]).text, NULL);
+}
+
+static void write_events(FILE *file, const struct mep_books *books, json_t *lines)
+{
+    metrics_family(file, "l1_events_total", "Events, by their fate.");
+    for (int fate = 0; fate < MEP_FATE_COUNT; fate++)
+        metrics_value(file, "l1_events_total", books->events[fate], "fate", mep_fate_name(fate), NULL);
+    metrics_single(file, "l1_events_absent_total", "Events that every board skipped.", books->events_absent);
+    metrics_single(file, "l1_bursts_cut_total", "Bursts without their start or end.", books->bursts_cut);
+    metrics_single(file, "l1_events_stored_total", "Events written to the file.", books->events_stored);
+    metrics_single(file, "l1_events_unstored_total", "Events that could not be written.",
+                   books->events_unstored);
+    metrics_family(file, "l2_menu_events_total",
+                   "Events that a line accepted, in the spills that have ended.");
+    const char *name;
+    json_t *count;
+    json_object_foreach (lines, name, count)
+        metrics_value(file, "l2_menu_events_total", json_integer_value(count), "name", name, NULL);
+}
+
+void farm_monitor_update(struct farm_monitor *monitor, const struct level1 *level1)
+{
+    if (!monitor || clock_ns() < monitor->read_ns + NS_PER_S / READINGS_A_SECOND)
+        return;
+    char *metrics;
+    size_t length;
+    FILE *file = open_memstream(&metrics, &length);
+    if (!file)
+        return;
+    struct mep_books books;
+    farm_books(level1->farm, &books);
+    metrics_spills(file, level1->spills);
+    write_input(file, &books, &level1->sources);
+    write_events(file, &books, level1->lines);
+    fclose(file);
+
+    pthread_mutex_lock(&monitor->lock);
+    free(monitor->metrics);
+    monitor->metrics = metrics;
+    monitor->read_ns = clock_ns();
+    pthread_mutex_unlock(&monitor->lock);
+}

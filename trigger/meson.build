@@ -1,0 +1,25 @@
+trigger_sources = files(
+  'books/l0_books.c', 'books/l1_books.c', 'books/losses.c',
+  'files/capture_events.c', 'files/mep_file.c', 'files/source.c',
+  'l0/answerer.c', 'l0/datapath.c', 'l0/displays.c', 'l0/level0.c', 'l0/logs.c', 'l0/offline.c',
+  'l0/primitives.c', 'l0/receiver.c', 'l0/recording.c', 'l0/summary.c', 'l0/transmitter.c', 'l0/watch.c',
+  'l0/events/assembler.c', 'l0/events/builder.c', 'l0/events/frame.c', 'l0/events/intake.c',
+  'l0/events/reframer.c', 'l0/events/suspects.c',
+  'l1/candidates_csv.c', 'l1/collector.c', 'l1/farm.c', 'l1/level1.c', 'l1/metrics.c', 'l1/offline.c',
+  'l1/receiver.c', 'l1/summary.c', 'l1/worker.c',
+  'l1/events/builder.c', 'l1/events/census.c', 'l1/events/window.c',
+  'monitor/metrics.c', 'monitor/monitor.c', 'monitor/page.c', 'monitor/sampler.c', 'monitor/server.c',
+  'monitor/status_line.c', 'monitor/trend.c', 'monitor/view_json.c', 'monitor/view_metrics.c',
+)
+
+# Each file of the page becomes a list of bytes, which page.c includes.
+foreach name : ['draw.js', 'index.html', 'page.js', 'style.css']
+  trigger_sources += custom_target(name, input: 'monitor/page' / name, output: name + '.h', capture: true,
+                               command: ['sh', '-c', 'od -An -v -tu1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'])
+endforeach
+
+trigger_needs = [gpu_pipe_dep, pcap_replay_dep, dependency('libmicrohttpd', version: '>=0.9.73')]
+trigger_dep = declare_dependency(
+  link_with: static_library('trigger', trigger_sources, dependencies: trigger_needs),
+  dependencies: trigger_needs,
+)

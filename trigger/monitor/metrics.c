@@ -1,0 +1,75 @@
+#include "trigger/monitor/metrics.h"
+
+#include "common/base/clock.h"
+#include "common/base/histogram.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static void write_head(FILE *file, const char *name, const char *help, const char *type)
+{
+    fprintf(file, "# HELP warptrig_%s %s\n# TYPE warptrig_%s %s\n", name, help, name, type);
+}
+
+void metrics_family(FILE *file, const char *name, const char *help)
+{
+    const char *suffix = strrchr(name, '_');
+    write_head(file, name, help, suffix && !strcmp(suffix, "_total") ? "counter" : "gauge");
+}
+
+static void write_quoted(FILE *file, const char *text)
+{
+    fputc('"', file);
+    for (; *text; text++) {
+        if (strchr("\\\"\n", *text))
+            fputc('\\', file);
+        fputc(*text == '\n' ? 'n' : *text, file);
+    }
+    fputc('"', file);
+}
+
+void metrics_value(FILE *file, const char *name, double value, ...)
+{
+    fprintf(file, "warptrig_%s", name);
+    va_list labels;
+    va_start(labels, value);
+    unsigned count = 0;
+    for (const char *label; (label = va_arg(labels, const char *)); count++) {
+        fprintf(file, "%c%s=", count ? ',' : '{', label);
+        write_quoted(file, va_arg(labels, const char *));
+    }
+    va_end(labels);
+    fprintf(file, "%s %.15g\n", count ? "}" : "", value);
+}
+
+void metrics_single(FILE *file, const char *name, const char *help, double value)
+{
+    metrics_family(file, name, help);
+    metrics_value(file, name, value, NULL);
+}
+
+void metrics_reading_age(FILE *file, int64_t read_ns)
+{
+    metrics_single(file, "reading_age_seconds", "Since the counters were read.",
+                   (double)(clock_ns() - read_ns) / NS_PER_S);
+}
+
+void metrics_spills(FILE *file, uint64_t spills)
+{
+    metrics_single(file, "spills_total", "Spills that have ended.", spills);
+}
+
+void metrics_histogram(FILE *file, const char *name, const char *help, const struct histogram *histogram,
+                       double sum_ns)
+{
+    write_head(file, name, help, "histogram");
+    uintmax_t below = 0, count = histogram->count;
+    size_t bin = 0;
+    for (int64_t edge_ns = 1 << 10; edge_ns <= 1 << 30; edge_ns *= 2) {
+        for (; bin < histogram_bin(edge_ns); bin++)
+            below += histogram->bin[bin];
+        fprintf(file, "warptrig_%s_bucket{le=\"%.10g\"} %ju\n", name, (double)edge_ns / NS_PER_S, below);
+    }
+    fprintf(file, "warptrig_%s_bucket{le=\"+Inf\"} %ju\n", name, count);
+    fprintf(file, "warptrig_%s_sum %.15g\nwarptrig_%s_count %ju\n", name, sum_ns / NS_PER_S, name, count);
+}

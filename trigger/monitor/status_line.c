@@ -1,0 +1,45 @@
+#include "trigger/monitor/status_line.h"
+
+#include "trigger/l0/summary.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The line lies below the cursor, which leaves room for a message. One that wrapped could not be rewritten.
+ */
+#define CLEAR_BELOW "\r\033[J"
+#define BACK_UP "\r\033[A"
+#define WRAP_OFF "\033[?7l"
+#define WRAP_ON "\033[?7h"
+
+bool status_line_is_wanted(void)
+{
+    const char *terminal = getenv("TERM");
+    return tcgetpgrp(STDERR_FILENO) == getpgrp() && terminal && strcmp(terminal, "dumb") != 0;
+}
+
+void status_line_show(struct status_line *line, const struct reading *reading)
+{
+    static const char *const states[STATE_COUNT] = {"waiting", "in spill", "between spills", "CHOKED",
+                                                    "FAULT"};
+    const struct books *books = &reading->books;
+    double rate_hz =
+        (double)(books->events_in - line->books.events_in) * NS_PER_S / (reading->at_ns - line->at_ns);
+    char losses[96] = "nothing lost";
+    if (books_show_loss(books))
+        snprintf(losses, sizeof(losses), "LOSS: %s unjudged, %s shed",
+                 summary_count(books_events_unjudged(books)), summary_count(books_events_shed(books)));
+    fprintf(stderr,
+            CLEAR_BELOW "\n" WRAP_OFF "%-14s | %s events/s | %s events, %s spills | %s" WRAP_ON BACK_UP,
+            states[reading->state], summary_count(llround(rate_hz)), summary_count(books->events_in),
+            summary_count(reading->spills), losses);
+    *line = (struct status_line){true, reading->at_ns, *books};
+}
+
+void status_line_erase(struct status_line *line)
+{
+    if (line->shown)
+        fputs(CLEAR_BELOW, stderr);
+    line->shown = false;
+}

@@ -1,0 +1,46 @@
+/* What successive readings say together: rates, the last minute, the boards' states and the recent latency.
+ * Zeroed is empty. */
+#pragma once
+
+#include "common/base/histogram.h"
+#include "trigger/books/latency.h"
+#include "trigger/monitor/reading.h"
+
+enum { TREND_POINTS = 60 * READINGS_A_SECOND + 1 };
+
+/* The recent latency is that of the last one to two times so many readings with frames. */
+enum { LATENCY_HALF_READINGS = 10 * READINGS_A_SECOND };
+
+#define BOARD_STATE_NAMES "unknown|ok|gaps|silent"
+enum board_state { BOARD_STATE_UNKNOWN, BOARD_STATE_OK, BOARD_STATE_GAPS, BOARD_STATE_SILENT };
+
+/* What happened between two readings. */
+struct interval {
+    struct books books;
+    int64_t end_ns;
+    double seconds; /* never 0 */
+};
+
+struct trend {
+    struct reading latest;
+    uint64_t readings, busy_readings;
+    struct point {
+        int64_t at_ns;
+        struct books books;
+    } point[TREND_POINTS];
+    struct interval busy; /* the last in which frames were answered */
+
+    uint64_t latency_sum_ns;
+    struct histogram latency, recent_latency, newer_latency; /* each is the later part of the one before */
+};
+
+void trend_add(struct trend *trend, const struct reading *reading, const struct latency_counts *latency);
+
+/* From so many readings before the latest to so many before it, as far as they are kept. */
+struct interval trend_interval(const struct trend *trend, unsigned from_back, unsigned to_back);
+
+/* In the last spill, if none is under way. */
+enum board_state trend_board_state(const struct trend *trend, unsigned board);
+
+/* The durations of at least that, give or take a bin. */
+uint64_t trend_count_from(const struct histogram *histogram, int64_t duration_ns);

@@ -1,0 +1,130 @@
+/* /metrics. docs/monitor.md lists them. */
+#include "common/base/json.h"
+#include "common/geometry/channel_health.h"
+#include "trigger/books/losses.h"
+#include "trigger/monitor/metrics.h"
+#include "trigger/monitor/view.h"
+
+#include <string.h>
+
+/* Returned by value, so that it can be an argument. */
+struct digits {
+    char text[12];
+};
+
+static struct digits digits_of(unsigned number)
+{
+    struct digits digits;
+    snprintf(digits.text, sizeof(digits.text), "%u", number);
+    return digits;
+}
+
+static void write_run(FILE *file, const struct view *view)
+{
+    const struct reading *reading = &view->trend.latest;
+    const json_t *run = view->run;
+    metrics_family(file, "info", "What is running; always 1.");
+    metrics_value(file, "info", 1, "version", text_at(run, "version"), "finder", text_at(run, "finder"),
+                  "device", text_at(run, "device"), "input", text_at(run, "input"), "geometry",
+                  text_at(run, "geometry"), NULL);
+    metrics_single(file, "start_time_seconds", "When the run began, in Unix time.",
+                   number_at(run, "started_ms") / 1e3);
+    metrics_single(file, "speed_ratio", "Below 1, frames and deadlines are stretched.",
+                   number_at(run, "speed"));
+    metrics_reading_age(file, reading->at_ns);
+    metrics_family(file, "state", "1 for the state that the trigger is in.");
+    for (unsigned state = 0; state < STATE_COUNT; state++)
+        metrics_value(file, "state", state == reading->state, "state",
+                      value_choice_name(TRIGGER_STATE_NAMES, state), NULL);
+    metrics_spills(file, reading->spills);
+}
+
+static void write_books(FILE *file, const struct reading *reading)
+{
+    const struct books *books = &reading->books;
+    metrics_single(file, "packets_total", "Packets that reached the ports.",
+                   books->packets_in + books->port_drops);
+    metrics_single(file, "frames_total", "Frames answered.", books->frames_answered);
+    metrics_single(file, "events_total", "Events built.", books->events_in);
+    metrics_single(file, "events_judged_total", "Events that got a verdict in time.", books->events_judged);
+    metrics_single(file, "events_rejected_total", "Judged events with no menu bit.", books->events_rejected);
+    metrics_single(file, "hits_total", "Hits in the events built.", books->hits_in);
+    metrics_single(file, "rings_total", "Rings in the judged events.", books->rings);
+    metrics_single(file, "chokes_total", "Times that choke was raised.", books->chokes);
+    metrics_family(file, "menu_events_total", "Events that set a bit of the menu.");
+    for (unsigned line = 0; line < MENU_LINES; line++)
+        if (reading->line_name[line][0])
+            metrics_value(file, "menu_events_total", books->events_by_line[line], "bit",
+                          digits_of(PRIMITIVE_MENU_SHIFT + line).text, "name", reading->line_name[line],
+                          NULL);
+}
+
+static void write_losses(FILE *file, const struct books *books)
+{
+    struct loss losses[LOSS_COUNT];
+    losses_of(books, losses);
+    for (const struct loss *loss = losses; loss < losses + LOSS_COUNT; loss++) {
+        char name[64];
+        snprintf(name, sizeof(name), "faulty_%s_total", loss->unit);
+        if (loss == losses || strcmp(loss->unit, loss[-1].unit) != 0)
+            metrics_family(file, name, "Those with something wrong, by reason.");
+        metrics_value(file, name, loss->count, "reason", loss->reason, "harmless",
+                      loss->is_harmless ? "true" : "false", NULL);
+    }
+}
+
+static double frames_lacking(const struct view *view, unsigned board)
+{
+    return view->trend.latest.books.frames_lacking[board];
+}
+
+static double is_silent(const struct view *view, unsigned board)
+{
+    return trend_board_state(&view->trend, board) == BOARD_STATE_SILENT;
+}
+
+static double dead_channels(const struct view *view, unsigned board)
+{
+    return view_channels(view, board, CHANNEL_DEAD);
+}
+
+static double hot_channels(const struct view *view, unsigned board)
+{
+    return view_channels(view, board, CHANNEL_HOT);
+}
+
+static void write_by_board(FILE *file, const struct view *view, const char *name, const char *help,
+                           double (*value)(const struct view *view, unsigned board))
+{
+    metrics_family(file, name, help);
+    for (unsigned board = 0; board < BOARDS_MAX; board++)
+        if (view->geometry->board_mask >> board & 1)
+            metrics_value(file, name, value(view, board), "board", digits_of(board).text, NULL);
+}
+
+static void write_latency(FILE *file, const struct view *view)
+{
+    const struct trend *trend = &view->trend;
+    metrics_histogram(file, "own_latency_seconds", "From a frame's last packet in hand to its answer sent.",
+                      &trend->latency, trend->latency_sum_ns);
+    metrics_single(file, "latency_budget_seconds", "The whole budget.", (double)view->budget_ns / NS_PER_S);
+    metrics_single(file, "frames_over_budget_total", "Frames whose own latency alone took the budget.",
+                   trend_count_from(&trend->latency, view->budget_ns));
+}
+
+void view_write_metrics(FILE *file, void *context)
+{
+    const struct view *view = context;
+    write_run(file, view);
+    write_books(file, &view->trend.latest);
+    write_losses(file, &view->trend.latest.books);
+    write_latency(file, view);
+    write_by_board(file, view, "board_frames_lacking_total", "Frames built without that board's data.",
+                   frames_lacking);
+    write_by_board(file, view, "board_silent", "1 if most of the latest frames lacked that board.",
+                   is_silent);
+    write_by_board(file, view, "board_dead_channels", "Dead channels, by the recent sample.", dead_channels);
+    write_by_board(file, view, "board_hot_channels", "Hot channels, by the recent sample.", hot_channels);
+    metrics_single(file, "events_sampled_total", "Events that the monitor has looked into.",
+                   view->sampler.events);
+}
