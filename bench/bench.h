@@ -1,9 +1,11 @@
 /* A group of benchmarks. bench.c has the table of them. */
 #pragma once
 
-#include "cli/command.h"
+#include "common/base/error.h"
 #include "common/geometry/geometry.h"
+#include "common/settings/settings.h"
 
+#include <jansson.h>
 #include <math.h>
 
 struct bench {

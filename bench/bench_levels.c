@@ -1,11 +1,13 @@
 /* What each stage of the software levels costs, and whether they hold 1 MHz of MEP events through a port. */
 #include "bench/bench.h"
+#include "common/base/interrupt.h"
 #include "common/base/json.h"
+#include "common/base/text.h"
 #include "formats/wire/route.h"
+#include "fpga-sim/settings/models.h"
 #include "fpga-sim/traffic/answers.h"
 #include "pcap-replay/replay.h"
 #include "rt-config/thread.h"
-#include "trigger/l0/summary.h"
 #include "trigger/l1/level1.h"
 
 #include <signal.h>
@@ -28,7 +30,7 @@ struct job {
     uint32_t pool_events;
     uint64_t pool_bytes;
     char folder[PATH_MAX], events_path[PATH_MAX + 16], port[64];
-    struct level1 level1;
+    struct trigger_summary summary; /* of the live run */
     struct replay_config replay;
 
     /* Both processes see these. */
@@ -73,44 +75,44 @@ static int make_pool(void)
     int status = answers_send_at_rate(&answers, trigger_rate_hz);
     if (!status)
         tape_end_lap(&job.tape);
-    return status ? status : command_interrupted() ? FAIL(EINTR, "interrupted") : 0;
+    return status ? status : interrupt_came() ? FAIL(EINTR, "interrupted") : 0;
 }
 
-static struct level1_config config_at(double speed)
+static struct trigger_config config_at(double speed)
 {
-    return (struct level1_config){.settings = &job.settings,
-                                  .geometry = job.bench->geometry,
-                                  .speed = speed,
-                                  .threads = 1,
-                                  .events_path = job.events_path};
+    return (struct trigger_config){.settings = &job.settings,
+                                   .geometry = job.bench->geometry,
+                                   .speed = speed,
+                                   .threads = 1,
+                                   .events_path = job.events_path};
 }
 
 /* One thread does all in turn, so building is what the other stages leave of its time. */
 static int measure_stages(json_t *results)
 {
-    struct level1 *level1 = &job.level1;
-    struct level1_config config = config_at(1);
-    json_t *summary;
-    int status = level1_start(level1, &config);
+    static struct trigger_summary summary;
+    struct trigger *trigger;
+    struct trigger_config config = config_at(1);
+    int status = trigger_start(&trigger, &level1_steps, &config);
     int64_t start_ns = clock_thread_ns();
-    if (!status && !(status = level1_offer_tape(level1, &job.tape, NULL)))
-        farm_drain(level1->farm);
+    if (!status && !(status = trigger_play(trigger, &job.tape, NULL)))
+        status = level1_steps.drain(trigger);
     double all_ns = clock_thread_ns() - start_ns;
-    status = level1_stop(level1, status, &summary);
+    status = trigger_stop(trigger, status, &summary);
     unlink(job.events_path);
     if (!status) {
-        const struct farm_effort *effort = &level1->effort;
-        double events = level1->books.events_in,
-               build_ns = all_ns - effort->unpack_ns - effort->judge_ns - level1->store_ns;
+        const struct farm_effort *effort = &summary.effort;
+        double events = summary.books.events_in,
+               build_ns = all_ns - effort->unpack_ns - effort->judge_ns - effort->store_ns;
         json_object_update_new(
-            results,
-            json_pack("{sO sf sf sf s{sf sf sf sf}}", "backend", json_object_get(summary, "backend"),
-                      "packets_per_event", level1->books.packets_in / events, "bytes_per_event",
-                      job.pool_bytes / events, "share_stored", level1->books.events_stored / events,
-                      "cpu_ns_per_event", "build", build_ns / events, "unpack", effort->unpack_ns / events,
-                      "judge", effort->judge_ns / events, "store", level1->store_ns / events));
+            results, json_pack("{ss sf sf sf s{sf sf sf sf}}", "backend",
+                               value_choice_name(BACKEND_NAMES, summary.backend), "packets_per_event",
+                               summary.books.packets_in / events, "bytes_per_event", job.pool_bytes / events,
+                               "share_stored", summary.books.events_stored / events, "cpu_ns_per_event",
+                               "build", build_ns / events, "unpack", effort->unpack_ns / events, "judge",
+                               effort->judge_ns / events, "store", effort->store_ns / events));
     }
-    json_decref(summary);
+    summary_free(&summary);
     return status;
 }
 
@@ -142,28 +144,29 @@ static _Noreturn void be_sender(void)
     int status = replay_open(&replay, job.port, &job.settings, &job.replay);
     if (!status) {
         status = replay_run(replay, &job.shared->result);
-        json_decref(replay_close(replay));
+        replay_close(replay, NULL);
     }
     snprintf(job.shared->failure, sizeof(job.shared->failure), "%s", error_message());
     _exit(status ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-static int be_farm(pid_t sender, json_t **summary)
+static int be_farm(pid_t sender)
 {
-    struct level1_config config = config_at(job.replay.speed);
+    struct trigger_config config = config_at(job.replay.speed);
     config.ports = (struct value_list){1, {job.port}};
     config.cores_for_others = 1U << job.settings.network.queues_log2;
-    int how, status = level1_start(&job.level1, &config);
+    struct trigger *trigger;
+    int how, status = trigger_start(&trigger, &level1_steps, &config);
     if (status)
         kill(sender, SIGKILL);
     job.shared->farm_ready = true;
     while (!waitpid(sender, &how, status ? 0 : WNOHANG))
-        if (!level1_supervise(&job.level1) || command_interrupted())
+        if (!trigger_supervise(trigger) || interrupt_came())
             job.shared->stop = true;
     if (!status && how)
         status =
             FAIL(ECHILD, "the sender: %s", WIFEXITED(how) ? job.shared->failure : strsignal(WTERMSIG(how)));
-    return level1_stop(&job.level1, status, summary);
+    return trigger_stop(trigger, status, &job.summary);
 }
 
 static int measure_live(json_t *results)
@@ -185,16 +188,15 @@ static int measure_live(json_t *results)
         return error_from_errno("starting the sender");
     if (!sender)
         be_sender();
-    json_t *summary;
-    int status = be_farm(sender, &summary);
-    if (summary)
-        json_object_set_new(results, "live", summary);
+    int status = be_farm(sender);
+    if (job.summary.ran)
+        json_object_set_new(results, "live", summary_json(&job.summary));
     if (status)
         return status;
 
     const struct replay_result *result = &job.shared->result;
-    const struct mep_books *books = &job.level1.books;
-    bool held = !mep_books_show_loss(books) && books->packets_in == result->sent.packets &&
+    const struct books *books = &job.summary.books;
+    bool held = !books_show_loss(books) && books->packets_in == result->sent.packets &&
                 replay_pace(result) >= 0.999 && !result->sent.blocked;
     json_object_update_new(results, json_pack("{sf sf sf sb sb}", "rate_hz",
                                               books->events_in * 1e9 / MAX(result->sent.elapsed_ns, 1),
@@ -223,11 +225,11 @@ static int run(const struct bench *bench, json_t *results)
 {
     job.bench = bench;
     job.settings = *bench->settings;
-    job.settings.kaons.beam = BEAM_KAONS;
+    models_of(&job.settings)->kaons.beam = BEAM_KAONS;
     if (!job.settings.network.queues_log2) /* a queue for every four cores, and four at most */
         job.settings.network.queues_log2 = (usable_cores() >= 8) + (usable_cores() >= 16);
 
-    command_defer_interrupt(); /* so that the file is removed */
+    interrupt_defer(); /* so that the file is removed */
     snprintf(job.folder, sizeof(job.folder), "%s/warptrig-XXXXXX",
              getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
     if (!mkdtemp(job.folder))
@@ -252,10 +254,10 @@ static void print(const json_t *results)
            "store\n",
            number_at(cost, "build"), number_at(cost, "unpack"), number_at(cost, "judge"),
            number_at(cost, "store"));
-    level1_print(stdout, live);
+    summary_print(stdout, &job.summary);
     printf("Rate      %.1f kHz at speed %.3g, %s packets a second into %lld queues of a virtual port: %s\n",
            number_at(levels, "rate_hz") / 1e3, number_at(live, "speed"),
-           summary_count(number_at(levels, "packets_per_s")), count_at(live, "queues"),
+           count_text(number_at(levels, "packets_per_s")), count_at(live, "queues"),
            json_is_true(json_object_get(levels, "held")) ? "held" : "NOT HELD");
     if (json_is_true(json_object_get(levels, "port_was_full")))
         puts("          the port was full at times, and a wire would have dropped packets");

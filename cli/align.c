@@ -1,9 +1,9 @@
 #include "analysis/calibration/coincidence.h"
 #include "cli/commands.h"
 #include "common/base/json.h"
+#include "common/base/text.h"
 #include "fpga-sim/l0tp/mtp_feed.h"
 #include "trigger/l0/recording.h"
-#include "trigger/l0/summary.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -114,8 +114,9 @@ static void print_json(const struct source *sources, enum l0tp_input reference, 
                                           "sigma_ns", sources[i].peak.sigma_fine * FINE_NS, "lag_frames",
                                           (json_int_t)sources[i].lag_frames, "pairs",
                                           llround(sources[i].peak.pairs)));
-    command_print_json(json_pack("{ss so sO*}", "reference", value_choice_name(L0TP_INPUT_NAMES, reference),
-                                 "inputs", inputs, "use", advice));
+    print_json_line(stdout,
+                    json_pack("{ss so sO*}", "reference", value_choice_name(L0TP_INPUT_NAMES, reference),
+                              "inputs", inputs, "use", advice));
 }
 
 static void print_text(const struct source *sources, enum l0tp_input reference, const json_t *advice)
@@ -128,7 +129,7 @@ static void print_text(const struct source *sources, enum l0tp_input reference, 
         if (source->found)
             printf("%-16s %10.2f %10.2f %11jd %10s\n", name, source->peak.late_fine * FINE_NS,
                    source->peak.sigma_fine * FINE_NS, (intmax_t)source->lag_frames,
-                   summary_count(llround(source->peak.pairs)));
+                   count_text(llround(source->peak.pairs)));
         else if (source->times.count && i != reference)
             printf("%-16s %10s\n", name, "no peak");
     }

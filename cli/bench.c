@@ -1,6 +1,7 @@
 #include "bench/bench.h"
 
 #include "cli/commands.h"
+#include "common/base/json.h"
 #include "formats/csv/geometry_csv.h"
 
 #include <stdlib.h>
@@ -57,7 +58,7 @@ static int run_bench(const struct invocation *invocation)
         if (is_wanted(groups[i], wanted) && !(status = groups[i]->run(&bench, results)) && !options->json)
             groups[i]->print(results);
     if (!status && options->json)
-        command_print_json(json_incref(results));
+        print_json_line(stdout, json_incref(results));
     json_decref(results);
     free(geometry);
     return status;

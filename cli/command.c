@@ -1,15 +1,14 @@
 #include "cli/command.h"
 
-#include "common/base/clock.h"
+#include "common/base/interrupt.h"
 #include "common/base/output.h"
 #include "common/settings/plugin.h"
+#include "formats/accepted/reader.h"
+#include "fpga-sim/settings/models.h"
 
 #include <getopt.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { FLAGS_MAX = 64, FIRST_FLAG = 256, HELP_COLUMN = 30 };
 
@@ -144,13 +143,11 @@ const char *command_typed_flag(const struct invocation *invocation, const char *
     return NULL;
 }
 
-bool command_same_file(const char *a, const char *b)
+int command_check_csv_path(const char *path)
 {
-    struct stat first, second;
-    if (!strcmp(a, b))
-        return strcmp(a, "/dev/null") != 0;
-    return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    return mep_is_file(path)
+               ? FAIL(EUSAGE, "%s is no place for a CSV: events go there with --level l1 -o", path)
+               : 0;
 }
 
 /* Empty if the flag names no file. */
@@ -170,7 +167,7 @@ static int check_files(const struct flags *flags, const struct invocation *invoc
         const char *operand = invocation->operands.item[i];
         named[count] = strcmp(operand, "-") ? operand : "/dev/stdin";
         for (size_t earlier = 1; earlier < count; earlier++)
-            if (command_same_file(named[count], named[earlier]))
+            if (is_same_file(named[count], named[earlier]))
                 return FAIL(EUSAGE, "%s is named twice, and would count twice", operand);
         count++;
     }
@@ -182,7 +179,7 @@ static int check_files(const struct flags *flags, const struct invocation *invoc
         if (!path[0] || !strcmp(path, "-"))
             continue;
         for (size_t i = 0; i < count; i++)
-            if (command_same_file(path, named[i]))
+            if (is_same_file(path, named[i]))
                 return FAIL(EUSAGE, "%s is named twice, and would be overwritten", path);
         named[count++] = path;
     }
@@ -192,10 +189,12 @@ static int check_files(const struct flags *flags, const struct invocation *invoc
 static int parse_and_run(const struct command *command, void *options, int argc, char **argv)
 {
     struct flags flags = {0};
+    struct invocation invocation = {.options = options, .flags = &flags};
+    settings_default(&invocation.settings);
     for (const struct value_spec *spec = command->options; spec->name; spec++)
         add_flag(&flags, spec, options);
     for (const char *const *key = command->setting_flags; key && *key; key++)
-        add_flag(&flags, settings_spec(*key), NULL);
+        add_flag(&flags, settings_spec(&invocation.settings, *key), NULL);
     for (size_t i = 0; command->setting_flags && i < COUNT_OF(settings_options); i++)
         add_flag(&flags, &settings_options[i], &flags.general);
     add_flag(&flags, &help_option, &flags.general);
@@ -209,7 +208,6 @@ static int parse_and_run(const struct command *command, void *options, int argc,
         return 0;
     }
 
-    struct invocation invocation = {.options = options, .flags = &flags};
     for (int i = optind; i < argc; i++) {
         if (invocation.operands.count == command->operands_max)
             return FAIL(EUSAGE, "unexpected argument '%s'", argv[i]);
@@ -223,59 +221,9 @@ static int parse_and_run(const struct command *command, void *options, int argc,
     return status ? status : command->run(&invocation);
 }
 
-static atomic_bool deferring;
-static _Atomic int64_t interrupted_at_ns;
-
-/* timeout(1) signals a process and then its group, so signals that come together are one request. */
-static bool is_first_request(void)
-{
-    int64_t now_ns = clock_ns(), first_ns = 0;
-    return atomic_compare_exchange_strong(&interrupted_at_ns, &first_ns, now_ns) ||
-           now_ns - first_ns < NS_PER_S / 2;
-}
-
-static void on_interrupt(int signal_number)
-{
-    if (signal_number != SIGPIPE && deferring && is_first_request())
-        return;
-    output_discard_all();
-    signal(signal_number, SIG_DFL);
-    raise(signal_number);
-}
-
-void command_defer_interrupt(void)
-{
-    deferring = true;
-}
-
-bool command_interrupted(void)
-{
-    return interrupted_at_ns;
-}
-
-void command_write_json(FILE *file, json_t *object)
-{
-    char *line = json_dumps(object, JSON_REAL_PRECISION(10));
-    fprintf(file, "%s\n", line ? line : "null");
-    fflush(file);
-    free(line);
-    json_decref(object);
-}
-
-void command_print_json(json_t *object)
-{
-    command_write_json(stdout, object);
-}
-
 int command_main(const struct command *command, int argc, char **argv)
 {
-    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGPIPE, &action, NULL);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as it is under nohup */
-        sigaction(SIGHUP, &action, NULL);
-
+    interrupt_catch();
     void *options = allocate(1, command->options_bytes);
     int status = parse_and_run(command, options, argc, argv);
     free(options);

@@ -27,8 +27,6 @@ struct command {
     int (*run)(const struct invocation *invocation);
 };
 
-/* What run() fails with when the flags contradict each other: FAIL(EUSAGE, ...) exits with status 2. */
-#define EUSAGE EBADRQC
 enum { EXIT_USAGE = 2 };
 
 /* Parses the arguments after the command's name, runs it, prints any error, and gives the exit status.
@@ -41,14 +39,12 @@ int command_reread_settings(const struct invocation *invocation, struct settings
 /* The first of these flags for settings, in a list that ends with NULL, that was typed; or NULL. */
 const char *command_typed_flag(const struct invocation *invocation, const char *const *names);
 
-/* For a file that a command reads without its being named. */
-bool command_same_file(const char *a, const char *b);
+/* Refuses a .mep, or a file of accepted events, as the place for a CSV: one forgotten flag must not cost a
+ * run's data. */
+int command_check_csv_path(const char *path);
 
-/* Ctrl-C, SIGTERM and SIGHUP normally end the process and remove unfinished output. After this call the first
- * one only turns command_interrupted() true, so that a run can drain; so do others within half a second. */
-void command_defer_interrupt(void);
-bool command_interrupted(void);
-
-/* Each prints `object` on one line, and releases it. */
-void command_write_json(FILE *file, json_t *object);
-void command_print_json(json_t *object);
+/* NULL for a flag's text that was not given. */
+static inline const char *given(const char *text)
+{
+    return text[0] ? text : NULL;
+}

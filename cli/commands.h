@@ -7,7 +7,16 @@
 #define SPEED_HELP "below 1 stretches frames and deadlines together"
 #define FILTER_HELP "only the packets that this tcpdump expression matches"
 #define FIX_CHECKSUMS_HELP "for a capture taken before the sender's NIC filled them in"
+#define LEVEL_HELP "l0: board packets to primitives; l1: MEPs through L1 and L2 to a file"
+#define TRACKS_HELP "l1: write every event's tracks, L2 quantities and fate"
+#define PATH_HELP "who unpacks the packets: this host, or the card of 'sim nic'"
+#define CYCLES_HELP "count the host's cycles an event, in polls that did work"
 #define SPEED_MIN 1e-6
+
+/* The settings that `run` and `demo` both offer as flags. */
+#define TRIGGER_SETTING_FLAGS                                                                      \
+    "geometry", "finder", "backend", "mode", "gpus", "workers", "mtu", "cores", "priority", "eal", \
+        "monitor", "monitor_ip", "monitor_port"
 
 extern const struct command align_command, bench_command, calibrate_command, demo_command, efficiency_command,
     gen_command, inspect_command, replay_command, rings_command, rt_apply_command, rt_check_command,

@@ -2,11 +2,14 @@
 #include "bench/chain/pace.h"
 #include "bench/chain/stages.h"
 #include "cli/commands.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
 #include "formats/csv/geometry_csv.h"
 #include "fpga-sim/card/report.h"
 #include "fpga-sim/card/serve.h"
+#include "fpga-sim/settings/models.h"
 #include "gpu-pipe/backend/device.h"
-#include "trigger/l0/summary.h"
+#include "pcap-replay/summary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,17 +70,17 @@ static struct account account_of(const struct chain_config *config, const struct
 {
     const struct replay_result *replay = &result->replay;
     const struct spill_tally *truth = &result->truth;
-    struct account account = {.processed = result->books.events_rejected,
+    struct account account = {.processed = result->trigger.books.events_rejected,
                               .unjudged = replay->primitives_unjudged,
-                              .overflowed = result->books.events_overflowed};
+                              .overflowed = result->trigger.books.events_overflowed};
     for (int rings = 0; rings < PRIMITIVE_RING_CLASSES; rings++)
         account.processed += replay->primitives_by_rings[rings];
     account.lost = truth->sent - truth->empty - truth->merged - account.processed - account.unjudged -
                    account.overflowed;
     account.rate_hz =
         truth->sent / (replay->frames_sent * FRAME_NS / NS_PER_S) * config->speed * replay_pace(replay);
-    struct books books = result->books;
-    books.events_overflowed = 0; /* the format's limit, which is counted apart */
+    struct books books = result->trigger.books;
+    books.frames_overflowed = books.events_overflowed = 0; /* the format's limit, which is counted apart */
     account.nothing_lost = !account.lost && !account.unjudged && !replay->frames_late &&
                            !replay->answers_unexpected && replay->frames_answered == replay->frames_sent &&
                            !books_show_loss(&books) &&
@@ -91,8 +94,8 @@ static void print_json(const struct chain_config *config, const struct chain_res
     struct account account = account_of(config, result);
     json_object_update_new(object, json_pack("{sf sf sI}", "speed", config->speed, "rate_hz", account.rate_hz,
                                              "events_sent", (json_int_t)result->truth.sent));
-    if (result->trigger) {
-        json_object_update_missing(object, result->trigger);
+    if (result->trigger.ran) {
+        json_object_update_missing_new(object, summary_json(&result->trigger));
         json_object_update_new(
             object,
             json_pack("{sI sI sI sI sI sI sb}", "events_processed", (json_int_t)account.processed,
@@ -105,7 +108,7 @@ static void print_json(const struct chain_config *config, const struct chain_res
         json_object_set(object, "card_model", result->card);
     if (result->stages)
         json_object_set(object, "stages_us", result->stages);
-    command_print_json(object);
+    print_json_line(stdout, object);
 }
 
 static void print_summary(const struct chain_config *config, const struct chain_result *result)
@@ -117,26 +120,26 @@ static void print_summary(const struct chain_config *config, const struct chain_
            : config->path == PATH_SMART_NIC ? "card model -> trigger"
                                             : "trigger",
            config->port && port_name_is_pci(config->port) ? "" : " (a virtual port: no wire, no NIC)");
-    if (result->trigger)
-        summary_print_trigger(stdout, result->trigger);
+    if (result->trigger.ran)
+        summary_print_setup(stdout, &result->trigger);
     printf("Beam      %g MHz at speed %g: %s events a second achieved\n", config->traffic->rate_hz / 1e6,
-           config->speed, summary_count(llround(account.rate_hz)));
-    if (result->trigger)
+           config->speed, count_text(llround(account.rate_hz)));
+    if (result->trigger.ran)
         printf("Events    %s sent = %s processed + %s empty + %s merged + %s unjudged + %s%s lost\n",
-               summary_count(truth->sent), summary_count(account.processed), summary_count(truth->empty),
-               summary_count(truth->merged), summary_count(account.unjudged + account.overflowed),
-               account.lost < 0 ? "-" : "", summary_count(llabs(account.lost)));
-    summary_print_answers(stdout, &result->replay);
+               count_text(truth->sent), count_text(account.processed), count_text(truth->empty),
+               count_text(truth->merged), count_text(account.unjudged + account.overflowed),
+               account.lost < 0 ? "-" : "", count_text(llabs(account.lost)));
+    replay_print_answers(stdout, &result->replay);
     if (result->stages)
         stages_print(stdout, result->stages);
     if (result->card && config->with_stages)
         nic_report_print(stdout, result->card);
-    if (!result->trigger)
+    if (!result->trigger.ran)
         return;
     printf("Result    %s\n", account.nothing_lost
                                  ? "nothing lost"
                                  : "EVENTS WERE LOST, UNJUDGED OR LATE, OR THE RATE WAS NOT HELD");
-    summary_print_losses(stdout, &result->books);
+    books_print_causes(stdout, &result->trigger.books, NULL);
 }
 
 /* Settles the back end, the queues, the speed and the size of a spill. */
@@ -189,7 +192,8 @@ static int run(const struct invocation *invocation)
                          settings.monitor.monitor))
         return FAIL(EUSAGE, "--idle has no rings, stages, cycles, card or monitor");
     if (options.path == PATH_SMART_NIC)
-        snprintf(settings.card.card, sizeof(settings.card.card), "demo-%d", getpid());
+        snprintf(models_of(&settings)->card.card, sizeof(models_of(&settings)->card.card), "demo-%d",
+                 getpid());
     if (!strcmp(options.output, "-"))
         return FAIL(EUSAGE, "standard output carries the summary: give -o a file");
     int status = geometry_load(&geometry, settings.detector.geometry);
@@ -200,11 +204,11 @@ static int run(const struct invocation *invocation)
         .settings = &settings,
         .geometry = &geometry,
         .traffic = &options.traffic,
-        .port = options.port[0] ? options.port : NULL,
+        .port = given(options.port),
         .sender_port = options.port[0] ? options.sender_port : NULL,
         .sender_cores = options.sender_cores,
         .card_cores = options.card_cores,
-        .rings_path = options.output[0] ? options.output : NULL,
+        .rings_path = given(options.output),
         .speed = options.speed,
         .pause_s = options.pause_s,
         .spills = spills_wanted(&options, &settings),
@@ -216,7 +220,7 @@ static int run(const struct invocation *invocation)
     status = chain_run(&config, &result);
     if (result.replay.spills)
         (options.json ? print_json : print_summary)(&config, &result);
-    json_decref(result.trigger);
+    summary_free(&result.trigger);
     json_decref(result.card);
     json_decref(result.stages);
     return status;

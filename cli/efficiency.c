@@ -1,5 +1,6 @@
 #include "analysis/efficiency/results.h"
 #include "cli/commands.h"
+#include "common/base/json.h"
 #include "common/base/output.h"
 #include "formats/csv/geometry_csv.h"
 
@@ -62,7 +63,7 @@ static int run(const struct invocation *invocation)
     if ((status = output_close(&page, status)))
         return status;
     if (options->json)
-        command_print_json(results_json(&study));
+        print_json_line(stdout, results_json(&study));
     else
         results_print(&study, stdout);
     return 0;

@@ -1,4 +1,6 @@
 #include "cli/commands.h"
+#include "common/base/json.h"
+#include "fpga-sim/settings/models.h"
 #include "fpga-sim/traffic/emitter.h"
 
 #include <unistd.h>
@@ -79,7 +81,7 @@ static int write_files(struct writing *writing, const struct options *options)
     if (status || (options->truth[0] && (status = output_open(&writing->truth, options->truth))))
         return status;
     if (writing->truth.file) {
-        bool has_kaons = beam_has_kaons(&emitter->settings->kaons);
+        bool has_kaons = beam_has_kaons(&models_of(emitter->settings)->kaons);
         fprintf(writing->truth.file, "event,x_mm,y_mm,radius_mm,hits%s\n",
                 has_kaons ? "," DECAY_COLUMNS : "");
         emitter->rings = has_kaons ? write_decay : write_truth;
@@ -106,7 +108,7 @@ static int run(const struct invocation *invocation)
     if ((status = emitter_close(&writing.emitter, status)))
         return status;
     if (options->json)
-        command_print_json(emitter_json(&writing.emitter, 1));
+        print_json_line(stdout, emitter_json(&writing.emitter, 1));
     else
         emitter_print(stderr, &writing.emitter, 1);
     return 0;

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "analysis/survey/summary.h"
+#include "common/base/json.h"
 #include "formats/accepted/reader.h"
 #include "formats/csv/geometry_csv.h"
 
@@ -27,7 +28,7 @@ static int inspect_capture(json_t **summary, const struct invocation *invocation
     if (!status && options->filter[0] && capture_set_filter(reader, options->filter))
         status = -EUSAGE;
     if (!status && !(status = survey_capture(survey, reader, &invocation->settings, geometry)))
-        *summary = summary_json(survey, &invocation->settings);
+        *summary = survey_json(survey, &invocation->settings);
     capture_close(reader);
     return status;
 }
@@ -49,7 +50,7 @@ static int inspect(const struct invocation *invocation)
         status = of_meps ? summary_mep_file_json(&summary, path, &survey->meps)
                          : inspect_capture(&summary, invocation, survey, geometry);
     if (!status && options->json)
-        command_print_json(json_incref(summary));
+        print_json_line(stdout, json_incref(summary));
     else if (!status)
         (of_meps ? summary_print_mep_file : summary_print)(summary);
     json_decref(summary);

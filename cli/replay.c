@@ -1,8 +1,10 @@
 #include "analysis/reports/report.h"
 #include "cli/commands.h"
+#include "common/base/interrupt.h"
+#include "common/base/json.h"
 #include "common/base/output.h"
+#include "pcap-replay/summary.h"
 #include "trigger/l0/recording.h"
-#include "trigger/l0/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -61,7 +63,7 @@ struct job {
     struct replay_config config;
     struct replay_result result;
     struct sweep sweep;
-    json_t *threads;
+    struct rt_threads threads;
 };
 
 static int check_flags(const struct options *options)
@@ -110,7 +112,7 @@ static int plan(struct job *job)
         .pause_s = options->pause_s,
         .verbatim = options->verbatim,
         .one_way = options->one_way || has_no_frames,
-        .interrupted = command_interrupted,
+        .interrupted = interrupt_came,
     };
     if (tape->runs == 1 && !options->sweep)
         job->config.frames = ceil(options->seconds * NS_PER_S / FRAME_NS);
@@ -127,10 +129,10 @@ static int send_capture(struct job *job)
     int status = replay_open(&replay, job->options->port, &job->invocation->settings, &job->config);
     if (status)
         return status;
-    command_defer_interrupt();
+    interrupt_defer();
     status = job->options->sweep ? sweep_run(&job->sweep, replay, &job->config, &job->result)
                                  : replay_run(replay, &job->result);
-    job->threads = replay_close(replay);
+    replay_close(replay, &job->threads);
     return status;
 }
 
@@ -158,11 +160,11 @@ static void print_text(FILE *file, const struct job *job)
 {
     fprintf(file, "Port      %s%s\n", job->options->port,
             strstr(job->options->port, "memif") ? " (a virtual port: no wire, no NIC)" : "");
-    summary_print_threads(file, job->threads);
-    summary_print_sweep(file, &job->sweep);
-    summary_print_sending(file, &job->result, &job->feed.counts);
+    rt_threads_print(file, &job->threads);
+    sweep_print(file, &job->sweep);
+    replay_print_sending(file, &job->result, &job->feed.counts);
     if (job->result.frames_sent)
-        summary_print_answers(file, &job->result);
+        replay_print_answers(file, &job->result);
     fprintf(file, "Result    %s\n", outcome_of(job));
 }
 
@@ -170,14 +172,15 @@ static void print_json(const struct job *job)
 {
     const struct feed_counts *left = &job->feed.counts;
     json_t *object = replay_json(&job->result);
-    json_object_update_new(
-        object, json_pack("{sI sI sI sI sb sO sb}", "packets_filtered", (json_int_t)left->filtered,
-                          "recorded_answers_left_out", (json_int_t)left->answers, "packets_unsendable",
-                          (json_int_t)left->unsendable, "packets_cut", (json_int_t)left->cut, "streamed",
-                          job->feed.tape.streams, "threads", job->threads, "passed", !failure_of(job)));
+    json_object_update_new(object,
+                           json_pack("{sI sI sI sI sb sO sb}", "packets_filtered", (json_int_t)left->filtered,
+                                     "recorded_answers_left_out", (json_int_t)left->answers,
+                                     "packets_unsendable", (json_int_t)left->unsendable, "packets_cut",
+                                     (json_int_t)left->cut, "streamed", job->feed.tape.streams, "threads",
+                                     rt_threads_json(&job->threads), "passed", !failure_of(job)));
     if (job->options->sweep)
         json_object_set_new(object, "sweep", sweep_json(&job->sweep));
-    command_print_json(object);
+    print_json_line(stdout, object);
 }
 
 static void write_page(FILE *file, const struct job *job)
@@ -210,7 +213,7 @@ static int run(const struct invocation *invocation)
     job.invocation = invocation;
     struct feed_config reading = {
         .path = invocation->operands.item[0],
-        .filter = options->filter[0] ? options->filter : NULL,
+        .filter = given(options->filter),
         .network = &invocation->settings.network,
         .mep_port = invocation->settings.farm.mep_port,
         .rewrite = options->rewrite,
@@ -231,7 +234,6 @@ static int run(const struct invocation *invocation)
             print_text(stdout, &job);
     }
     feed_close(&job.feed);
-    json_decref(job.threads);
     status = output_close(&page, status);
     return !status && failure_of(&job) ? EXIT_FAILURE : status;
 }

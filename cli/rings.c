@@ -3,6 +3,7 @@
 #include "analysis/rings/plot.h"
 #include "cli/commands.h"
 #include "common/base/clock.h"
+#include "common/base/json.h"
 #include "common/base/output.h"
 #include "common/base/progress.h"
 #include "formats/csv/geometry_csv.h"
@@ -80,7 +81,7 @@ static int job_open(struct job *job, const struct invocation *invocation)
     if (!status && options->truth[0])
         status = truth_open(&job->grader.reader, options->truth);
     if (!status && (options->output[0] || prints_rows(options)))
-        status = output_open(&job->csv, options->output[0] ? options->output : NULL);
+        status = output_open(&job->csv, given(options->output));
     if (!status && job->plot)
         status = output_open(&job->svg, options->plot);
     return status ? status : library_finder_open(&job->pipeline.finder, settings, &job->geometry);
@@ -152,10 +153,10 @@ static void report(const struct job *job, const struct invocation *invocation, d
 
     json_t *quality = grader->reader ? score_json(&grader->score) : NULL;
     if (options->json) {
-        command_print_json(json_pack("{ss ss ss sI sI sI sf so*}", "finder", finder, "backend", backend,
-                                     "device", device, "events", (json_int_t)job->events, "events_unjudged",
-                                     (json_int_t)job->unjudged, "rings", (json_int_t)job->rings, "seconds",
-                                     seconds, "quality", quality));
+        print_json_line(stdout, json_pack("{ss ss ss sI sI sI sf so*}", "finder", finder, "backend", backend,
+                                          "device", device, "events", (json_int_t)job->events,
+                                          "events_unjudged", (json_int_t)job->unjudged, "rings",
+                                          (json_int_t)job->rings, "seconds", seconds, "quality", quality));
         return;
     }
     fprintf(stderr, "%" PRIu64 " events, %" PRIu64 " unjudged, %" PRIu64 " rings in %.2f s: %s on %s (%s)\n",

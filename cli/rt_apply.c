@@ -57,8 +57,8 @@ static void print_applied(const struct apply_options *options, const struct rt_r
                           json_t *changes)
 {
     if (options->target.json) {
-        command_print_json(
-            json_pack("{sO ss}", "changes", changes, "kernel_command_line", report->command_line));
+        print_json_line(
+            stdout, json_pack("{sO ss}", "changes", changes, "kernel_command_line", report->command_line));
         return;
     }
     print_changes(changes, "Nothing to change while the host runs.");
@@ -105,7 +105,7 @@ static int run_restore(const struct invocation *invocation)
         status = rt_restore(target.root, changes);
     if (!status) {
         if (options->json)
-            command_print_json(json_pack("{sO}", "changes", changes));
+            print_json_line(stdout, json_pack("{sO}", "changes", changes));
         else
             print_changes(changes, "Nothing to restore.");
         status = fail_if_any_failed(changes);

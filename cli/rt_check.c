@@ -52,8 +52,8 @@ static int run_check(const struct invocation *invocation)
     bool fit = !report.count[RT_FAIL] && !(options->strict && report.count[RT_WARN]);
     json_t *plan = describe_plan(&report);
     if (options->target.json)
-        command_print_json(json_pack("{sb sO ss sO}", "fit", fit, "plan", plan, "kernel_command_line",
-                                     report.command_line, "checks", report.checks));
+        print_json_line(stdout, json_pack("{sb sO ss sO}", "fit", fit, "plan", plan, "kernel_command_line",
+                                          report.command_line, "checks", report.checks));
     else
         print_report(&report, plan);
     json_decref(plan);

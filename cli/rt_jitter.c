@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/rt_target.h"
 #include "common/base/clock.h"
+#include "common/base/interrupt.h"
 #include "common/base/json.h"
 #include "rt-config/jitter.h"
 
@@ -56,8 +57,9 @@ static int report(const struct jitter_options *options, json_t *cores)
     bool passed = MAX(gap_us, wakeup_us) <= options->budget_us;
     const char *verdict = rt_status_names[passed ? RT_PASS : RT_FAIL];
     if (options->target.json) {
-        command_print_json(json_pack("{ss sf sf sf sO}", "verdict", verdict, "budget_us", options->budget_us,
-                                     "max_gap_us", gap_us, "max_wakeup_us", wakeup_us, "cores", cores));
+        print_json_line(stdout,
+                        json_pack("{ss sf sf sf sO}", "verdict", verdict, "budget_us", options->budget_us,
+                                  "max_gap_us", gap_us, "max_wakeup_us", wakeup_us, "cores", cores));
     } else {
         for (size_t i = 0; i < json_array_size(cores); i++)
             print_core(json_array_get(cores, i));
@@ -82,9 +84,9 @@ static int run_jitter(const struct invocation *invocation)
     if (status)
         return status;
 
-    command_defer_interrupt();
+    interrupt_defer();
     struct jitter_request request = {target.root, options->seconds * NS_PER_S, options->interval_us * 1000,
-                                     command_interrupted};
+                                     interrupt_came};
     json_t *cores;
     status = rt_jitter(&cores, &plan, &request);
     return status ? status : report(options, cores);

@@ -1,9 +1,12 @@
 #include "cli/commands.h"
 #include "cli/reload.h"
+#include "common/base/interrupt.h"
+#include "common/base/json.h"
 #include "formats/csv/geometry_csv.h"
 #include "fpga-sim/card/serve.h"
+#include "fpga-sim/settings/models.h"
+#include "pcap-replay/replay.h"
 #include "trigger/l0/level0.h"
-#include "trigger/l0/summary.h"
 #include "trigger/l1/level1.h"
 
 #include <signal.h>
@@ -47,106 +50,65 @@ static void want_books(int signal_number)
     books_wanted = true;
 }
 
-static void reload(struct trigger *trigger, const struct invocation *invocation)
+static void say_ready(const struct trigger *trigger, enum level level)
 {
-    static struct settings next;
-    struct menu menu;
-    const char *obstacle = trigger->recording ? "a recording is kept with one set of settings" : NULL;
-    if (reload_take(invocation, obstacle, MENU_L0, &next, &menu))
-        reload_report(trigger_offer_menu(trigger, &next, &menu));
+    const struct trigger_config *config = &trigger->config;
+    const char *input = config->card ? config->card : config->ports.item[0];
+    if (level == LEVEL_L0) {
+        fprintf(stderr, "warptrig: ready on %s, finding rings with %s\n", input, trigger->device);
+        return;
+    }
+    if (!config->events_path)
+        fputs("warptrig: without -o, accepted events are counted and not kept\n", stderr);
+    fprintf(stderr, "warptrig: ready on %s, building events of %u boards\n", input,
+            ((const struct level1 *)trigger)->sources.count);
 }
 
 static void supervise(struct trigger *trigger, const struct invocation *invocation)
 {
     const struct options *options = invocation->options;
     signal(SIGUSR1, want_books);
-    fprintf(stderr, "warptrig: ready on %s, finding rings with %s\n",
-            trigger->card ? trigger->config.settings->card.card : options->ports.item[0],
-            pipe_device_name(trigger->pipe));
-    while (!command_interrupted() && (!options->spills || trigger->spills < options->spills) &&
+    say_ready(trigger, options->level);
+    while (!interrupt_came() && (!options->spills || trigger->spills < options->spills) &&
            trigger_supervise(trigger)) {
-        reload(trigger, invocation);
-        if (atomic_exchange(&books_wanted, false)) {
-            struct books books = datapath_books(trigger->datapath);
-            command_write_json(trigger->config.spill_lines, books_json(&books));
-        }
+        reload_if_wanted(trigger, invocation);
+        if (atomic_exchange(&books_wanted, false))
+            print_json_line(trigger->config.spill_lines, trigger->steps->books_json(trigger));
     }
 }
 
-static void supervise_level1(struct level1 *level1, const struct invocation *invocation)
+static int run_level(const struct invocation *invocation, const struct geometry *geometry)
 {
-    static struct settings next;
+    static struct trigger_summary summary;
     const struct options *options = invocation->options;
-    struct menu menu;
-    struct mep_books books;
-    signal(SIGUSR1, want_books);
-    fprintf(stderr, "warptrig: ready on %s, building events of %u boards\n", options->ports.item[0],
-            level1->sources.count);
-    while (!command_interrupted() && (!options->spills || level1->spills < options->spills) &&
-           level1_supervise(level1)) {
-        if (reload_take(invocation, NULL, MENU_L2, &next, &menu))
-            reload_report(farm_offer_settings(level1->farm, &next));
-        if (atomic_exchange(&books_wanted, false)) {
-            farm_books(level1->farm, &books);
-            command_write_json(level1->config.spill_lines, mep_books_json(&books, &level1->sources));
-        }
-    }
-}
-
-static int run_level1(const struct invocation *invocation, const struct geometry *geometry)
-{
-    static struct level1 level1;
-    const struct options *options = invocation->options;
-    struct level1_config config = {
-        .settings = &invocation->settings,
-        .geometry = geometry,
-        .ports = options->ports,
-        .speed = options->speed,
-        .cores_for_others = 1U << invocation->settings.network.queues_log2,
-        .events_path = options->output[0] ? options->output : NULL,
-        .csv_path = options->tracks[0] ? options->tracks : NULL,
-        .spill_lines = options->json ? stderr : stdout,
-    };
-    json_t *summary;
-    int status = level1_start(&level1, &config);
-    if (!status && !config.events_path)
-        fputs("warptrig: without -o, accepted events are counted and not kept\n", stderr);
-    if (!status)
-        supervise_level1(&level1, invocation);
-    status = level1_stop(&level1, status, &summary);
-    level1_report(summary, options->json);
-    return status;
-}
-
-static int run_level0(const struct invocation *invocation, const struct geometry *geometry)
-{
-    const struct options *options = invocation->options;
-    bool with_card = options->path == PATH_SMART_NIC;
+    const struct settings *settings = &invocation->settings;
+    bool is_level0 = options->level == LEVEL_L0, with_card = options->path == PATH_SMART_NIC;
     struct trigger_config config = {
-        .settings = &invocation->settings,
+        .settings = settings,
         .geometry = geometry,
-        .path = options->path,
-        .counts_cycles = options->cycles,
         .ports = options->ports,
         .speed = options->speed,
-        .cores_for_others = replay_tasks(&invocation->settings.network) + (with_card ? NIC_TASKS : 0),
-        .rings_path = options->output[0] ? options->output : NULL,
+        .cores_for_others = is_level0 ? replay_tasks(&settings->network) + (with_card ? NIC_TASKS : 0)
+                                      : 1U << settings->network.queues_log2,
         .spill_lines = options->json ? stderr : stdout,
-        .record_path = options->record[0] ? options->record : NULL,
+        .card = with_card ? models_of(settings)->card.card : NULL,
+        .counts_cycles = options->cycles,
+        .record_path = given(options->record),
         .record_buffer_bytes = options->record_buffer_mb << 20,
+        .tracks_path = given(options->tracks),
     };
-    struct trigger trigger;
-    json_t *summary;
-    int status = trigger_start(&trigger, &config);
+    *(is_level0 ? &config.rings_path : &config.events_path) = given(options->output);
+
+    struct trigger *trigger;
+    int status = trigger_start(&trigger, is_level0 ? &level0_steps : &level1_steps, &config);
     if (!status)
-        supervise(&trigger, invocation);
-    status = trigger_stop(&trigger, status, &summary);
-    if (summary && options->json) {
-        command_print_json(summary);
-    } else if (summary) {
-        summary_print_run(stderr, summary, &trigger.books);
-        json_decref(summary);
-    }
+        supervise(trigger, invocation);
+    status = trigger_stop(trigger, status, &summary);
+    if (summary.ran && options->json)
+        print_json_line(stdout, summary_json(&summary));
+    else if (summary.ran)
+        summary_print(stderr, &summary);
+    summary_free(&summary);
     return status;
 }
 
@@ -175,7 +137,7 @@ static int check_flags(const struct options *options)
     if (!strcmp(options->output, "-") || output_is_stdout(options->record) ||
         output_is_stdout(options->tracks))
         return FAIL(EUSAGE, "standard output carries the spills' lines: name a file");
-    return level1_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
+    return command_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
 }
 
 static int run(const struct invocation *invocation)
@@ -186,9 +148,9 @@ static int run(const struct invocation *invocation)
     if (status || (status = check_setting_flags(invocation, options->level)) ||
         (status = geometry_load(&geometry, invocation->settings.detector.geometry)))
         return status;
-    command_defer_interrupt();
+    interrupt_defer();
     reload_listen();
-    return (options->level == LEVEL_L1 ? run_level1 : run_level0)(invocation, &geometry);
+    return run_level(invocation, &geometry);
 }
 
 const struct command run_command = {

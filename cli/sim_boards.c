@@ -1,9 +1,11 @@
 #include "cli/sim_boards.h"
 
 #include "cli/commands.h"
+#include "common/base/interrupt.h"
+#include "common/base/json.h"
 #include "formats/mep/mep.h"
 #include "fpga-sim/traffic/emitter.h"
-#include "trigger/l0/summary.h"
+#include "pcap-replay/summary.h"
 
 #define AT(field) offsetof(struct boards_options, field)
 
@@ -55,7 +57,7 @@ static int write_spills(struct emitter *emitter, const struct boards_options *op
     if ((status = emitter_close(emitter, status)))
         return status;
     if (options->json)
-        command_print_json(emitter_json(emitter, 1));
+        print_json_line(stdout, emitter_json(emitter, 1));
     else
         emitter_print(stdout, emitter, 1);
     return 0;
@@ -76,15 +78,15 @@ static int send_tape(struct tape *tape, uint64_t laps, const struct invocation *
         .spills = options->spills,
         .pause_s = options->pause_s,
         .one_way = options->one_way,
-        .interrupted = command_interrupted,
+        .interrupted = interrupt_came,
     };
     struct replay *replay;
     int status = replay_open(&replay, options->port, &invocation->settings, &config);
     if (status)
         return status;
-    command_defer_interrupt();
+    interrupt_defer();
     status = replay_run(replay, result);
-    json_decref(replay_close(replay));
+    replay_close(replay, NULL);
     return status;
 }
 
@@ -96,13 +98,13 @@ static void print_sent(const struct emitter *emitter, uint64_t laps, const struc
     if (options->json) {
         json_t *object = replay_json(result);
         json_object_update_new(object, emitter_json(emitter, times));
-        command_print_json(object);
+        print_json_line(stdout, object);
         return;
     }
     emitter_print(stdout, emitter, times);
-    summary_print_sending(stdout, result, &(struct feed_counts){0});
+    replay_print_sending(stdout, result, &(struct feed_counts){0});
     if (!options->one_way)
-        summary_print_answers(stdout, result);
+        replay_print_answers(stdout, result);
 }
 
 static int send_spills(struct emitter *emitter, const struct invocation *invocation)

@@ -1,6 +1,7 @@
 /* The flags of `sim boards`, whose two halves send the L0 stream and MEPs. */
 #pragma once
 
+#include "cli/command.h"
 #include "fpga-sim/traffic/traffic.h"
 
 struct boards_options {
@@ -11,18 +12,6 @@ struct boards_options {
     uint64_t spills, mep_events;
     bool one_way, as_live, json;
 };
-
-/* A spill that is sent live is held in memory, so a long one is made of equal laps. */
-static inline uint64_t boards_lap_events_max(const struct traffic_options *traffic)
-{
-    enum { LAP_EVENTS_MAX = 1000000, LAP_FRAMES_MAX = 1 << 20 };
-    return MIN(LAP_EVENTS_MAX, traffic->rate_hz * LAP_FRAMES_MAX * FRAME_NS / NS_PER_S);
-}
-
-static inline uint64_t boards_live_laps(const struct traffic_options *traffic)
-{
-    return MAX(howmany(traffic_file_events(traffic), boards_lap_events_max(traffic)), 1);
-}
 
 /* The command's run() with --triggers or --trigger-rate. */
 int boards_send_meps(const struct invocation *invocation);

@@ -1,4 +1,6 @@
 #include "cli/commands.h"
+#include "common/base/interrupt.h"
+#include "common/base/json.h"
 #include "common/base/output.h"
 #include "formats/mep/l0tp_csv.h"
 #include "fpga-sim/l0tp/mtp_feed.h"
@@ -54,8 +56,8 @@ static int open_job(struct job *job, const struct invocation *invocation)
 {
     const struct options *options = invocation->options;
     const struct settings *settings = &invocation->settings;
-    struct mtp_feeds_config feeds = {settings, &invocation->operands, options->port[0] ? options->port : NULL,
-                                     options->speed, options->spills};
+    struct mtp_feeds_config feeds = {settings, &invocation->operands, given(options->port), options->speed,
+                                     options->spills};
     int status = l0tp_open(&job->l0tp, &settings->l0tp, options->output[0] ? write_trigger : NULL, job);
     if (status || (options->output[0] && (status = output_open(&job->csv, options->output))) ||
         (status = mtp_feeds_open(&job->feeds, &feeds)))
@@ -68,7 +70,7 @@ static int open_job(struct job *job, const struct invocation *invocation)
     const char *choke_path = settings->trigger.choke_file;
     if (choke_path[0] && (job->choke_fd = open(choke_path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0)
         return error_from_errno(choke_path);
-    command_defer_interrupt();
+    interrupt_defer();
     fprintf(stderr, "warptrig: ready on %s\n", feeds.port);
     return 0;
 }
@@ -119,8 +121,7 @@ static int run(const struct invocation *invocation)
     if (!(status = output_close(&job.csv, status))) {
         FILE *file = output_is_stdout(options->output) ? stderr : stdout;
         if (options->json)
-            command_write_json(file,
-                               l0tp_summary_json(job.l0tp, &settings->l0tp, mtp_feeds_refused(job.feeds)));
+            print_json_line(file, l0tp_summary_json(job.l0tp, &settings->l0tp, mtp_feeds_refused(job.feeds)));
         else
             l0tp_summary_print(file, job.l0tp, &settings->l0tp, mtp_feeds_refused(job.feeds));
     }

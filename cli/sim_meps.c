@@ -1,27 +1,28 @@
 /* `sim boards` with triggers. */
 #include "cli/sim_boards.h"
+#include "common/base/interrupt.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
 #include "formats/csv/geometry_csv.h"
 #include "fpga-sim/traffic/answers.h"
 #include "fpga-sim/traffic/outlet.h"
-#include "trigger/l0/summary.h"
 
 static void print_counts(const struct answers *answers, const struct outlet *outlet,
                          const struct boards_options *options)
 {
     double rate_hz = answers->triggers / (MAX(answers->frames, 1) * FRAME_NS / NS_PER_S);
     if (options->json) {
-        command_print_json(json_pack("{sI sI sI sf sI sI sf}", "bursts", (json_int_t)answers->bursts,
-                                     "triggers", (json_int_t)answers->triggers, "special_triggers",
-                                     (json_int_t)answers->special_triggers, "rate_hz", rate_hz, "packets",
-                                     (json_int_t)outlet->packets, "bytes", (json_int_t)outlet->bytes,
-                                     "behind_ms", outlet->behind_ns / 1e6));
+        print_json_line(stdout, json_pack("{sI sI sI sf sI sI sf}", "bursts", (json_int_t)answers->bursts,
+                                          "triggers", (json_int_t)answers->triggers, "special_triggers",
+                                          (json_int_t)answers->special_triggers, "rate_hz", rate_hz,
+                                          "packets", (json_int_t)outlet->packets, "bytes",
+                                          (json_int_t)outlet->bytes, "behind_ms", outlet->behind_ns / 1e6));
         return;
     }
     printf("Answered      %s triggers, or %.1f kHz, and %s special ones, in %s burst%s\n",
-           summary_count(answers->triggers), rate_hz / 1e3, summary_count(answers->special_triggers),
-           summary_count(answers->bursts), answers->bursts == 1 ? "" : "s");
-    printf("MEPs          %s, of %s bytes in all\n", summary_count(outlet->packets),
-           summary_count(outlet->bytes));
+           count_text(answers->triggers), rate_hz / 1e3, count_text(answers->special_triggers),
+           count_text(answers->bursts), answers->bursts == 1 ? "" : "s");
+    printf("MEPs          %s, of %s bytes in all\n", count_text(outlet->packets), count_text(outlet->bytes));
     if (options->port[0])
         printf(
             "Timing        up to %.1f ms behind; to be on time at any rate, write a capture and replay it\n",
@@ -46,9 +47,9 @@ static int send_bursts(struct answers *answers, struct outlet *outlet, const str
     struct triggers triggers = {.share = options->trigger_rate_hz / options->traffic.rate_hz,
                                 .spills = options->spills};
     if (options->port[0])
-        command_defer_interrupt();
+        interrupt_defer();
     int status = options->triggers[0] ? triggers_open(&triggers, options->triggers) : 0;
-    while (!status && !command_interrupted() && (status = triggers_begin_burst(&triggers)) > 0) {
+    while (!status && !interrupt_came() && (status = triggers_begin_burst(&triggers)) > 0) {
         outlet_begin_burst(outlet, options->pause_s);
         status = answers_send_burst(answers, &triggers);
     }

@@ -1,9 +1,11 @@
 #include "cli/commands.h"
+#include "common/base/interrupt.h"
 #include "common/base/json.h"
 #include "formats/csv/geometry_csv.h"
 #include "fpga-sim/card/report.h"
 #include "fpga-sim/card/serve.h"
 #include "fpga-sim/card/sizing.h"
+#include "fpga-sim/settings/models.h"
 #include "fpga-sim/traffic/traffic.h"
 
 enum { DEFAULT_EVENTS = 200000 };
@@ -60,7 +62,8 @@ static int run_in_virtual_time(const struct invocation *invocation, json_t **rep
 
 static void tell_ready(const struct nic_service *service)
 {
-    fprintf(stderr, "warptrig: card '%s' is ready on %s\n", service->settings->card.card, service->port);
+    fprintf(stderr, "warptrig: card '%s' is ready on %s\n", models_of(service->settings)->card.card,
+            service->port);
 }
 
 static int run_in_real_time(const struct invocation *invocation, json_t **report)
@@ -68,10 +71,9 @@ static int run_in_real_time(const struct invocation *invocation, json_t **report
     const struct options *options = invocation->options;
     if (options->limit || options->traffic.events || options->traffic.from[0])
         return FAIL(EUSAGE, "with --port the traffic is what comes: leave out --limit, --events and --from");
-    command_defer_interrupt();
+    interrupt_defer();
     return nic_serve(&(struct nic_service){&invocation->settings, options->port,
-                                           options->speed ? options->speed : 1, tell_ready,
-                                           command_interrupted},
+                                           options->speed ? options->speed : 1, tell_ready, interrupt_came},
                      report);
 }
 
@@ -81,7 +83,7 @@ static int run(const struct invocation *invocation)
     json_t *report;
     int status = (options->port[0] ? run_in_real_time : run_in_virtual_time)(invocation, &report);
     if (!status && options->json) {
-        command_print_json(report);
+        print_json_line(stdout, report);
     } else if (!status) {
         nic_report_print(stdout, report);
         json_decref(report);

@@ -1,9 +1,12 @@
 #include "cli/commands.h"
+#include "common/base/json.h"
+#include "common/base/output.h"
+#include "common/base/text.h"
+#include "formats/accepted/reader.h"
 #include "formats/csv/geometry_csv.h"
+#include "fpga-sim/settings/models.h"
 #include "fpga-sim/traffic/emitter.h"
-#include "trigger/l0/logs.h"
-#include "trigger/l0/offline.h"
-#include "trigger/l0/summary.h"
+#include "trigger/l0/level0.h"
 #include "trigger/l1/level1.h"
 
 #include <unistd.h>
@@ -38,9 +41,8 @@ static const struct value_spec flags[] = {
 };
 
 struct job {
-    struct trigger trigger;
+    struct trigger_summary summary;
     struct feed feed;
-    struct offline offline;
     const struct trigger_config *config;
     struct output primitives;
     struct emitted_file mtps; /* in detector time; a failed write shows when it is flushed */
@@ -58,50 +60,18 @@ static void take_recorded_answer(void *job, const uint8_t *mtp, size_t length)
     ++*surplus_of(job, mtp, length);
 }
 
-static void take_answer(void *context, uint16_t spill, const uint8_t *mtp, size_t length)
+static void take_answer(void *context, uint16_t spill, int64_t now_ns, const uint8_t *mtp, size_t length)
 {
     struct job *job = context;
     struct mtp_header header;
     struct primitive primitives[MTP_PRIMITIVES_MAX];
     --*surplus_of(job, mtp, length);
-    emitted_write_mtp(&job->mtps, &job->config->settings->network,
-                      llround(job->offline.now_ns * job->config->speed), mtp, length);
+    emitted_write_mtp(&job->mtps, &job->config->settings->network, llround(now_ns * job->config->speed), mtp,
+                      length);
     mtp_decode(mtp, length, &header, primitives);
     for (unsigned i = 0; job->primitives.file && i < header.count; i++)
         fprintf(job->primitives.file, "%u,%u,%u,0x%04x\n", spill, primitives[i].frame,
                 primitives[i].time_fine, primitives[i].id);
-    while (logs_write(&job->trigger))
-        continue;
-}
-
-static int judge(void *context)
-{
-    struct trigger *trigger = &((struct job *)context)->trigger;
-    for (unsigned queue = 0; queue < trigger->queues && pipe_tasks_wanted(trigger->pipe); queue++) {
-        struct pipe_task task = pipe_task(trigger->pipe, queue, 0);
-        task.poll(task.state);
-    }
-    return watch_fault(trigger->watch) ? FAIL(EIO, "%s", watch_fault(trigger->watch)) : 0;
-}
-
-static int play(struct job *job)
-{
-    job->offline = (struct offline){job->trigger.datapath, judge, take_answer, job, 0};
-    struct tape *tape = &job->feed.tape;
-    int status = 0;
-    for (size_t offset = 0; status >= 0;) {
-        const struct tape_packet *packet = tape_peek(tape, offset);
-        if (!packet) {
-            status = feed_top_up(&job->feed);
-            continue;
-        }
-        if (!packet->length)
-            return offline_finish(&job->offline);
-        status = offline_receive(&job->offline, packet->time_ns, tape_queue(packet, 0, job->trigger.queues),
-                                 packet->bytes, packet->length);
-        offset = tape_pass(tape, offset, packet);
-    }
-    return status;
 }
 
 /* Any setting on the command line replaces the recording's own, so that the two are never mixed unseen. */
@@ -122,47 +92,47 @@ static int choose_settings(struct settings *settings, const char *capture_path)
     return are_default ? settings_read(settings, kept) : 0;
 }
 
-static void print_summary(const struct job *job, const struct options *options, json_t *summary)
+static void print_summary(const struct job *job, const struct options *options)
 {
     json_int_t recorded = job->feed.counts.answers, same = recorded;
     for (size_t i = 0; i < TALLIES; i++)
         same -= MAX(job->surplus[i], 0);
     if (options->json) {
+        json_t *summary = summary_json(&job->summary);
         json_object_update_new(
             summary, json_pack("{sI sI}", "answers_recorded", recorded, "answers_reproduced", same));
-        command_print_json(json_incref(summary));
+        print_json_line(stdout, summary);
         return;
     }
-    summary_print_run(stderr, summary, &job->trigger.books);
+    summary_print(stderr, &job->summary);
     if (recorded)
-        fprintf(stderr, "Answers   %s of the %s recorded were made again, byte for byte\n",
-                summary_count(same), summary_count(recorded));
+        fprintf(stderr, "Answers   %s of the %s recorded were made again, byte for byte\n", count_text(same),
+                count_text(recorded));
 }
 
-static int run_job(struct job *job, const struct options *options, const struct trigger_config *config)
+static int run_level0(struct job *job, const struct options *options, const struct trigger_config *config)
 {
     job->config = config;
     int status = options->output[0] || !(options->json || options->mtps[0])
-                     ? output_open(&job->primitives, options->output[0] ? options->output : NULL)
+                     ? output_open(&job->primitives, given(options->output))
                      : 0;
     if (status || (status = emitted_open(&job->mtps, options->mtps)))
         return output_close(&job->primitives, status);
-    json_t *summary;
-    if (!(status = trigger_start(&job->trigger, config))) {
+    struct trigger *trigger;
+    if (!(status = trigger_start(&trigger, &level0_steps, config))) {
         if (job->primitives.file)
             fputs("spill,frame,time_fine,id\n", job->primitives.file);
-        status = play(job);
+        status = trigger_play(trigger, &job->feed.tape, &job->feed);
     }
     if (!status && !job->feed.tape.frames && !config->settings->network.decode)
         status = FAIL(
             ENODATA,
             "%s holds no board packets ('warptrig inspect' shows what it does hold; MEPs take --level l1)",
             job->feed.config.path);
-    status = emitted_flush(&job->mtps, trigger_stop(&job->trigger, status, &summary));
+    status = emitted_flush(&job->mtps, trigger_stop(trigger, status, &job->summary));
     status = output_close(&job->mtps.output, output_close(&job->primitives, status));
     if (!status)
-        print_summary(job, options, summary);
-    json_decref(summary);
+        print_summary(job, options);
     return status;
 }
 
@@ -174,21 +144,26 @@ static int check_flags(const struct options *options)
         (options->json && (output_is_stdout(options->output) || output_is_stdout(options->tracks))))
         return FAIL(EUSAGE, "standard output carries the %s: name a file",
                     options->json ? "summary" : "primitives");
-    int status = level1_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
-    return status ? status : level1_check_csv_path(options->rings);
+    int status = command_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
+    return status ? status : command_check_csv_path(options->rings);
 }
 
-static int run_level1(const struct options *options, const struct trigger_config *level0,
-                      const struct feed_config *reading)
+static int run_level1(struct job *job, const struct options *options, const struct trigger_config *config,
+                      const char *path)
 {
-    struct level1_config config = {
-        .settings = level0->settings,
-        .geometry = level0->geometry,
-        .speed = level0->speed,
-        .events_path = options->output[0] ? options->output : NULL,
-        .csv_path = options->tracks[0] ? options->tracks : NULL,
-    };
-    return level1_offline(config, reading, options->json);
+    struct trigger *trigger;
+    int status = trigger_start(&trigger, &level1_steps, config);
+    if (!status)
+        status = config->speed ? trigger_play(trigger, &job->feed.tape, &job->feed)
+                               : level1_read_file((struct level1 *)trigger, path);
+    if (!status)
+        status = level1_check_any_event((struct level1 *)trigger, path);
+    status = trigger_stop(trigger, status, &job->summary);
+    if (job->summary.ran && options->json)
+        print_json_line(stdout, summary_json(&job->summary));
+    else if (job->summary.ran)
+        summary_print(stderr, &job->summary);
+    return status;
 }
 
 static int run(const struct invocation *invocation)
@@ -202,35 +177,44 @@ static int run(const struct invocation *invocation)
     if (status)
         return status;
     const char *kept = recording_settings_path(path);
-    if (command_same_file(options->output, kept) || command_same_file(options->rings, kept) ||
-        command_same_file(options->mtps, kept))
+    if (is_same_file(options->output, kept) || is_same_file(options->rings, kept) ||
+        is_same_file(options->mtps, kept))
         return FAIL(EUSAGE, "%s is for the recording's settings, and would be overwritten", kept);
     settings = invocation->settings;
     if ((status = choose_settings(&settings, path)) ||
         (status = geometry_load(&geometry, settings.detector.geometry)))
         return status;
     settings.trigger.choke_file[0] = '\0'; /* it may be a live trigger's */
-    settings.network.mtu = settings_spec("mtu")->max;
+    settings.network.mtu = MTU_MAX;
 
     struct feed_config reading = {
         .path = path,
-        .filter = options->filter[0] ? options->filter : NULL,
+        .filter = given(options->filter),
         .network = &settings.network,
         .rewrite.fix_checksums = options->fix_checksums,
         .buffer_bytes = BUFFER_BYTES,
         .take_answer = take_recorded_answer,
         .context = &job,
     };
+    bool is_level1 = options->level == LEVEL_L1, is_capture = !is_level1 || !mep_is_file(path);
+    if (!is_capture && (reading.filter || reading.rewrite.fix_checksums))
+        return FAIL(EUSAGE, "--filter and --fix-checksums are for captures");
     struct trigger_config config = {
         .settings = &settings,
         .geometry = &geometry,
-        .speed = options->speed ? options->speed : recording_speed(path),
-        .rings_path = options->rings[0] ? options->rings : NULL,
+        .speed = !is_capture      ? 0
+                 : options->speed ? options->speed
+                                  : recording_speed(path),
+        .rings_path = given(options->rings),
+        .take_answer = take_answer,
+        .context = &job,
+        .events_path = is_level1 ? given(options->output) : NULL,
+        .tracks_path = given(options->tracks),
+        .threads = usable_cores(),
     };
-    if (options->level == LEVEL_L1)
-        return run_level1(options, &config, &reading);
-    if (!(status = feed_open(&job.feed, &reading)))
-        status = run_job(&job, options, &config);
+    if (!is_capture || !(status = feed_open(&job.feed, &reading)))
+        status = is_level1 ? run_level1(&job, options, &config, path) : run_level0(&job, options, &config);
+    summary_free(&job.summary);
     feed_close(&job.feed);
     return status;
 }

@@ -1,15 +1,14 @@
 common_sources = files(
-  'base/error.c', 'base/histogram.c', 'base/output.c', 'base/progress.c', 'base/queue.c',
-  'base/shared_memory.c', 'base/value.c',
+  'base/error.c', 'base/histogram.c', 'base/interrupt.c', 'base/json.c', 'base/output.c', 'base/progress.c',
+  'base/queue.c', 'base/shared_memory.c', 'base/text.c', 'base/value.c',
   'event/batch.c',
   'geometry/board_t0.c', 'geometry/channel_health.c', 'geometry/geometry.c',
   'physics/kinematics.c', 'physics/menu.c', 'physics/menu_line.c', 'physics/menu_settings.c',
   'physics/physics_settings.c',
   'ring/ring.c',
-  'settings/board_settings.c', 'settings/card_settings.c', 'settings/farm_settings.c',
-  'settings/fault_settings.c', 'settings/finder_settings.c', 'settings/kaon_settings.c',
-  'settings/l0tp_settings.c', 'settings/monitor_settings.c', 'settings/plugin.c', 'settings/settings.c',
-  'settings/settings_file.c', 'settings/straw_settings.c',
+  'settings/farm_settings.c', 'settings/finder_settings.c', 'settings/l0tp_settings.c',
+  'settings/monitor_settings.c', 'settings/plugin.c', 'settings/settings.c', 'settings/settings_file.c',
+  'settings/straw_settings.c',
   'straws/straws.c',
 )
 

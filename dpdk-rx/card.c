@@ -17,15 +17,15 @@ struct card {
     uint64_t heartbeat;
     int64_t heard_ns;
     uint64_t outages, resets_noticed, mtps_abandoned;
-    struct books origin; /* what the present card's counters would have read at card_open() */
+    struct card_totals origin; /* what the present card's counters would have read at card_open() */
     char news[512];
 };
 
-int card_open(struct card **opened, const struct settings *settings, const struct geometry *geometry,
-              double speed)
+int card_open(struct card **opened, const char *name, const struct settings *settings,
+              const struct geometry *geometry, double speed)
 {
     struct card *card = allocate(1, sizeof(*card));
-    int status = card_bus_open(&card->bus, settings->card.card);
+    int status = card_bus_open(&card->bus, name);
     card->setup = card_setup_of(settings, geometry, speed, card->bus.memory_address);
     if (status)
         card_close(card);
@@ -101,29 +101,35 @@ static void mend_ring(struct frame_ring *ring)
     RING_STORE(ring->cells_written, end);
 }
 
-static void add_counters(struct books *books, const struct card_counters *counters)
+static void add_counters(struct card_totals *totals, const struct card_counters *counters, int sign)
 {
-    books->port_drops += card_drops(counters);
-    books->mtps_unsent += counter_read(&counters->mtps_unsent);
-    books_add_intake(books, &counters->intake);
+    counter_add(&totals->drops, sign * card_drops(counters));
+    counter_add(&totals->mtps_unsent, sign * counter_read(&counters->mtps_unsent));
+    counters_add(&totals->intake, &counters->intake, sizeof(totals->intake), sign);
 }
 
-void card_add_books(const struct card *card, struct books *books)
+struct card_totals card_totals(const struct card *card)
 {
-    add_counters(books, &card->bus.registers->counters);
-    *books = books_since(books, &card->origin);
-    books->mtps_unsent += card->mtps_abandoned;
+    struct card_totals totals = {.mtps_unsent = card->mtps_abandoned};
+    add_counters(&totals, &card->bus.registers->counters, 1);
+    counters_add(&totals, &card->origin, sizeof(totals), -1);
+    return totals;
+}
+
+uint64_t card_outages(const struct card *card)
+{
+    return card->outages;
 }
 
 static int attach(struct card *card, int64_t now_ns)
 {
-    struct books last = {0};
-    add_counters(&last, &card->bus.registers->counters);
+    struct card_totals last = {0};
+    add_counters(&last, &card->bus.registers->counters, 1);
     int status = card_bus_attach(&card->bus);
     if (status)
         return status;
-    add_counters(&card->origin, &card->bus.registers->counters);
-    card->origin = books_since(&card->origin, &last);
+    add_counters(&card->origin, &card->bus.registers->counters, 1);
+    counters_add(&card->origin, &last, sizeof(last), -1);
 
     const struct card_registers *registers = card->bus.registers;
     if (registers->identity != CARD_IDENTITY || registers->version != CARD_VERSION) {

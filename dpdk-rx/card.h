@@ -2,13 +2,13 @@
  * loop. It touches only registers and DMA memory; where these come from is card_bus.c's business. */
 #pragma once
 
-#include "trigger/books/l0_books.h"
+#include "formats/wire/card_registers.h"
 
 struct card;
 
 /* Allocates the DMA memory; the card is not looked for yet. */
-int card_open(struct card **opened, const struct settings *settings, const struct geometry *geometry,
-              double speed);
+int card_open(struct card **opened, const char *name, const struct settings *settings,
+              const struct geometry *geometry, double speed);
 
 /* Stops the card's DMA and frees the ring. */
 void card_close(struct card *card);
@@ -40,8 +40,13 @@ bool card_is_drained(const struct card *card);
 /* Whether a drained card has sent every MTP. Those that no card is left to send are counted as unsent. */
 bool card_finish_sending(struct card *card);
 
-/* Adds what every card since card_open() has counted. */
-void card_add_books(const struct card *card, struct books *books);
+/* What every card since card_open() has counted. */
+struct card_totals {
+    struct intake_counts intake;
+    counter drops, mtps_unsent;
+} card_totals(const struct card *card);
+
+uint64_t card_outages(const struct card *card);
 
 /* A new object: `outages` and `resets_noticed`, and the present card's counters. */
 json_t *card_json(const struct card *card);

@@ -10,7 +10,13 @@ fpga_sim_sources = files(
   'traffic/answers.c', 'traffic/emitter.c', 'traffic/outlet.c', 'traffic/traffic.c', 'traffic/triggers.c',
 )
 
-fpga_sim_needs = [trigger_dep]
+# The library reads the same settings file, and links nothing else of the models.
+model_settings_dep = declare_dependency(link_with: static_library('model-settings', files(
+  'settings/board_settings.c', 'settings/card_settings.c', 'settings/fault_settings.c',
+  'settings/kaon_settings.c', 'settings/models.c',
+), dependencies: common_dep))
+
+fpga_sim_needs = [model_settings_dep, trigger_dep]
 fpga_sim_dep = declare_dependency(
   link_with: static_library('fpga-sim', fpga_sim_sources, dependencies: fpga_sim_needs),
   dependencies: fpga_sim_needs,

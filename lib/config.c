@@ -1,6 +1,7 @@
 #include "common/base/error.h"
 #include "common/settings/plugin.h"
 #include "formats/csv/geometry_csv.h"
+#include "fpga-sim/settings/models.h"
 #include "lib/internal.h"
 
 #include <locale.h>

@@ -14,7 +14,7 @@ int library_finder_open(struct warptrig_finder **opened, const struct settings *
     pthread_mutex_init(&finder->gpu, NULL);
     for (unsigned line = 0; line < MENU_LINES; line++)
         memcpy(finder->line_name[line], settings->menu.line[MENU_L0][line].name, MENU_NAME_BYTES);
-    int status = menu_make(&finder->menu, settings, MENU_L0);
+    int status = settings_menu(&finder->menu, settings, MENU_L0);
     if (!status)
         status = finder_open(&finder->engine, &settings->finder, geometry, 1);
     if (status)

@@ -1,5 +1,6 @@
 /* Prints a settings file in which every key stands at its default, as a comment, with its meaning. */
 #include "common/settings/settings.h"
+#include "fpga-sim/settings/models.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +33,7 @@ int main(void)
     for (char *rest = text, *line; (line = strtok_r(NULL, "\n", &rest));) {
         char key[64];
         snprintf(key, sizeof(key), "%.*s", (int)strcspn(line, " "), line);
-        const struct value_spec *spec = settings_spec(key);
+        const struct value_spec *spec = settings_spec(&settings, key);
         if (spec)
             print_key(spec);
         if (spec && spec->initial) /* as a user would type it */

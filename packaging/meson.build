@@ -5,7 +5,7 @@ man_page = custom_target(
   install: true, install_dir: get_option('mandir') / 'man1')
 example_settings = custom_target(
   'warptrig.ini', output: 'warptrig.ini', capture: true,
-  command: executable('example-settings', 'example_settings.c', dependencies: fpga_sim_dep),
+  command: executable('example-settings', 'example_settings.c', dependencies: [common_dep, model_settings_dep]),
   install: true, install_dir: get_option('datadir') / 'warptrig')
 install_data('completion.bash', rename: 'warptrig',
              install_dir: get_option('datadir') / 'bash-completion/completions')

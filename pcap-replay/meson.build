@@ -1,6 +1,6 @@
 pcap_replay_sources = files(
   'feed.c', 'ledger.c', 'listener.c', 'numbering.c', 'replay.c', 'result.c', 'rewrite.c', 'sender.c',
-  'sweep.c', 'tape.c',
+  'summary.c', 'sweep.c', 'tape.c',
   'capture/fragments.c', 'capture/layers.c', 'capture/reader.c', 'capture/refusal.c', 'capture/stream.c',
   'capture/timeline.c', 'capture/writer.c',
 )

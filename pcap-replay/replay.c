@@ -57,22 +57,22 @@ int replay_open(struct replay **opened, const char *port_name, const struct sett
         (status = ports_open(&schedule->port, &(struct value_list){1, {port_name}}, &settings->network,
                              PORT_SENDER)) ||
         (status = start_threads(replay, &plan)))
-        json_decref(replay_close(replay));
+        replay_close(replay, NULL);
     *opened = status ? NULL : replay;
     return status;
 }
 
-json_t *replay_close(struct replay *replay)
+void replay_close(struct replay *replay, struct rt_threads *threads)
 {
     /* No answer tells that the last packets have left the port, and closing it would drop them. */
     if (replay->has_run && replay->schedule.config->one_way)
         clock_sleep_ns(LINGER_NS);
-    json_t *threads = replay->crew ? rt_stop(replay->crew) : NULL;
+    if (replay->crew)
+        rt_stop(replay->crew, threads);
     if (replay->schedule.port)
         ports_close(&replay->schedule.port, 1);
     queue_close(&replay->listener.notices);
     free(replay);
-    return threads;
 }
 
 static int pause_between_spills(struct replay *replay)

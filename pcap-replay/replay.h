@@ -4,6 +4,7 @@
 #include "common/ring/stages.h"
 #include "pcap-replay/feed.h"
 #include "pcap-replay/result.h"
+#include "rt-config/threads_report.h"
 
 enum { REPLAY_LAPS_MAX = 1000000000 };
 
@@ -44,5 +45,5 @@ int replay_open(struct replay **opened, const char *port_name, const struct sett
 /* Blocks until the last spill is answered or given up on. */
 int replay_run(struct replay *replay, struct replay_result *result);
 
-/* Returns a new array, as rt_stop() does. */
-json_t *replay_close(struct replay *replay);
+/* `threads` may be NULL. */
+void replay_close(struct replay *replay, struct rt_threads *threads);

@@ -139,7 +139,9 @@ int rt_jitter(json_t **cores, const struct rt_plan *plan, const struct jitter_re
     await_probes(probes, plan->core_count, SLEEPING);
     wait_out_part(request);
 
-    *cores = rt_stop(crew);
+    struct rt_threads threads;
+    rt_stop(crew, &threads);
+    *cores = rt_threads_json(&threads);
     for (unsigned i = 0; i < plan->core_count; i++)
         json_object_update_new(json_array_get(*cores, i),
                                json_pack("{sf sI so so}", "seconds", seconds, "interrupts",

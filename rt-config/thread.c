@@ -22,7 +22,7 @@ struct member {
     pthread_t thread;
     const struct rt_task *tasks;
     size_t task_count;
-    char name[RT_TASKS_MAX * 13];
+    char name[RT_NAMES_BYTES];
 
     /* Written by the thread, and read once it has been joined. */
     int core, policy;
@@ -165,33 +165,36 @@ int rt_start(struct rt_crew **started, const struct rt_plan *plan, const struct 
     for (size_t i = 0; i < crew->count; i++)
         sem_post(&crew->go);
     if (status)
-        json_decref(rt_stop(crew));
+        rt_stop(crew, NULL);
     *started = status ? NULL : crew;
     return status;
 }
 
-static json_t *describe(const struct member *member)
+static void describe(struct rt_thread *thread, const struct member *member)
 {
     const struct rusage *before = &member->before, *after = &member->after;
-    json_int_t faults = after->ru_minflt + after->ru_majflt - before->ru_minflt - before->ru_majflt;
-    json_int_t switches = after->ru_nivcsw - before->ru_nivcsw;
-    return json_pack("{ss si ss sI sI}", "tasks", member->name, "core", member->core, "policy",
-                     member->policy == SCHED_FIFO ? "fifo" : "other", "page_faults", faults,
-                     "involuntary_switches", switches);
+    *thread = (struct rt_thread){
+        .core = member->core,
+        .is_fifo = member->policy == SCHED_FIFO,
+        .page_faults = after->ru_minflt + after->ru_majflt - before->ru_minflt - before->ru_majflt,
+        .involuntary_switches = after->ru_nivcsw - before->ru_nivcsw,
+    };
+    memcpy(thread->tasks, member->name, sizeof(thread->tasks));
 }
 
-json_t *rt_stop(struct rt_crew *crew)
+void rt_stop(struct rt_crew *crew, struct rt_threads *threads)
 {
     crew->stopping = true;
-    json_t *threads = json_array();
     for (size_t i = 0; i < crew->count; i++) {
         pthread_join(crew->member[i].thread, NULL);
-        json_array_append_new(threads, describe(&crew->member[i]));
+        if (threads)
+            describe(&threads->thread[i], &crew->member[i]);
     }
+    if (threads)
+        threads->count = crew->count;
     if (crew->wake_latency >= 0)
         close(crew->wake_latency);
     munlockall();
     sem_destroy(&crew->go);
     free(crew);
-    return threads;
 }

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "common/settings/settings.h"
+#include "rt-config/threads_report.h"
 
-#include <jansson.h>
 #include <sched.h>
 #include <stdatomic.h>
-
-enum { RT_TASKS_MAX = 64 };
 
 struct rt_task {
     const char *name; /* at most 12 characters: "rx0", "tx" */
@@ -46,7 +44,5 @@ int rt_start(struct rt_crew **started, const struct rt_plan *plan, const struct 
 /* Processes that share this flag print that line once between them. NULL ends the sharing. */
 void rt_share_notice(atomic_bool *given);
 
-/* Joins the threads and frees the crew. Returns a new array with an object for each thread, saying what it
- * really had: "tasks" (names joined by +), "core", "policy" ("fifo" or "other"), "page_faults" and
- * "involuntary_switches". */
-json_t *rt_stop(struct rt_crew *crew);
+/* Joins the threads and frees the crew. `threads` may be NULL. */
+void rt_stop(struct rt_crew *crew, struct rt_threads *threads);

@@ -1,7 +1,9 @@
 #include "analysis/calibration/calibration.h"
-#include "cli/command.h"
+#include "common/base/error.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
 #include "common/geometry/board_t0.h"
-#include "trigger/l0/summary.h"
+#include "common/settings/settings.h"
 
 static json_t *channels_json(const struct calibration *calibration, enum channel_health health)
 {
@@ -41,12 +43,14 @@ void calibration_print_json(const struct calibration *calibration)
                 spots, key,
                 json_pack("{sf sf si}", "x_mm", spot->x_mm, "y_mm", spot->y_mm, "rings", spot->rings));
     }
-    command_print_json(json_pack(
-        "{sI so so si si so so so}", "events", (json_int_t)calibration->events->count, "hot_channels",
-        channels_json(calibration, CHANNEL_HOT), "dead_channels", channels_json(calibration, CHANNEL_DEAD),
-        "channels_unsure", count_unsure(calibration), "channels_timed", calibration->channels_timed,
-        "board_t0_ns", boards, "spot_offsets", spots, "electron_radius_mm",
-        calibration->electron_radius_mm ? json_real(calibration->electron_radius_mm) : json_null()));
+    print_json_line(stdout,
+                    json_pack("{sI so so si si so so so}", "events", (json_int_t)calibration->events->count,
+                              "hot_channels", channels_json(calibration, CHANNEL_HOT), "dead_channels",
+                              channels_json(calibration, CHANNEL_DEAD), "channels_unsure",
+                              count_unsure(calibration), "channels_timed", calibration->channels_timed,
+                              "board_t0_ns", boards, "spot_offsets", spots, "electron_radius_mm",
+                              calibration->electron_radius_mm ? json_real(calibration->electron_radius_mm)
+                                                              : json_null()));
 }
 
 static void print_channels(const char *label, const struct calibration *calibration,
@@ -63,7 +67,7 @@ static void print_channels(const char *label, const struct calibration *calibrat
 void calibration_print_text(const struct calibration *calibration)
 {
     const struct geometry *geometry = &calibration->geometry;
-    printf("Events    %s\n", summary_count(calibration->events->count));
+    printf("Events    %s\n", count_text(calibration->events->count));
     print_channels("Hot", calibration, CHANNEL_HOT);
     print_channels("Dead", calibration, CHANNEL_DEAD);
     if (count_unsure(calibration))
@@ -80,7 +84,7 @@ void calibration_print_text(const struct calibration *calibration)
     for (const struct spot *spot = calibration->spot; spot < calibration->spot + CALIBRATION_DISKS; spot++) {
         if (spot->measured)
             printf("Disk %-4td moved by %+.2f, %+.2f mm, from %s rings\n", spot - calibration->spot,
-                   spot->x_mm, spot->y_mm, summary_count(spot->rings));
+                   spot->x_mm, spot->y_mm, count_text(spot->rings));
         any_spot |= spot->measured;
     }
     if (!any_spot)

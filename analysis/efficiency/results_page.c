@@ -70,7 +70,7 @@ static void draw_radii(const struct study *study, const struct axis *up, enum de
                 chart_position(up, measured->point[i].radius_mm));
 
     enum { STEPS = 600 };
-    struct apparatus apparatus = apparatus_of(study->config.settings);
+    struct apparatus apparatus = settings_apparatus(study->config.settings);
     fputs("\"/>\n<path fill=\"none\" stroke=\"#1c2330\" stroke-width=\".7\" d=\"", page);
     for (int step = 0; step <= STEPS; step++) {
         double momentum_gev = momentum_axis.high * step / STEPS;

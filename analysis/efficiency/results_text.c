@@ -1,5 +1,5 @@
 #include "analysis/efficiency/results.h"
-#include "trigger/l0/summary.h"
+#include "common/base/text.h"
 
 enum { LABEL_WIDTH = 12, CELL_WIDTH = 12 };
 
@@ -111,7 +111,7 @@ static void print_verdict(const struct study *study, FILE *file)
 void results_print(const struct study *study, FILE *file)
 {
     fprintf(file, "%s decays and halo muons at %.4g MHz, which make %.2f MHz of events in the RICH\n",
-            summary_count(study->config.events), figure_rate_hz(study, study->config.events).value / 1e6,
+            count_text(study->config.events), figure_rate_hz(study, study->config.events).value / 1e6,
             figure_rate_hz(study, study->events).value / 1e6);
     print_rates(study, file);
     print_heading(file, "Acceptance, %");

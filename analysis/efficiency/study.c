@@ -1,7 +1,7 @@
 #include "analysis/efficiency/study.h"
 
-#include "analysis/efficiency/level0.h"
-#include "analysis/efficiency/level2.h"
+#include "analysis/efficiency/l0_stage.h"
+#include "analysis/efficiency/l2_stage.h"
 #include "common/base/error.h"
 #include "trigger/l0/events/builder.h"
 
@@ -26,7 +26,7 @@ struct job {
     struct study *study;
     struct settings settings;
     struct menu identification;
-    struct level0 *level0;
+    struct l0_stage *stage;
     struct random seeds;
     struct record record;
 };
@@ -35,7 +35,7 @@ struct job {
 static int make_identification(struct menu *menu, const struct study_config *config)
 {
     static const union quantities of_ring = {.radius_mm = 1, .ring_hits = 1, .beta = 1, .mass_gev = 1};
-    int status = menu_make(menu, config->settings, MENU_L2);
+    int status = settings_menu(menu, config->settings, MENU_L2);
     for (struct clause *clause = menu->clause; clause < menu->clause + menu->clause_count; clause++) {
         clause->line_bit &= 1U << config->signal_line;
         for (int i = 0; i < QUANTITY_COUNT; i++)
@@ -131,9 +131,9 @@ static int run_spill(struct job *job, struct pass pass, const struct beam_config
     struct record *record = &job->record;
     bool measures = pass.load == LOAD_ISOLATED && channel_is_measured(pass.channel);
     record->particle_count = record->decision_count = record->frames = record->events = 0;
-    int status = level0_run(job->level0, beam, record);
-    if (status || (status = level2_judge(&job->settings, beam, record)) ||
-        (measures && (status = level2_probe(&job->settings, beam, record))))
+    int status = l0_stage_run(job->stage, beam, record);
+    if (status || (status = l2_stage_judge(&job->settings, beam, record)) ||
+        (measures && (status = l2_stage_probe(&job->settings, beam, record))))
         return status;
 
     share_decisions(record);
@@ -202,11 +202,11 @@ int study_run(struct study *study)
     size_t room = MIN(config->events, SPILL_EVENTS_MAX);
     job->record = (struct record){
         allocate(room, sizeof(struct particle)), allocate(room, sizeof(struct outcome)),
-        .window_fine = builder_window_fine(config->settings->detector.merge_window_ns) + BUILDER_GLUE_FINE};
-    int status = level0_open(&job->level0, &job->settings, config->signal_mask);
+        .window_fine = fine_of_ns(config->settings->detector.merge_window_ns) + BUILDER_GLUE_FINE};
+    int status = l0_stage_open(&job->stage, &job->settings, config->signal_mask);
     if (!status && !(status = make_identification(&job->identification, config)))
         status = run_passes(job);
-    level0_close(job->level0);
+    l0_stage_close(job->stage);
     free(job->record.particle);
     free(job->record.outcome);
     free(job->record.decision);

@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 #include "common/base/json.h"
 #include "formats/accepted/reader.h"
+#include "trigger/books/table.h"
 
 #include <string.h>
 
@@ -13,8 +14,7 @@ static void add_count(json_t *object, const char *key, json_int_t count)
 
 json_t *summary_mep_events_json(const struct mep_census *census)
 {
-    json_t *books = mep_books_json(&census->books, &census->sources),
-           *events = json_object_get(books, "events");
+    json_t *books = books_json(&census->books, &census->sources), *events = json_object_get(books, "events");
     json_t *object = json_pack(
         "{sI sO sO sO sO sI sO sO sO}", "bursts", (json_int_t)census->bursts, "count",
         json_object_get(events, "in"), "whole", json_object_get(events, "accepted"), "incomplete",

@@ -6,9 +6,9 @@
 #include <jansson.h>
 
 /* A new object; docs/captures.md lists its fields. */
-json_t *summary_json(const struct survey *survey, const struct settings *settings);
+json_t *survey_json(const struct survey *survey, const struct settings *settings);
 
-void summary_print(const json_t *summary);
+void survey_print(const json_t *summary);
 
 /* The same for a file of MEPs or of accepted events. `census` has its sources, and nothing yet. */
 int summary_mep_file_json(json_t **summary, const char *path, struct mep_census *census);

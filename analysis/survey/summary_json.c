@@ -134,7 +134,7 @@ static void add_times(json_t *summary, const struct survey *survey)
     set_count(summary, "packets_backwards", counts->backwards);
 }
 
-json_t *summary_json(const struct survey *survey, const struct settings *settings)
+json_t *survey_json(const struct survey *survey, const struct settings *settings)
 {
     json_t *summary = json_pack("{ss}", "link_type", survey->link_name), *datagrams = json_object();
     set_count(summary, "packets", survey->counts.packets);

@@ -146,7 +146,7 @@ static void print_flows(const json_t *summary)
                count_at(summary, "datagrams_of_unlisted_flows"), FLOWS_MAX);
 }
 
-void summary_print(const json_t *summary)
+void survey_print(const json_t *summary)
 {
     print_totals(summary);
     print_times(summary);

@@ -2,9 +2,11 @@
 
 #include "bench/chain/card_child.h"
 #include "bench/chain/stages.h"
+#include "common/base/interrupt.h"
 #include "dpdk-rx/idle_responder.h"
 #include "formats/wire/route.h"
 #include "fpga-sim/card/serve.h"
+#include "fpga-sim/settings/models.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -102,7 +104,7 @@ static _Noreturn void be_sender(const struct chain_config *config, struct traffi
     struct replay *sender;
     if (!(shared->status = replay_open(&sender, port, &settings, &replay))) {
         shared->status = replay_run(sender, &shared->result);
-        json_decref(replay_close(sender));
+        replay_close(sender, NULL);
     }
     snprintf(shared->message, sizeof(shared->message), "%s", error_message());
     _exit(EXIT_SUCCESS);
@@ -117,7 +119,7 @@ static int await_sender(pid_t *sender, struct trigger *trigger)
         bool healthy = !trigger || trigger_supervise(trigger);
         if (!trigger)
             clock_sleep_ns(NS_PER_S / 100);
-        if (!healthy || command_interrupted())
+        if (!healthy || interrupt_came())
             shared->stop = true;
     }
     *sender = 0;
@@ -136,7 +138,7 @@ static int be_trigger(const struct chain_config *config, const char *port, pid_t
     struct trigger_config wanted = {
         .settings = config->settings,
         .geometry = config->geometry,
-        .path = config->path,
+        .card = with_card ? models_of(config->settings)->card.card : NULL,
         .start_card = card_child_release,
         .counts_cycles = config->counts_cycles,
         .ports = {!with_card, {port}},
@@ -145,11 +147,10 @@ static int be_trigger(const struct chain_config *config, const char *port, pid_t
         .rings_path = config->rings_path,
         .stages = config->with_stages ? shared->stages : NULL,
     };
-    struct trigger trigger;
-    if (!(status = trigger_start(&trigger, &wanted)))
-        status = await_sender(sender, &trigger);
-    status = trigger_stop(&trigger, status, &result->trigger);
-    result->books = trigger.books;
+    struct trigger *trigger;
+    if (!(status = trigger_start(&trigger, &level0_steps, &wanted)))
+        status = await_sender(sender, trigger);
+    status = trigger_stop(trigger, status, &result->trigger);
     return card_child_end(status, &result->card);
 }
 
@@ -167,7 +168,7 @@ static int be_idle_responder(const struct chain_config *config, const char *name
     struct rt_crew *crew;
     if (!(status = rt_start(&crew, &plan, &task, 1))) {
         status = await_sender(sender, NULL);
-        json_decref(rt_stop(crew));
+        rt_stop(crew, NULL);
     }
     ports_close(&port, 1);
     return status;
@@ -179,7 +180,7 @@ static int run_both_ends(const struct chain_config *config, struct traffic *traf
     char memif[64];
     snprintf(memif, sizeof(memif), "memif:warptrig-demo-%d", getpid());
     fflush(NULL);
-    command_defer_interrupt();
+    interrupt_defer();
     pid_t sender = fork();
     if (sender < 0)
         return error_from_errno("starting the sender");

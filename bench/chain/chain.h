@@ -22,10 +22,9 @@ struct chain_config {
 struct chain_result {
     struct spill_tally truth; /* of the frames that were sent */
     struct replay_result replay;
-    struct books books;
-    json_t *trigger; /* as from trigger_stop(); NULL if it did not run */
-    json_t *card;    /* as from nic_json(); NULL on the other path */
-    json_t *stages;  /* as from stages_json(); NULL unless asked for */
+    struct trigger_summary trigger;
+    json_t *card;   /* as from nic_json(); NULL on the other path */
+    json_t *stages; /* as from stages_json(); NULL unless asked for */
 };
 
 /* Starts DPDK, so a process can call it once. The caller releases the result's objects. */

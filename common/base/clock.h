@@ -13,6 +13,12 @@
 #define FRAME_FINE 65536
 #define FRAME_NS (PERIOD_NS * 256)
 
+/* Of a duration, to the nearest unit. */
+static inline int32_t fine_of_ns(double duration_ns)
+{
+    return (int32_t)(duration_ns / FINE_NS + 0.5);
+}
+
 /* Served by the vDSO, so a poll loop may call it. */
 static inline int64_t clock_ns(void)
 {

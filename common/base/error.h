@@ -14,6 +14,9 @@ const char *error_message(void);
 /* Sets the message and is worth -code: `return FAIL(EINVAL, "%s:%d: no channel", path, line);` */
 #define FAIL(code, ...) (error_set(__VA_ARGS__), -(code))
 
+/* The code for flags that contradict each other, for which a command exits with status 2. */
+#define EUSAGE EBADRQC
+
 /* Sets "SUBJECT: what errno says", and returns -errno. */
 static inline int error_from_errno(const char *subject)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdio.h>
 
 static inline const char *text_at(const json_t *object, const char *key)
 {
@@ -18,3 +19,6 @@ static inline double number_at(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
 }
+
+/* Prints `object` on one line, and releases it. */
+void print_json_line(FILE *file, json_t *object);

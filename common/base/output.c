@@ -87,3 +87,12 @@ int output_close(struct output *output, int status)
     entry->owner = NULL;
     return status;
 }
+
+bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    if (!strcmp(a, b))
+        return strcmp(a, "/dev/null") != 0;
+    return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

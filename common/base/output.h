@@ -23,3 +23,6 @@ int output_close(struct output *output, int status);
 
 /* Removes every file that is still being written. Runs at exit, and is safe in a signal handler. */
 void output_discard_all(void);
+
+/* Whether the two names are alike, or lead to one regular file. */
+bool is_same_file(const char *a, const char *b);

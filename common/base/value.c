@@ -1,8 +1,6 @@
 #include "common/base/value.h"
 
 #include "common/base/error.h"
-#include "common/physics/menu_settings.h"
-#include "common/settings/l0tp_settings.h"
 
 #include <arpa/inet.h>
 #include <math.h>
@@ -92,15 +90,8 @@ int value_parse(const struct value_spec *spec, const char *text, void *object)
     case VALUE_COUNTS:
         *(struct value_numbers *)target = (struct value_numbers){0};
         return copy_text(target, VALUE_PHRASE_BYTES, text) ? -ENAMETOOLONG : parse_numbers(spec, target);
-    case VALUE_MASK:
-        *(struct l0tp_mask *)target = (struct l0tp_mask){0};
-        return copy_text(target, VALUE_PHRASE_BYTES, text) ? -ENAMETOOLONG : l0tp_mask_parse(target);
-    case VALUE_L0_LINE:
-    case VALUE_L2_LINE:
-        *(struct menu_line *)target = (struct menu_line){0};
-        return copy_text(target, VALUE_PHRASE_BYTES, text)
-                   ? -ENAMETOOLONG
-                   : menu_line_parse(target, spec->kind == VALUE_L0_LINE ? MENU_L0 : MENU_L2);
+    case VALUE_PHRASE:
+        return copy_text(target, VALUE_PHRASE_BYTES, text);
     case VALUE_LIST: {
         struct value_list *list = target;
         if (list->count == VALUE_LIST_MAX)

@@ -24,12 +24,11 @@ enum value_kind {
     VALUE_CHOICE,  /* an enum: the index of the word in `argument`, which reads "auto|cuda|cpu" */
     VALUE_NUMBERS, /* struct value_numbers, each from `min` to `max`: 0, 1.5, -2 */
     VALUE_COUNTS,  /* the same, of whole numbers */
-    VALUE_MASK,    /* struct l0tp_mask */
-    VALUE_L0_LINE, /* struct menu_line, as the next */
-    VALUE_L2_LINE,
+    VALUE_PHRASE,  /* char[VALUE_PHRASE_BYTES], at the start of a struct that its settings section fills from
+                      it */
 };
 
-/* As a mask and a menu line, it begins with what was typed, which is how it is printed. */
+/* It begins with what was typed, which is how it is printed. */
 struct value_numbers {
     char text[VALUE_PHRASE_BYTES];
     unsigned count;

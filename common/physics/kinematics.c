@@ -1,12 +1,10 @@
 #include "common/physics/kinematics.h"
 
-#include "common/settings/settings.h"
+#include "common/physics/physics_settings.h"
 
-struct apparatus apparatus_of(const struct settings *settings)
+struct apparatus apparatus_of(const struct physics_settings *physics, double radius_max_mm)
 {
-    const struct physics_settings *physics = &settings->physics;
     double index2 = physics->refractive_index * physics->refractive_index;
-    double radius_max_mm = settings->finder.radius_max_mm;
     return (struct apparatus){
         .beam_gev = physics->beam_gev,
         .beam = {physics->beam_slope_x_mrad / 1000, physics->beam_slope_y_mrad / 1000},

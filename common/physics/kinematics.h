@@ -28,10 +28,10 @@ struct apparatus {
 
 C_API_BEGIN
 
-struct settings;
+struct physics_settings;
 
 /* The focal length is the one at which that refractive index gives radius_max_mm. */
-struct apparatus apparatus_of(const struct settings *settings);
+struct apparatus apparatus_of(const struct physics_settings *physics, double radius_max_mm);
 
 C_API_END
 

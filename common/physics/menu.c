@@ -1,15 +1,16 @@
 #include "common/physics/menu.h"
 
 #include "common/base/error.h"
-#include "common/settings/settings.h"
+#include "common/physics/menu_settings.h"
 
 #include <string.h>
 
-int menu_make(struct menu *menu, const struct settings *settings, enum menu_level level)
+int menu_make(struct menu *menu, const struct menu_settings *settings, enum menu_level level,
+              struct apparatus apparatus)
 {
-    const struct menu_line *lines = settings->menu.line[level];
+    const struct menu_line *lines = settings->line[level];
     const char *level_name = level == MENU_L0 ? "L0" : "L2";
-    *menu = (struct menu){.apparatus = apparatus_of(settings)};
+    *menu = (struct menu){.apparatus = apparatus};
     for (unsigned line = 0; line < MENU_LINES; line++) {
         for (unsigned earlier = 0; earlier < line && lines[line].name[0]; earlier++)
             if (!strcasecmp(lines[earlier].name, lines[line].name))

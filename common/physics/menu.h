@@ -6,6 +6,7 @@
 #include <stdalign.h>
 
 enum { MENU_LINES = 8, MENU_CLAUSES = 16 };
+enum { MENU_FIRST_BIT = 4 }; /* of a primitive: line 0 of the L0 menu sets it */
 
 /* Both ends belong to it. That of a quantity which the clause does not name begins at UNMEASURED. */
 struct range {
@@ -51,8 +52,11 @@ C_API_BEGIN
 
 enum menu_level { MENU_L0, MENU_L2 };
 
+struct menu_settings;
+
 /* Fails if that level's lines have too many clauses, or two have one name. */
-int menu_make(struct menu *menu, const struct settings *settings, enum menu_level level);
+int menu_make(struct menu *menu, const struct menu_settings *settings, enum menu_level level,
+              struct apparatus apparatus);
 
 /* Bit n is set if line n admits the candidate. An event has the bits of all its candidates. */
 uint32_t menu_lines(const struct menu *menu, const union quantities *candidate);

@@ -1,14 +1,14 @@
 #include "common/physics/menu_settings.h"
 
-#include "formats/wire/mtp.h"
+#include <string.h>
 
 #define AT(level, index) offsetof(struct menu_settings, line[level][index])
 
 // clang-format off
 #define BIT_ROW(bit, initial) \
-    {"bit" #bit, VALUE_L0_LINE, AT(MENU_L0, (bit) - PRIMITIVE_MENU_SHIFT), "LINE", initial, "sets that bit of the primitive", 0, 0}
+    {"bit" #bit, VALUE_PHRASE, AT(MENU_L0, (bit) - MENU_FIRST_BIT), "LINE", initial, "sets that bit of the primitive", 0, 0}
 #define ACCEPT_ROW(index, initial) \
-    {"accept" #index, VALUE_L2_LINE, AT(MENU_L2, index), "LINE", initial, "keeps the event at L2", 0, 0}
+    {"accept" #index, VALUE_PHRASE, AT(MENU_L2, index), "LINE", initial, "keeps the event at L2", 0, 0}
 // clang-format on
 
 const struct value_spec menu_settings_table[] = {
@@ -31,3 +31,18 @@ const struct value_spec menu_settings_table[] = {
     ACCEPT_ROW(7, NULL),
     {0},
 };
+
+struct menu_names menu_names_of(const struct menu_settings *settings, enum menu_level level)
+{
+    struct menu_names names;
+    for (int line = 0; line < MENU_LINES; line++)
+        memcpy(names.name[line], settings->line[level][line].name, MENU_NAME_BYTES);
+    return names;
+}
+
+int menu_settings_parse(void *settings, size_t line_offset)
+{
+    struct menu_line *line = (struct menu_line *)((char *)settings + line_offset);
+    memset(line->name, 0, sizeof(*line) - offsetof(struct menu_line, name));
+    return menu_line_parse(line, line_offset < AT(MENU_L2, 0) ? MENU_L0 : MENU_L2);
+}

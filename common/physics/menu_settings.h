@@ -20,7 +20,16 @@ struct menu_settings {
     struct menu_line line[2][MENU_LINES]; /* by enum menu_level */
 };
 
+struct menu_names {
+    char name[MENU_LINES][MENU_NAME_BYTES];
+};
+
+struct menu_names menu_names_of(const struct menu_settings *settings, enum menu_level level);
+
 extern const struct value_spec menu_settings_table[];
 
 /* Fills a line that is zero but for its text. */
 int menu_line_parse(struct menu_line *line, enum menu_level level);
+
+/* For struct settings_section. */
+int menu_settings_parse(void *settings, size_t line_offset);

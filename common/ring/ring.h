@@ -9,9 +9,9 @@
  * Cells and frames are counted from 0 without end. The intake writes, the pipe judges, the answerer reads. */
 #pragma once
 
+#include "common/base/clock.h"
 #include "common/event/event.h"
 #include "common/physics/menu.h"
-#include "formats/wire/mtp.h"
 
 #include <stdalign.h>
 

@@ -8,7 +8,7 @@
 
 // clang-format off
 #define MASK_ROW(number, initial) \
-    {"mask" #number, VALUE_MASK, AT(mask[number]), "MASK", initial, "a physics mask", 0, 0}
+    {"mask" #number, VALUE_PHRASE, AT(mask[number]), "MASK", initial, "a physics mask", 0, 0}
 #define INPUT_ROWS(name, index)                                                                            \
     {name "_cut_fine", VALUE_COUNT, AT(input[index].cut_fine), "N", "64",                                  \
      "its primitives match when nearer than this", 1, 256},                                                \
@@ -36,7 +36,7 @@ const struct value_spec l0tp_settings_table[] = {
     MASK_ROW(13, NULL),
     MASK_ROW(14, NULL),
     MASK_ROW(15, NULL),
-    {"control_mask", VALUE_MASK, AT(mask[L0TP_CONTROL_MASK]), "MASK", NULL, "the control trigger", 0, 0},
+    {"control_mask", VALUE_PHRASE, AT(mask[L0TP_CONTROL_MASK]), "MASK", NULL, "the control trigger", 0, 0},
     {"fine_bits", VALUE_COUNT, AT(fine_bits), "N", "2", "a slot is a clock period, halved so many times", 0,
      3},
     {"spacing_periods", VALUE_COUNT, AT(spacing_periods), "N", "1", "least time between triggers", 1, 1e6},
@@ -77,8 +77,10 @@ static int parse_term(struct l0tp_mask *mask, char *term)
     return 0;
 }
 
-int l0tp_mask_parse(struct l0tp_mask *mask)
+int l0tp_settings_parse(void *settings, size_t mask_offset)
 {
+    struct l0tp_mask *mask = (struct l0tp_mask *)((char *)settings + mask_offset);
+    memset(mask->cared, 0, sizeof(*mask) - offsetof(struct l0tp_mask, cared));
     char terms[VALUE_PHRASE_BYTES], *rest = memcpy(terms, mask->text, sizeof(terms));
     bool in_use = false;
     for (char *term; (term = strtok_r(rest, " \t,+", &rest)); in_use = true)

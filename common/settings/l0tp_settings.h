@@ -33,8 +33,8 @@ struct l0tp_settings {
 
 extern const struct value_spec l0tp_settings_table[];
 
-/* Fills a mask that is zero but for its text. */
-int l0tp_mask_parse(struct l0tp_mask *mask);
+/* For struct settings_section. */
+int l0tp_settings_parse(void *settings, size_t mask_offset);
 
 /* NA62's source ID of that input. */
 static inline uint8_t l0tp_source_id(enum l0tp_input input)

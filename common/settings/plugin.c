@@ -13,7 +13,7 @@ static int choose_kernel(struct finder_settings *finder, const char *path)
     if (finder->backend == BACKEND_CUDA)
         return FAIL(EINVAL, "%s: a plugin's kernel runs on the CPU; for the GPU, build it in with -Dkernel",
                     path);
-    if (strcmp(finder->finder, settings_spec("finder")->initial) != 0 &&
+    if (strcmp(finder->finder, value_find(finder_settings_table, "finder")->initial) != 0 &&
         strcmp(finder->finder, FINDER_CUSTOM_NAME) != 0)
         return FAIL(EINVAL, "%s has a kernel, so the finder cannot be %s", path, finder->finder);
     finder->backend = BACKEND_CPU;

@@ -21,7 +21,7 @@ static const struct value_spec network_table[] = {
      1, 65528},
     {"source_id", VALUE_COUNT, AT(network, source_id), "N", "0x1c", "the boards' source ID", 0, 255},
     {"queues", VALUE_CHOICE, AT(network, queues_log2), "1|2|4|8", "1", "receive queues, a core each", 0, 0},
-    {"mtu", VALUE_COUNT, AT(network, mtu), "BYTES", "1500", "largest IP packet", 1100, 9000},
+    {"mtu", VALUE_COUNT, AT(network, mtu), "BYTES", "1500", "largest IP packet", 1100, MTU_MAX},
     {"l0tp_ip", VALUE_IPV4, AT(network, l0tp_ip), "IP", NULL,
      "where answers go (default: to the boards' sender)", 0, 0},
     {"l0tp_mac", VALUE_MAC, AT(network, l0tp_mac), "MAC", NULL, "the same, on the link", 0, 0},
@@ -62,67 +62,99 @@ static const struct value_spec host_table[] = {
     {0},
 };
 
-static const struct section {
-    const char *name;
-    const struct value_spec *table;
-    size_t offset;
-} sections[] = {
-    {"detector", detector_table, offsetof(struct settings, detector)},
-    {"finder", finder_settings_table, offsetof(struct settings, finder)},
-    {"physics", physics_settings_table, offsetof(struct settings, physics)},
-    {"menu", menu_settings_table, offsetof(struct settings, menu)},
-    {"straws", straw_settings_table, offsetof(struct settings, straws)},
-    {"network", network_table, offsetof(struct settings, network)},
-    {"trigger", trigger_table, offsetof(struct settings, trigger)},
-    {"farm", farm_settings_table, offsetof(struct settings, farm)},
-    {"monitor", monitor_settings_table, offsetof(struct settings, monitor)},
-    {"host", host_table, offsetof(struct settings, host)},
-    {"kaons", kaon_settings_table, offsetof(struct settings, kaons)},
-    {"card", card_settings_table, offsetof(struct settings, card)},
-    {"boards", board_settings_table, offsetof(struct settings, boards)},
-    {"faults", fault_settings_table, offsetof(struct settings, faults)},
-    {"l0tp", l0tp_settings_table, offsetof(struct settings, l0tp)},
+// clang-format off
+#define SECTION(name, table, parse_phrase) {#name, table, offsetof(struct settings, name), parse_phrase}
+// clang-format on
+
+static const struct settings_section own_sections[] = {
+    SECTION(detector, detector_table, NULL),
+    SECTION(finder, finder_settings_table, NULL),
+    SECTION(physics, physics_settings_table, NULL),
+    SECTION(menu, menu_settings_table, menu_settings_parse),
+    SECTION(straws, straw_settings_table, NULL),
+    SECTION(network, network_table, NULL),
+    SECTION(trigger, trigger_table, NULL),
+    SECTION(farm, farm_settings_table, NULL),
+    SECTION(monitor, monitor_settings_table, NULL),
+    SECTION(host, host_table, NULL),
+    {0},
 };
 
-void settings_default(struct settings *settings)
+static const struct settings_section last_section = SECTION(l0tp, l0tp_settings_table, l0tp_settings_parse);
+
+/* In the order in which they are written: our own, the models', and [l0tp]. NULL after the last. */
+static const struct settings_section *next_section(const struct settings *settings,
+                                                   const struct settings_section *section)
 {
-    memset(settings, 0, sizeof(*settings));
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        value_set_initial(sections[i].table, (char *)settings + sections[i].offset);
+    if (section == &last_section)
+        return NULL;
+    if ((++section)->name)
+        return section;
+    return section == own_sections + COUNT_OF(own_sections) - 1 ? settings->model_sections : &last_section;
 }
 
-static const struct section *section_of(const char *key)
+#define FOR_SECTIONS(section, settings)                                    \
+    for (const struct settings_section *section = own_sections; (section); \
+         (section) = next_section(settings, section))
+
+static int set(struct settings *settings, const struct settings_section *section,
+               const struct value_spec *spec, const char *text)
 {
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        if (value_find(sections[i].table, key))
-            return &sections[i];
+    void *object = (char *)settings + section->offset;
+    int status = value_parse(spec, text, object);
+    return status || spec->kind != VALUE_PHRASE ? status : section->parse_phrase(object, spec->offset);
+}
+
+void settings_init(struct settings *settings, const struct settings_section *model_sections)
+{
+    memset(settings, 0, sizeof(*settings));
+    settings->model_sections = model_sections;
+    FOR_SECTIONS (section, settings)
+        for (const struct value_spec *spec = section->table; spec->name; spec++)
+            if (spec->initial && set(settings, section, spec, spec->initial))
+                abort();
+}
+
+static const struct settings_section *section_of(const struct settings *settings, const char *key)
+{
+    FOR_SECTIONS (section, settings)
+        if (value_find(section->table, key))
+            return section;
     return NULL;
 }
 
-const char *settings_section(const char *key)
+const char *settings_section_name(const struct settings *settings, const char *key)
 {
-    const struct section *section = section_of(key);
+    const struct settings_section *section = section_of(settings, key);
     return section ? section->name : NULL;
 }
 
-const struct value_spec *settings_spec(const char *key)
+const struct value_spec *settings_spec(const struct settings *settings, const char *key)
 {
-    const struct section *section = section_of(key);
+    const struct settings_section *section = section_of(settings, key);
     return section ? value_find(section->table, key) : NULL;
+}
+
+const struct value_spec *settings_own_spec(const char *key)
+{
+    const struct settings_section *section = own_sections;
+    while (!value_find(section->table, key))
+        section++;
+    return value_find(section->table, key);
 }
 
 int settings_set(struct settings *settings, const char *key, const char *text)
 {
-    const struct section *section = section_of(key);
+    const struct settings_section *section = section_of(settings, key);
     if (!section)
         return FAIL(EINVAL, "unknown setting '%s'", key);
-    int status = value_parse(settings_spec(key), text, (char *)settings + section->offset);
+    int status = set(settings, section, value_find(section->table, key), text);
     return status ? FAIL(-status, "%s: %s", key, error_message()) : 0;
 }
 
 void settings_write(const struct settings *settings, FILE *file)
 {
-    for (const struct section *section = sections; section < sections + COUNT_OF(sections); section++) {
+    FOR_SECTIONS (section, settings) {
         fprintf(file, "[%s]\n", section->name);
         for (const struct value_spec *spec = section->table; spec->name; spec++) {
             const char *object = (const char *)settings + section->offset;
@@ -147,7 +179,7 @@ static void print_value(char text[VALUE_TEXT_BYTES], const struct value_spec *sp
 const char *settings_first_difference(const struct settings *a, const struct settings *b)
 {
     char text_a[VALUE_TEXT_BYTES], text_b[VALUE_TEXT_BYTES];
-    for (const struct section *section = sections; section < sections + COUNT_OF(sections); section++)
+    FOR_SECTIONS (section, a)
         for (const struct value_spec *spec = section->table; spec->name; spec++) {
             print_value(text_a, spec, (const char *)a + section->offset);
             print_value(text_b, spec, (const char *)b + section->offset);

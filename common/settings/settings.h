@@ -4,12 +4,8 @@
 #include "common/geometry/geometry.h"
 #include "common/physics/menu_settings.h"
 #include "common/physics/physics_settings.h"
-#include "common/settings/board_settings.h"
-#include "common/settings/card_settings.h"
 #include "common/settings/farm_settings.h"
-#include "common/settings/fault_settings.h"
 #include "common/settings/finder_settings.h"
-#include "common/settings/kaon_settings.h"
 #include "common/settings/l0tp_settings.h"
 #include "common/settings/monitor_settings.h"
 #include "common/settings/straw_settings.h"
@@ -20,6 +16,8 @@ struct detector_settings {
     char geometry[VALUE_TEXT_BYTES]; /* empty for the built-in one */
     double merge_window_ns;
 };
+
+enum { MTU_MAX = 9000 };
 
 struct network_settings {
     uint32_t ip;
@@ -55,6 +53,8 @@ struct host_settings {
     uint64_t priority;            /* SCHED_FIFO's; 0 keeps the normal scheduler */
 };
 
+enum { SETTINGS_MODEL_BYTES = 7168 };
+
 struct settings {
     struct detector_settings detector;
     struct finder_settings finder;
@@ -66,14 +66,23 @@ struct settings {
     struct farm_settings farm;
     struct monitor_settings monitor;
     struct host_settings host;
-    struct kaon_settings kaons;
-    struct card_settings card;
-    struct board_settings boards;
-    struct fault_settings faults;
-    struct l0tp_settings l0tp;
+    struct l0tp_settings l0tp; /* L2 must know the masks too */
+
+    /* The same file has the models' sections. They are fpga-sim's, and are only carried here. */
+    const struct settings_section *model_sections;
+    uint64_t model_storage[SETTINGS_MODEL_BYTES / sizeof(uint64_t)];
 };
 
-void settings_default(struct settings *settings);
+/* A list of these ends with one that has no name. */
+struct settings_section {
+    const char *name;
+    const struct value_spec *table;
+    size_t offset;                                     /* of its struct, in struct settings */
+    int (*parse_phrase)(void *section, size_t offset); /* called once a VALUE_PHRASE has its text */
+};
+
+/* See settings_default() in fpga-sim/settings/models.h. */
+void settings_init(struct settings *settings, const struct settings_section *model_sections);
 
 /* Lays an INI file over `settings`. An error names the file and the line. */
 int settings_read(struct settings *settings, const char *path);
@@ -91,7 +100,20 @@ const char *settings_first_difference(const struct settings *a, const struct set
 uint64_t settings_hash(const struct settings *settings, const struct geometry *geometry);
 
 /* That key's section and its row; NULL for an unknown key. */
-const char *settings_section(const char *key);
-const struct value_spec *settings_spec(const char *key);
+const char *settings_section_name(const struct settings *settings, const char *key);
+const struct value_spec *settings_spec(const struct settings *settings, const char *key);
+
+/* The row of a key that is none of the models'. */
+const struct value_spec *settings_own_spec(const char *key);
+
+static inline struct apparatus settings_apparatus(const struct settings *settings)
+{
+    return apparatus_of(&settings->physics, settings->finder.radius_max_mm);
+}
+
+static inline int settings_menu(struct menu *menu, const struct settings *settings, enum menu_level level)
+{
+    return menu_make(menu, &settings->menu, level, settings_apparatus(settings));
+}
 
 C_API_END

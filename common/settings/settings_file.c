@@ -61,20 +61,21 @@ static char *read_line(char *line, int size, void *state)
 static int check_key(struct reading *reading, const char *section, const char *key)
 {
     char name[64] = "", more;
-    if (sscanf(section, "%63s %c", name, &more) != 1 || strcasecmp(name, settings_section(key)) != 0)
-        return FAIL(EINVAL, "'%s' belongs under [%s]", key, settings_section(key));
+    if (sscanf(section, "%63s %c", name, &more) != 1 ||
+        strcasecmp(name, settings_section_name(reading->settings, key)) != 0)
+        return FAIL(EINVAL, "'%s' belongs under [%s]", key, settings_section_name(reading->settings, key));
     for (unsigned i = 0; i < reading->key_count; i++)
-        if (reading->key[i].spec == settings_spec(key))
+        if (reading->key[i].spec == settings_spec(reading->settings, key))
             return FAIL(EINVAL, "'%s' was already set on line %d", key, reading->key[i].line);
     assert(reading->key_count < KEYS_MAX);
-    reading->key[reading->key_count].spec = settings_spec(key);
+    reading->key[reading->key_count].spec = settings_spec(reading->settings, key);
     reading->key[reading->key_count++].line = reading->line;
     return 0;
 }
 
 static int apply_line(struct reading *reading, const char *section, const char *key, const char *text)
 {
-    if (!settings_spec(key))
+    if (!settings_spec(reading->settings, key))
         return settings_set(reading->settings, key, text);
     if (check_key(reading, section, key))
         return -EINVAL;
@@ -85,7 +86,8 @@ static int apply_line(struct reading *reading, const char *section, const char *
         length -= 2;
     }
     const char *slash = strrchr(reading->path, '/');
-    bool relative = settings_spec(key)->kind == VALUE_PATH && slash && length && text[0] != '/';
+    bool relative =
+        settings_spec(reading->settings, key)->kind == VALUE_PATH && slash && length && text[0] != '/';
     char value[2 * VALUE_TEXT_BYTES];
     snprintf(value, sizeof(value), "%.*s%.*s", relative ? (int)(slash + 1 - reading->path) : 0, reading->path,
              length, text);

@@ -1,7 +1,6 @@
 #include "formats/accepted/store.h"
 
 #include "common/base/error.h"
-#include "formats/accepted/stored.h"
 #include "formats/mep/words.h"
 
 #include <fcntl.h>
@@ -151,12 +150,12 @@ bool store_event(struct store *store, const struct mep_event *event)
     return !store->failure;
 }
 
-void store_checkpoint(struct store *store, const struct mep_books *books)
+void store_checkpoint(struct store *store, struct stored_losses losses)
 {
     store->head.events_unstored = store->unstored;
-    store->head.events_shed = books->events[MEP_SHED];
-    store->head.events_absent = books->events_absent;
-    store->head.bursts_cut = books->bursts_cut;
+    store->head.events_shed = losses.events_shed;
+    store->head.events_absent = losses.events_absent;
+    store->head.bursts_cut = losses.bursts_cut;
     check(store, !fdatasync(store->file)); /* first, so that the head never promises more than the disk has */
     write_head(store);
 }
@@ -166,12 +165,12 @@ bool store_has_failed(const struct store *store)
     return store->failure;
 }
 
-int store_close(struct store *store, const struct mep_books *books)
+int store_close(struct store *store, struct stored_losses losses)
 {
     if (!store)
         return 0;
     store->head.closed = true;
-    store_checkpoint(store, books);
+    store_checkpoint(store, losses);
     check(store, !fdatasync(store->file));
     check(store, !close(store->file));
     int status = -store->failure;

@@ -38,7 +38,7 @@ struct card_setup card_setup_of(const struct settings *settings, const struct ge
         .l0tp_port = network->l0tp_port,
         .source = network->source_id,
         .lag_frames = settings->trigger.lag_frames,
-        .merge_window_fine = builder_window_fine(settings->detector.merge_window_ns),
+        .merge_window_fine = fine_of_ns(settings->detector.merge_window_ns),
     };
     memcpy(setup.l0tp_mac, network->l0tp_mac, MAC_BYTES);
     return setup;

@@ -2,11 +2,19 @@
  * receive side is a frame ring. docs/card.md is the data sheet. Every field has one writer. */
 #pragma once
 
-#include "trigger/l0/events/intake.h"
+#include "common/ring/ring.h"
+#include "common/settings/settings.h"
+#include "formats/wire/fate.h"
+#include "formats/wire/mtp.h"
 
 #include <jansson.h>
 
-enum { CARD_IDENTITY = 0x47525457 /* "WTRG" */, CARD_VERSION = 1, CARD_TRANSMIT_SLOTS = 1024 };
+enum {
+    CARD_IDENTITY = 0x47525457 /* "WTRG" */,
+    CARD_VERSION = 1,
+    CARD_LINKS_MAX = 8,
+    CARD_TRANSMIT_SLOTS = 1024
+};
 
 /* What the host wants. A level, not a pulse: the card follows it. */
 enum card_control { CARD_RESET, CARD_RUN, CARD_DRAIN };

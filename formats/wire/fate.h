@@ -1,11 +1,12 @@
 /* Every packet that reaches us ends in exactly one of these. docs/operation.md says what each means. */
 #pragma once
 
+#include "common/base/counter.h"
 #include "formats/wire/board.h"
 #include "formats/wire/udp.h"
 
-#define PACKET_FATES(X)                      \
-    X(PACKET_USED, "used")                   \
+#define PACKET_FATES(X) X(PACKET_USED, "used") UNUSED_PACKET_FATES(X)
+#define UNUSED_PACKET_FATES(X)               \
     X(PACKET_ARP, "arp")                     \
     X(PACKET_FOREIGN, "foreign")             \
     X(PACKET_TRUNCATED, "truncated")         \
@@ -36,11 +37,8 @@ static inline const char *packet_fate_name(enum packet_fate fate)
 
 /* Whether a packet with this fate may have held data that was not used. A late one may be a mere repeat; if
  * it is not, its frame has been counted as incomplete or missing. */
-static inline bool packet_fate_is_loss(enum packet_fate fate)
-{
-    return fate != PACKET_USED && fate != PACKET_ARP && fate != PACKET_FOREIGN && fate != PACKET_DUPLICATE &&
-           fate != PACKET_LATE;
-}
+#define PACKET_FATE_IS_LOSS(fate) \
+    ((fate) > PACKET_FOREIGN && (fate) != PACKET_DUPLICATE && (fate) != PACKET_LATE)
 
 static inline enum packet_fate packet_fate_of_udp(enum udp_verdict verdict)
 {
@@ -55,6 +53,17 @@ static inline enum packet_fate packet_fate_of_udp(enum udp_verdict verdict)
     }[verdict];
 }
 
+/* PACKET_USED, with `datagram` filled, for a sound datagram to `ip`. `frame` is NULL for one that is too
+ * long. */
+static inline enum packet_fate packet_unwrap(const uint8_t *frame, size_t length, uint32_t ip,
+                                             struct udp_datagram *datagram)
+{
+    *datagram = (struct udp_datagram){.to.ip = ip};
+    enum packet_fate fate =
+        frame ? packet_fate_of_udp(udp_parse_ethernet(frame, length, true, datagram)) : PACKET_OVERSIZE;
+    return datagram->to.ip == ip || fate == PACKET_BAD_CHECKSUM ? fate : PACKET_FOREIGN;
+}
+
 static inline enum packet_fate packet_fate_of_board(enum board_verdict verdict)
 {
     return (const enum packet_fate[]){
@@ -65,3 +74,10 @@ static inline enum packet_fate packet_fate_of_board(enum board_verdict verdict)
         [BOARD_BAD_CLUSTERS] = PACKET_BAD_CLUSTERS,
     }[verdict];
 }
+
+/* What a receive queue has taken in. It is part of the card's registers too. */
+struct intake_counts {
+    counter packets_in, packets[PACKET_FATE_COUNT];
+    counter events_in, events_shed;
+    counter hits_in; /* of those events */
+};

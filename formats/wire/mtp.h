@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/clock.h"
+#include "common/physics/menu.h"
 
 #include <math.h>
 
@@ -16,8 +17,8 @@ enum {
 enum {
     PRIMITIVE_RINGS_0 = 1 << 0, /* then one ring, two, and three or more */
     PRIMITIVE_RING_CLASSES = 4,
-    PRIMITIVE_MENU_SHIFT = 4,           /* line n of the menu sets this bit plus n */
-    PRIMITIVE_FRAME_UNJUDGED = 1 << 12, /* events of this frame may have no primitive */
+    PRIMITIVE_MENU_SHIFT = MENU_FIRST_BIT, /* line n of the menu sets this bit plus n */
+    PRIMITIVE_FRAME_UNJUDGED = 1 << 12,    /* events of this frame may have no primitive */
     PRIMITIVE_UNJUDGED = 1 << 13,
     PRIMITIVE_ALWAYS = 1 << 14, /* a word whose top byte is zero would be a timestamp */
 };

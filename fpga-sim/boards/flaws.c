@@ -3,7 +3,7 @@
 #include "common/base/error.h"
 #include "fpga-sim/boards/boards.h"
 
-double flaws_channel_offset_ns(const struct settings *settings, unsigned channel)
+double flaws_channel_offset_ns(const struct model_settings *settings, unsigned channel)
 {
     struct random random = {settings->faults.fault_seed * CHANNELS_MAX + channel};
     return settings->boards.channel_offsets_ns * random_between(&random, -1, 1);
@@ -33,7 +33,7 @@ static int check_channels(const char *key, const struct value_numbers *channels,
     return 0;
 }
 
-static int check_settings(const struct settings *settings, const struct geometry *geometry)
+static int check_settings(const struct model_settings *settings, const struct geometry *geometry)
 {
     const struct board_settings *boards = &settings->boards;
     if (boards->board_offsets_ns.count > howmany(geometry->channel_count, BOARD_CHANNELS))
@@ -48,7 +48,7 @@ static int check_settings(const struct settings *settings, const struct geometry
     return status ? status : check_channels("hot_channels", &boards->hot_channels, geometry);
 }
 
-int flaws_open(struct flaws *flaws, const struct settings *settings, const struct geometry *geometry,
+int flaws_open(struct flaws *flaws, const struct model_settings *settings, const struct geometry *geometry,
                bool simulated)
 {
     const struct board_settings *boards = &settings->boards;

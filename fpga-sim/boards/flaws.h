@@ -1,8 +1,8 @@
 /* What an imperfect detector does to a particle's hits: channels that are early or late, dead or hot. */
 #pragma once
 
-#include "common/settings/settings.h"
 #include "fpga-sim/rich/beam.h"
+#include "fpga-sim/settings/models.h"
 
 struct flaws {
     const struct board_settings *settings;
@@ -17,12 +17,12 @@ struct flaws {
 
 /* `simulated` hits have yet to get the geometry's t0_ns. Fails if the settings name what it lacks.
  */
-int flaws_open(struct flaws *flaws, const struct settings *settings, const struct geometry *geometry,
+int flaws_open(struct flaws *flaws, const struct model_settings *settings, const struct geometry *geometry,
                bool simulated);
 void flaws_apply(struct flaws *flaws, struct particle *particle);
 
 /* How late channel_offsets_ns makes that channel. */
-double flaws_channel_offset_ns(const struct settings *settings, unsigned channel);
+double flaws_channel_offset_ns(const struct model_settings *settings, unsigned channel);
 
 /* Moves the tubes to where spot_offsets_mm says that they really are. */
 void flaws_displace(struct geometry *geometry, const struct board_settings *settings);

@@ -29,14 +29,14 @@ struct links {
 };
 
 /* 0 for no limit. */
-static double line_bytes_a_frame(const struct settings *settings)
+static double line_bytes_a_frame(const struct model_settings *settings)
 {
     return settings->boards.board_link_gbps * FRAME_NS / 8;
 }
 
 struct links *links_open(const struct links_config *config)
 {
-    const struct settings *settings = config->settings;
+    const struct model_settings *settings = config->settings;
     struct links *links = allocate(1, sizeof(*links));
     links->config = *config;
     links->random.state = ~(settings->faults.fault_seed << 16 | config->spill);
@@ -97,7 +97,7 @@ static int send_at(struct links *links, uint64_t frame, const uint8_t *payload, 
 /* Finds the frame in which the packet gets on the line; false if the buffer has no room for it. */
 static bool enqueue(const struct links *links, struct link *link, size_t length, uint64_t *frame)
 {
-    const struct settings *settings = links->config.settings;
+    const struct model_settings *settings = links->config.settings;
     double line_bytes = line_bytes_a_frame(settings);
     double bytes = MAX(UDP_FRAME_HEADER_BYTES + length, ETHERNET_FRAME_BYTES_MIN) + ETHERNET_EXTRA_BYTES;
     *frame = links->frame;

@@ -1,8 +1,8 @@
 /* The boards' links: their line rate, their buffers, and the faults that are injected on them. */
 #pragma once
 
-#include "common/settings/settings.h"
 #include "fpga-sim/boards/boards.h"
+#include "fpga-sim/settings/models.h"
 
 /* A packet meets one fault at most. A damaged frame lacks a packet; docs/models.md has the rest. */
 #define LINK_COUNTERS(X)     \
@@ -25,7 +25,7 @@ struct link_tally {
 typedef int garbled_sink(void *context, const uint8_t *payload, size_t length, unsigned bit);
 
 struct links_config {
-    const struct settings *settings;
+    const struct model_settings *settings;
     uint64_t frames; /* of the spill */
     uint16_t spill;
     packet_sink *sink;

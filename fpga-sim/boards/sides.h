@@ -2,8 +2,8 @@
  * veto's and the calorimeter's. docs/models.md has their bits. */
 #pragma once
 
-#include "common/settings/settings.h"
 #include "fpga-sim/boards/boards.h"
+#include "fpga-sim/settings/board_settings.h"
 
 struct sides;
 

@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 #include "fpga-sim/boards/flaws.h"
 #include "fpga-sim/boards/sides.h"
+#include "fpga-sim/settings/models.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -117,8 +118,8 @@ static int run_hardware(struct spill *spill, struct beam *beam, const struct set
     enum { IP_AND_UDP_BYTES = 28 };
     void *context = spill->sinks->context;
     spill->links =
-        links_open(&(struct links_config){settings, beam->frames, extras->number, spill->sinks->packet,
-                                          extras->garbled, context, &extras->links});
+        links_open(&(struct links_config){models_of(settings), beam->frames, extras->number,
+                                          spill->sinks->packet, extras->garbled, context, &extras->links});
     spill->boards = boards_open(&(struct boards_config){
         .board_mask = spill->real_geometry.board_mask,
         .source = settings->network.source_id,
@@ -126,10 +127,10 @@ static int run_hardware(struct spill *spill, struct beam *beam, const struct set
         .payload_bytes_max = settings->network.mtu - IP_AND_UDP_BYTES,
         .sink = links_send,
         .context = spill->links,
-        .offsets_ns = settings->boards.board_offsets_ns.item,
+        .offsets_ns = models_of(settings)->boards.board_offsets_ns.item,
     });
     if (extras->mtp)
-        spill->sides = sides_open(&settings->boards, beam->config.seed, extras->mtp, context);
+        spill->sides = sides_open(&models_of(settings)->boards, beam->config.seed, extras->mtp, context);
     int status = send_frames(spill, beam);
     sides_close(spill->sides);
     boards_close(spill->boards);
@@ -145,17 +146,18 @@ int spill_generate(const struct beam_config *beam_config, const struct settings 
     spill->sinks = sinks;
     spill->extras = extras;
     spill->tally = tally;
-    spill->window_fine = builder_window_fine(settings->detector.merge_window_ns);
+    spill->window_fine = fine_of_ns(settings->detector.merge_window_ns);
     spill->real_geometry = *beam_config->geometry;
-    flaws_displace(&spill->real_geometry, &settings->boards);
+    flaws_displace(&spill->real_geometry, &models_of(settings)->boards);
 
     struct beam_config real_beam = *beam_config;
     real_beam.geometry = &spill->real_geometry;
     struct beam beam;
     beam_open(&beam, &real_beam);
-    int status = beam.frames > UINT32_MAX
-                     ? FAIL(ERANGE, "so many events at that rate outlast the frame counter")
-                     : flaws_open(&spill->flaws, settings, beam_config->geometry, !beam_config->given);
+    int status =
+        beam.frames > UINT32_MAX
+            ? FAIL(ERANGE, "so many events at that rate outlast the frame counter")
+            : flaws_open(&spill->flaws, models_of(settings), beam_config->geometry, !beam_config->given);
     if (!status)
         status = run_hardware(spill, &beam, settings, extras);
     beam_close(&beam);

@@ -16,7 +16,8 @@ static void *resolve(const struct nic *nic, uint64_t address, size_t bytes)
 
 static bool is_in_range(double value, const char *key)
 {
-    return value >= settings_spec(key)->min && value <= settings_spec(key)->max;
+    const struct value_spec *spec = settings_own_spec(key);
+    return value >= spec->min && value <= spec->max;
 }
 
 static bool is_sound(const struct card_setup *setup)
@@ -38,9 +39,7 @@ static void open_intake(struct nic *nic, const struct card_setup *setup, struct 
         .timeout_ns = setup->gather_timeout_ns,
     };
     struct intake *intake = &nic->intake;
-    intake_open(intake, ring, &assembling,
-                &(struct settings){.network.ip = setup->ip,
-                                   .detector.merge_window_ns = setup->merge_window_fine * FINE_NS});
+    intake_open(intake, ring, &assembling, setup->ip, setup->merge_window_fine * FINE_NS);
     intake->clock_ns = nic->config.clock_ns;
     intake->cells = RING_LOAD(ring->cells_written);
     intake->frames = RING_LOAD(ring->frames_written);

@@ -6,6 +6,7 @@
 #include "common/base/random.h"
 #include "fpga-sim/boards/link_timing.h"
 #include "fpga-sim/card/nic.h"
+#include "trigger/l0/events/intake.h"
 
 /* From the wire to the pipeline. */
 struct nic_packet {

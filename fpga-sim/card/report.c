@@ -1,11 +1,11 @@
 #include "fpga-sim/card/report.h"
 
 #include "common/base/json.h"
-#include "trigger/l0/summary.h"
+#include "common/base/text.h"
 
 static const char *grouped_at(const json_t *object, const char *key)
 {
-    return summary_count(count_at(object, key));
+    return count_text(count_at(object, key));
 }
 
 static void print_link(FILE *file, size_t index, const json_t *link)
@@ -42,7 +42,7 @@ void nic_report_print(FILE *file, const json_t *report)
         fprintf(file, "MTPs      %s sent, %s not\n", grouped_at(report, "mtps_sent"),
                 grouped_at(report, "mtps_unsent"));
     if (downs || number_at(report, "dma_stalls") || number_at(report, "resets"))
-        fprintf(file, "Faults    %s links down, %s DMA stalls, %s resets\n", summary_count(downs),
+        fprintf(file, "Faults    %s links down, %s DMA stalls, %s resets\n", count_text(downs),
                 grouped_at(report, "dma_stalls"), grouped_at(report, "resets"));
 
     fputs("Load    ", file);

@@ -4,6 +4,7 @@
 #include "dpdk-rx/port.h"
 #include "formats/wire/card_slot.h"
 #include "fpga-sim/card/nic.h"
+#include "fpga-sim/settings/models.h"
 #include "rt-config/thread.h"
 
 #include <string.h>
@@ -89,7 +90,7 @@ static int run_until_unplugged(struct server *server, int slot)
     if (!slot_give(slot, nic_registers(server->nic)))
         for (; !slot_is_empty(slot) && !server->service->interrupted(); clock_sleep_ns(NAP_NS))
             server->registers->counters.port_drops = port_drops(server->port);
-    json_decref(rt_stop(crew));
+    rt_stop(crew, NULL);
     server->next.length = server->working_since_ns = 0;
     return 0;
 }
@@ -119,8 +120,8 @@ static json_t *report_of(const struct server *server)
 static int serve_hosts(struct server *server, int listener, json_t **report)
 {
     const struct nic_service *service = server->service;
-    struct nic_config config = {&service->settings->card, .speed = service->speed, .epoch_ns = clock_ns(),
-                                .clock_ns = clock_ns};
+    struct nic_config config = {&models_of(service->settings)->card, .speed = service->speed,
+                                .epoch_ns = clock_ns(), .clock_ns = clock_ns};
     memcpy(config.mac, port_mac(server->port), MAC_BYTES);
     int status = nic_open(&server->nic, &config);
     if (status)
@@ -145,7 +146,7 @@ int nic_serve(const struct nic_service *service, json_t **report)
     const struct settings *settings = service->settings;
     if (settings->network.queues_log2)
         return FAIL(EINVAL, "the card has one queue: leave 'queues' at 1");
-    int listener = slot_listen(settings->card.card);
+    int listener = slot_listen(models_of(settings)->card.card);
     if (listener < 0)
         return listener;
     struct server server = {.service = service};

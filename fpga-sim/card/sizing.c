@@ -4,6 +4,7 @@
 #include "formats/wire/card_slot.h"
 #include "formats/wire/route.h"
 #include "fpga-sim/card/nic.h"
+#include "fpga-sim/settings/models.h"
 
 #include <string.h>
 
@@ -66,8 +67,8 @@ int nic_try_rate(const struct nic_trial *trial, double rate_hz, json_t **report)
     struct bench bench = {.route = route_of(&trial->settings->network)};
     struct shared_memory memory;
     int status = shared_memory_open(&memory, "warptrig-dma", sizeof(struct card_memory));
-    if (!status &&
-        !(status = nic_open(&bench.nic, &(struct nic_config){&trial->settings->card, .speed = 1}))) {
+    if (!status && !(status = nic_open(
+                         &bench.nic, &(struct nic_config){&models_of(trial->settings)->card, .speed = 1}))) {
         nic_plug(bench.nic, &memory);
         bench.ring = &((struct card_memory *)memory.base)->ring;
         bench.registers = nic_registers(bench.nic)->base;

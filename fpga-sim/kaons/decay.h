@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/physics/kinematics.h"
-#include "common/settings/kaon_settings.h"
+#include "fpga-sim/settings/kaon_settings.h"
 
 enum { DECAY_TRACKS_MAX = 3, DECAY_PHOTONS_MAX = 4 };
 

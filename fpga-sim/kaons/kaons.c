@@ -2,6 +2,7 @@
 
 #include "fpga-sim/kaons/detectors.h"
 #include "fpga-sim/kaons/products.h"
+#include "fpga-sim/settings/models.h"
 
 static const double region_start_mm = 105000, region_end_mm = 180000, kaon_life_mm = 3711;
 static const double beam_width_x_mm = 12, beam_width_y_mm = 7;
@@ -17,7 +18,7 @@ static const double branching_ratio[DECAY_HALO] = {
 
 struct kaon_model kaon_model_of(const struct settings *settings)
 {
-    return (struct kaon_model){settings->kaons, apparatus_of(settings)};
+    return (struct kaon_model){models_of(settings)->kaons, settings_apparatus(settings)};
 }
 
 static enum decay_channel draw_channel(const struct kaon_settings *settings, struct random *random)

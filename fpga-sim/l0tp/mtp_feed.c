@@ -1,6 +1,8 @@
 #include "fpga-sim/l0tp/mtp_feed.h"
 
-#include "cli/command.h"
+#include "common/base/error.h"
+#include "common/base/interrupt.h"
+#include "common/settings/settings.h"
 #include "dpdk-rx/port.h"
 #include "formats/wire/board.h"
 #include "pcap-replay/capture/capture.h"
@@ -78,7 +80,7 @@ static int receive(const struct mtp_feeds *feeds, struct feed *feed, struct udp_
 {
     struct port_packet *packet = &feed->received;
     bool is_last_burst = feeds->config.bursts && feed->burst >= feeds->config.bursts;
-    while (!command_interrupted()) {
+    while (!interrupt_came()) {
         port_free(packet, !!packet->buffer);
         *packet = (struct port_packet){0};
         bool came = port_receive(feed->port, 0, packet, 1);

@@ -1,6 +1,6 @@
 #include "fpga-sim/l0tp/summary.h"
 
-#include "trigger/l0/summary.h"
+#include "common/base/text.h"
 
 static double rate_hz(const struct l0tp_counts *counts, uint64_t count)
 {
@@ -54,11 +54,11 @@ static void print_inputs(FILE *file, const struct l0tp *l0tp)
     for (enum l0tp_input i = 0; i < L0TP_INPUTS; i++) {
         const struct l0tp_input_counts *input = &l0tp_counts(l0tp)->input[i];
         if (input->packets)
-            fprintf(file, row, value_choice_name(L0TP_INPUT_NAMES, i), summary_count(input->packets),
-                    summary_count(input->packets_missing),
-                    summary_count(input->packets_unread + input->packets_overflowed),
-                    summary_count(input->primitives), summary_count(input->primitives_late),
-                    summary_count(input->primitives_behind), summary_count(input->primitives_overwritten),
+            fprintf(file, row, value_choice_name(L0TP_INPUT_NAMES, i), count_text(input->packets),
+                    count_text(input->packets_missing),
+                    count_text(input->packets_unread + input->packets_overflowed),
+                    count_text(input->primitives), count_text(input->primitives_late),
+                    count_text(input->primitives_behind), count_text(input->primitives_overwritten),
                     l0tp_uses(l0tp, i) ? "" : "  (in no mask)");
     }
 }
@@ -72,16 +72,16 @@ void l0tp_summary_print(FILE *file, const struct l0tp *l0tp, const struct l0tp_s
     for (unsigned i = 0; i <= L0TP_CONTROL_MASK; i++)
         if (settings->mask[i].downscale)
             fprintf(file, "%-13s %10s %10s %10s %10.1f  %s\n", mask_name(i),
-                    summary_count(counts->mask[i].matched), summary_count(counts->mask[i].kept),
-                    summary_count(counts->mask[i].sent), rate_hz(counts, counts->mask[i].sent) / 1e3,
+                    count_text(counts->mask[i].matched), count_text(counts->mask[i].kept),
+                    count_text(counts->mask[i].sent), rate_hz(counts, counts->mask[i].sent) / 1e3,
                     settings->mask[i].text);
     fprintf(file, "\nTriggers      %s, or %.1f kHz, in %s frames of %s burst%s\n",
-            summary_count(counts->triggers), rate_hz(counts, counts->triggers) / 1e3,
-            summary_count(counts->frames), summary_count(counts->bursts), counts->bursts == 1 ? "" : "s");
+            count_text(counts->triggers), rate_hz(counts, counts->triggers) / 1e3, count_text(counts->frames),
+            count_text(counts->bursts), counts->bursts == 1 ? "" : "s");
     fprintf(file, "Dropped       %s in choke, %s in error, %s late, %s too near another\n",
-            summary_count(counts->dropped_choke), summary_count(counts->dropped_error),
-            summary_count(counts->dropped_late), summary_count(counts->dropped_spacing));
+            count_text(counts->dropped_choke), count_text(counts->dropped_error),
+            count_text(counts->dropped_late), count_text(counts->dropped_spacing));
     if (refused)
         fprintf(file, "Refused       %s datagrams that are no MTP of the seven sources\n",
-                summary_count(refused));
+                count_text(refused));
 }

@@ -5,6 +5,7 @@
 #include "formats/mep/srb.h"
 #include "formats/mep/tel62.h"
 #include "fpga-sim/kaons/detectors.h"
+#include "fpga-sim/settings/models.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +64,7 @@ struct readout *readout_open(const struct settings *settings, const struct geome
         set_up(&readout->rich[i], MEP_SOURCE_RICH, i, TEL62_FIRST_SLOT, TEL62_SLOTS);
     for (unsigned i = 0; i < STRAW_BOARDS; i++)
         set_up(&readout->straws[i], MEP_SOURCE_STRAW, i, -STRAW_PERIODS_BEFORE, STRAW_PERIODS);
-    const struct value_numbers *offsets_ns = &settings->boards.board_offsets_ns;
+    const struct value_numbers *offsets_ns = &models_of(settings)->boards.board_offsets_ns;
     for (unsigned i = 0; i < MIN(offsets_ns->count, BOARDS_MAX); i++)
         readout->rich[i].offset_fine = lround(offsets_ns->item[i] / FINE_NS);
     return readout;

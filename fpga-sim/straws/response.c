@@ -28,7 +28,7 @@ struct segment {
 
 struct straw_model straw_model_of(const struct settings *settings)
 {
-    return (struct straw_model){settings->straws, apparatus_of(settings)};
+    return (struct straw_model){settings->straws, settings_apparatus(settings)};
 }
 
 static void add_pulse(struct pulses *pulses, int channel, double start_ns, double end_ns)

@@ -1,6 +1,6 @@
 #include "fpga-sim/traffic/answers.h"
 
-#include "cli/sim_boards.h"
+#include "common/base/interrupt.h"
 #include "formats/wire/mtp.h"
 #include "fpga-sim/readout/packer.h"
 
@@ -55,7 +55,7 @@ static int answer_before(struct burst *burst, int64_t time_fine)
     struct l0tp_trigger trigger;
     int status;
     while ((status = triggers_next(burst->triggers, time_fine, &trigger)) > 0)
-        if ((status = command_interrupted() ? -ECANCELED : answer(burst, &trigger)))
+        if ((status = interrupt_came() ? -ECANCELED : answer(burst, &trigger)))
             break;
     return status;
 }
@@ -75,7 +75,7 @@ static void take_particle(void *context, const struct particle *in_lap)
 static int drop_l0_packet(void *context, const uint8_t *payload, size_t length)
 {
     (void)payload, (void)length;
-    return command_interrupted() ? -ECANCELED : ((struct burst *)context)->status;
+    return interrupt_came() ? -ECANCELED : ((struct burst *)context)->status;
 }
 
 static void count_frame(void *context, const struct spill_tally *so_far)

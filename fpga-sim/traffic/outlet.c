@@ -1,5 +1,6 @@
 #include "fpga-sim/traffic/outlet.h"
 
+#include "common/base/interrupt.h"
 #include "formats/events/event_file.h"
 #include "formats/mep/mep.h"
 #include "formats/mep/sources.h"
@@ -41,7 +42,7 @@ static void advance(struct outlet *outlet, int64_t time_ns)
     if (!outlet->port)
         return;
     int64_t early_ns;
-    while ((early_ns = outlet->now_ns - clock_ns()) > 0 && !command_interrupted())
+    while ((early_ns = outlet->now_ns - clock_ns()) > 0 && !interrupt_came())
         clock_sleep_ns(MIN(early_ns, LONG_NAP_NS));
     outlet->behind_ns = MAX(outlet->behind_ns, -early_ns);
 }

@@ -1,5 +1,6 @@
 #include "fpga-sim/traffic/traffic.h"
 
+#include "fpga-sim/settings/models.h"
 #include "trigger/files/source.h"
 
 #include <stdlib.h>
@@ -90,7 +91,7 @@ int traffic_generate_with(const struct traffic_options *options, uint64_t events
                                options->seed + extras->number,
                                events,
                                .rate_hz = options->rate_hz,
-                               .kaons = beam_has_kaons(&settings->kaons) ? &kaons : NULL};
+                               .kaons = beam_has_kaons(&models_of(settings)->kaons) ? &kaons : NULL};
     if (!options->from[0])
         return spill_generate(&beam, settings, sinks, extras, tally);
     if (beam.kaons)

@@ -1,7 +1,8 @@
 /* The flags that say what the boards see, and the spill that they describe.  */
 #pragma once
 
-#include "cli/command.h"
+#include "common/base/error.h"
+#include "common/settings/settings.h"
 #include "fpga-sim/boards/spill.h"
 
 struct traffic_options {
@@ -44,4 +45,16 @@ static inline int traffic_generate(const struct traffic_options *options, uint64
 static inline uint64_t traffic_file_events(const struct traffic_options *options)
 {
     return options->events || options->from[0] ? options->events : 100000;
+}
+
+/* A spill that is sent live is held in memory, so a long one is made of equal laps. */
+static inline uint64_t boards_lap_events_max(const struct traffic_options *traffic)
+{
+    enum { LAP_EVENTS_MAX = 1000000, LAP_FRAMES_MAX = 1 << 20 };
+    return MIN(LAP_EVENTS_MAX, traffic->rate_hz * LAP_FRAMES_MAX * FRAME_NS / NS_PER_S);
+}
+
+static inline uint64_t boards_live_laps(const struct traffic_options *traffic)
+{
+    return MAX(howmany(traffic_file_events(traffic), boards_lap_events_max(traffic)), 1);
 }

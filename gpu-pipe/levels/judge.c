@@ -17,7 +17,7 @@ static bool names_mask(const struct menu *menu, unsigned mask)
 int judge_make(struct judge *judge, const struct settings *settings)
 {
     struct judge made = {0};
-    int status = menu_make(&made.menu, settings, MENU_L2);
+    int status = settings_menu(&made.menu, settings, MENU_L2);
     if (status)
         return status;
     for (unsigned line = 0; line < MENU_LINES; line++)

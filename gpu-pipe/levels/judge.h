@@ -9,7 +9,7 @@ struct judge {
     uint32_t sample_masks; /* bit L0TP_CONTROL_MASK among them */
 };
 
-/* Fails as menu_make() does, and then changes nothing. */
+/* Fails as settings_menu() does, and then changes nothing. */
 int judge_make(struct judge *judge, const struct settings *settings);
 
 /* Completes a verdict that has its candidates, or none if the event has a flaw. */

@@ -38,7 +38,7 @@ static int set_physics(struct levels *levels, const struct settings *settings)
         return status;
     tracker_close(levels->tracker);
     levels->tracker = tracker;
-    levels->matcher.apparatus = apparatus_of(settings);
+    levels->matcher.apparatus = settings_apparatus(settings);
     levels->physics = settings->physics;
     return 0;
 }

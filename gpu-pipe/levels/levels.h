@@ -51,7 +51,7 @@ void levels_close(struct levels *levels);
 enum backend levels_backend(const struct levels *levels);
 
 /* Takes the accept lines, the L0 masks and [physics] from these settings, between two runs. Fails as
- * menu_make() and tracker_open() do, and then changes nothing. */
+ * settings_menu() and tracker_open() do, and then changes nothing. */
 int levels_reload(struct levels *levels, const struct settings *settings);
 
 /* Fails for settings that levels_reload() would refuse. */

@@ -33,7 +33,7 @@ struct track_ring {
 
 void matcher_open(struct matcher *matcher, const struct settings *settings, const struct geometry *geometry)
 {
-    matcher->apparatus = apparatus_of(settings);
+    matcher->apparatus = settings_apparatus(settings);
     finder_tables_make(&matcher->tables, &settings->finder, geometry);
     matcher->burst_ns = 1.5 * matcher->tables.time_gap_fine * FINE_NS;
 }

@@ -104,7 +104,7 @@ int pipe_open(struct pipe **opened, const struct pipe_config *config)
     struct menu *menu = new_menu(pipe);
     pipe->menus[0] = pipe->menus[1] = menu;
     if (!status)
-        status = menu_make(menu, config->settings, MENU_L0);
+        status = settings_menu(menu, config->settings, MENU_L0);
     if (!status)
         status = deal_gpus(config, gpu_of_ring);
     if (!status)

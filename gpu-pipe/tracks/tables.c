@@ -1,7 +1,6 @@
 #include "gpu-pipe/tracks/tables.h"
 
 #include "common/base/error.h"
-#include "common/settings/settings.h"
 
 #include <string.h>
 
@@ -124,7 +123,7 @@ int tracker_tables_make(struct tracker_tables *tables, const struct settings *se
         return FAIL(EINVAL,
                     "kick_gev is %g, but the tracker needs a kick of at least %g GeV/c to measure momenta",
                     settings->physics.kick_gev, KICK_MIN_GEV);
-    tables->apparatus = apparatus_of(settings);
+    tables->apparatus = settings_apparatus(settings);
     tables->window_ns = straws->track_window_ns;
     tables->inverse_resolution_mm = 1 / hypot(straws->straw_resolution_mm, RESOLUTION_MIN_MM);
     tables->pair_slack_mm = PAIR_SIGMAS * M_SQRT2 / tables->inverse_resolution_mm;

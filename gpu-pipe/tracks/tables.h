@@ -2,6 +2,7 @@
  * Positions across a view count from the centre of its gap, and z from the magnet. */
 #pragma once
 
+#include "common/settings/settings.h"
 #include "common/straws/straws.h"
 
 #include <stdalign.h>

@@ -1,5 +1,6 @@
 #include "formats/csv/geometry_csv.h"
 #include "fpga-sim/boards/flaws.h"
+#include "fpga-sim/settings/models.h"
 #include "tests/support/mtp_spills.h"
 
 #include <stdlib.h>
@@ -27,8 +28,8 @@ static void assert_offsets_are_recovered(void)
         const struct tube *tube = &found.tube[channel];
         if (tube->state != TUBE_LIVE)
             continue;
-        double error_ns = tube->t0_ns - flaws_channel_offset_ns(&settings, channel) -
-                          settings.boards.board_offsets_ns.item[channel / BOARD_CHANNELS];
+        double error_ns = tube->t0_ns - flaws_channel_offset_ns(models_of(&settings), channel) -
+                          models_of(&settings)->boards.board_offsets_ns.item[channel / BOARD_CHANNELS];
         sum_ns += error_ns;
         squares += error_ns * error_ns;
         least_ns = fmin(least_ns, error_ns);

@@ -1,5 +1,6 @@
 #include "common/base/random.h"
 #include "common/settings/settings.h"
+#include "fpga-sim/settings/models.h"
 #include "tests/support/support.h"
 
 static struct apparatus apparatus_with(const char *key, const char *value)
@@ -8,7 +9,7 @@ static struct apparatus apparatus_with(const char *key, const char *value)
     settings_default(&settings);
     if (key)
         assert_int_equal(settings_set(&settings, key, value), 0);
-    return apparatus_of(&settings);
+    return settings_apparatus(&settings);
 }
 
 static union quantities of_ring(struct apparatus apparatus, float x_mm, float y_mm, float radius_mm)

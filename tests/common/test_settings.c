@@ -1,5 +1,6 @@
 #include "common/base/error.h"
 #include "common/settings/settings.h"
+#include "fpga-sim/settings/models.h"
 #include "tests/support/support.h"
 
 #include <stdlib.h>
@@ -128,14 +129,14 @@ static void the_manual_lists_every_key_with_its_default(void **state)
     char *keys = run_ok("sed -n 's/ = .*//p' all.ini").out;
     assert_contains(keys, "deadline_us\n");
     for (char *key; *(key = strsep(&keys, "\n"));) {
-        const struct value_spec *spec = settings_spec(key);
+        const struct value_spec *spec = settings_spec(&settings, key);
         const char *cell = strstr(manual, text("\n| `%s`", key)),
                    *initial = spec->initial ? spec->initial : "";
         cell = cell ? cell : strstr(manual, text(", `%s`", key));
         const char *wanted = text(*initial ? "| %s |" : "|%s |", initial);
         if (!cell || strncmp(strchr(cell + 2, '|'), wanted, strlen(wanted)) != 0)
-            fail_msg("docs/settings.md needs, under [%s]:\n| `%s` %s %s |", settings_section(key), key,
-                     wanted, spec->help);
+            fail_msg("docs/settings.md needs, under [%s]:\n| `%s` %s %s |",
+                     settings_section_name(&settings, key), key, wanted, spec->help);
     }
 }
 

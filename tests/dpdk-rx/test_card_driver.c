@@ -1,8 +1,10 @@
 /* The driver and the card's states, through registers and rings alone. */
 #include "cli/command.h"
 #include "common/base/error.h"
+#include "common/base/interrupt.h"
 #include "formats/wire/card_slot.h"
 #include "formats/wire/route.h"
+#include "fpga-sim/settings/models.h"
 #include "tests/support/card_rig.h"
 
 #include <string.h>
@@ -121,7 +123,7 @@ static void a_bad_setup_halts_the_card_until_it_is_reset(void **state)
         assert_int_equal(rig.registers->error, i < 3 ? CARD_BAD_ADDRESS : CARD_BAD_SETUP);
     }
     assert_int_equal(rig_books().port_drops, COUNT_OF(bad));
-    assert_int_equal(card_start(rig.card, command_interrupted), -EPROTO);
+    assert_int_equal(card_start(rig.card, interrupt_came), -EPROTO);
     assert_contains(error_message(), "refuses its setup");
     rig_close();
 }
@@ -131,7 +133,7 @@ static void another_version_is_refused(void **state)
     rig_open_host("");
     rig_insert_card();
     rig.registers->version++;
-    assert_int_equal(card_start(rig.card, command_interrupted), -EPROTO);
+    assert_int_equal(card_start(rig.card, interrupt_came), -EPROTO);
     assert_contains(error_message(), "version 2");
     assert_int_equal(rig.registers->control, CARD_RESET);
     rig_close();
@@ -141,7 +143,7 @@ static void every_reset_is_noticed_and_survived(void **state)
 {
     card_rig_open("card_reset_chance=0.02");
     send_frames(400);
-    rig.settings.card.card_reset_chance = 0;
+    models_of(&rig.settings)->card.card_reset_chance = 0;
     send_frames(3);
     assert_in_range(rig.registers->counters.resets, 3, 20);
     assert_int_equal(driver_count("resets_noticed"), rig.registers->counters.resets);

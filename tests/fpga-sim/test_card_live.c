@@ -3,6 +3,7 @@
 #include "common/base/json.h"
 #include "dpdk-rx/port.h"
 #include "formats/wire/mtp.h"
+#include "fpga-sim/settings/models.h"
 #include "pcap-replay/capture/capture.h"
 #include "tests/support/support.h"
 

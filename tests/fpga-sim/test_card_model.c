@@ -1,5 +1,6 @@
 /* The card's timing and faults, against figures worked out from the standards. */
 #include "common/base/json.h"
+#include "fpga-sim/settings/models.h"
 #include "tests/support/card_rig.h"
 
 #include <math.h>
@@ -156,7 +157,7 @@ static uint64_t frames_lost_to_a_link(unsigned seed)
 {
     card_rig_open(text("card_link_down_chance=0.005 card_link_down_us=48 card_seed=%u", seed));
     send_frames(3000, 5000);
-    rig.settings.card.card_link_down_chance = 0;
+    models_of(&rig.settings)->card.card_link_down_chance = 0;
     send_frames(20, 5000);
     assert_every_packet_is_counted();
     uint64_t lost = rig.frames_sent - rig.ring->frames_written;

@@ -2,6 +2,7 @@
  * their covariant form. */
 #include "fpga-sim/kaons/detectors.h"
 #include "fpga-sim/rich/beam.h"
+#include "fpga-sim/settings/models.h"
 #include "fpga-sim/straws/response.h"
 #include "tests/support/support.h"
 
@@ -60,7 +61,7 @@ static void choose(const char *channel, bool is_nominal)
     settings_default(&settings);
     assert_int_equal(settings_set(&settings, "decay", channel), 0);
     if (is_nominal)
-        settings.kaons.beam_spread = settings.kaons.beam_divergence_mrad = 0;
+        models_of(&settings)->kaons.beam_spread = models_of(&settings)->kaons.beam_divergence_mrad = 0;
     model = kaon_model_of(&settings);
     draws.state = 1;
 }

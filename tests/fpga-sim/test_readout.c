@@ -3,6 +3,7 @@
 #include "formats/mep/tel62.h"
 #include "formats/mep/unpack.h"
 #include "fpga-sim/readout/packer.h"
+#include "fpga-sim/settings/models.h"
 #include "tests/support/support.h"
 
 #include <stdlib.h>
@@ -79,7 +80,8 @@ static void rich_boards_hold_five_periods_and_the_levels_take_one(void **state)
 
 static void a_late_board_shows_an_earlier_particle(void **state)
 {
-    settings.boards.board_offsets_ns = (struct value_numbers){.count = 2, .item = {0, 5000 * FINE_NS}};
+    models_of(&settings)->boards.board_offsets_ns =
+        (struct value_numbers){.count = 2, .item = {0, 5000 * FINE_NS}};
     readout_close(readout);
     readout = readout_open(&settings, &geometry, 1);
     add_particle(-5000, 511, 2, false);

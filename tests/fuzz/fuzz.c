@@ -5,6 +5,7 @@
 #include "formats/csv/geometry_csv.h"
 #include "formats/csv/truth_csv.h"
 #include "formats/mep/unpack.h"
+#include "fpga-sim/settings/models.h"
 #include "gpu-pipe/levels/levels.h"
 #include "trigger/files/source.h"
 #include "trigger/l0/events/intake.h"
@@ -51,7 +52,7 @@ static void fuzz_board_stream(const uint8_t *data, size_t size)
     struct assembler_config config = assembler_config_of(&settings, &geometry);
     config.board_mask = 3;
     config.timeout_ns = 8;
-    intake_open(&intake, ring, &config, &settings);
+    intake_open(&intake, ring, &config, settings.network.ip, settings.detector.merge_window_ns);
 
     uint64_t packets = 0;
     for (struct board_header header; size >= sizeof(header); packets++) {
@@ -72,7 +73,7 @@ static void fuzz_board_stream(const uint8_t *data, size_t size)
     intake_close(&intake);
 }
 
-static void judge_events(struct mep_builder *builder, struct mep_books *books, int64_t now_ns)
+static void judge_events(struct mep_builder *builder, struct books *books, int64_t now_ns)
 {
     static uint8_t meps[MEP_SOURCES_MAX * MEP_BYTES_MAX];
     static struct unpacker unpacker;
@@ -102,7 +103,7 @@ static void fuzz_meps(const uint8_t *data, size_t size)
 {
     static struct mep_sources sources;
     require(sources.count || !mep_sources_parse(&sources, settings.farm.sources, &geometry));
-    struct mep_books books = {0};
+    struct books books = {0};
     struct mep_builder_config config = {.sources = &sources,
                                         .window_events = 8192,
                                         .window_bytes = 1 << 20,
@@ -116,7 +117,7 @@ static void fuzz_meps(const uint8_t *data, size_t size)
     }
     mep_builder_flush(builder);
     judge_events(builder, &books, books.packets_in);
-    require(mep_books_balance(&books));
+    require(books_balance(&books));
     mep_builder_close(builder);
 }
 

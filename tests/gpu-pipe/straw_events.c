@@ -2,6 +2,7 @@
 
 #include "bench/stopwatch.h"
 #include "common/base/error.h"
+#include "fpga-sim/settings/models.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 /* What holds for every row of FINDERS, on every back end. */
 #include "fpga-sim/rich/rich.h"
+#include "fpga-sim/settings/models.h"
 #include "gpu-pipe/finders/cpu.h"
 #include "gpu-pipe/finders/finder.h"
 #include "gpu-pipe/finders/points/list.h"

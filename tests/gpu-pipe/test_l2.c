@@ -1,6 +1,7 @@
 /* L2 by itself: rings drawn around given tracks, and the verdicts on given candidates. */
 #include "common/base/error.h"
 #include "formats/wire/mtp.h"
+#include "fpga-sim/settings/models.h"
 #include "gpu-pipe/levels/judge.h"
 #include "gpu-pipe/levels/match.h"
 #include "tests/support/support.h"
@@ -127,7 +128,8 @@ static void what_is_not_measured_says_so(void **state)
 }
 
 /* Of an event with a track of 20 GeV/c and one of 50. */
-static struct level_verdict verdict_of(uint32_t number, struct l0tp_trigger trigger, enum event_flaw flaw)
+static struct level_verdict level_verdict_of(uint32_t number, struct l0tp_trigger trigger,
+                                             enum event_flaw flaw)
 {
     struct judge judge;
     assert_int_equal(judge_make(&judge, &settings), 0);
@@ -148,8 +150,8 @@ static void lines_are_downscaled_by_event_number_and_may_name_a_mask(void **stat
     set("accept1", "none: momentum_gev 30..40");
     set("accept2", "fast: momentum_gev 40.. /7");
     set("accept7", "third: l0_mask 3, tracks 2");
-    assert_int_equal(verdict_of(14, ON_MASKS(0), EVENT_WHOLE).lines, 0x05);
-    struct level_verdict verdict = verdict_of(15, ON_MASKS(0x1a), EVENT_WHOLE);
+    assert_int_equal(level_verdict_of(14, ON_MASKS(0), EVENT_WHOLE).lines, 0x05);
+    struct level_verdict verdict = level_verdict_of(15, ON_MASKS(0x1a), EVENT_WHOLE);
     assert_true(verdict.matched == 0x85 && verdict.lines == 0x81 && verdict.candidate[0].l0_mask == 1);
 }
 
@@ -160,19 +162,19 @@ static void what_cannot_or_should_not_be_judged_is_kept(void **state)
     set("mask2", "rich /100");
     struct l0tp_trigger control = {.word = L0TP_CONTROL}, unjudged = ON_MASKS(1);
     unjudged.id[L0TP_RICH] = PRIMITIVE_ALWAYS | PRIMITIVE_UNJUDGED;
-    struct level_verdict plain = verdict_of(1, ON_MASKS(2), EVENT_WHOLE),
-                         sample = verdict_of(1, ON_MASKS(6), EVENT_WHOLE);
+    struct level_verdict plain = level_verdict_of(1, ON_MASKS(2), EVENT_WHOLE),
+                         sample = level_verdict_of(1, ON_MASKS(6), EVENT_WHOLE);
     assert_true(!level_accepts(&plain) && level_accepts(&sample) && sample.pass == PASS_SAMPLE);
-    assert_int_equal(verdict_of(1, control, EVENT_WHOLE).pass, PASS_SAMPLE);
-    assert_int_equal(verdict_of(1, unjudged, EVENT_WHOLE).pass, PASS_UNJUDGED);
-    assert_int_equal(verdict_of(1, control, EVENT_INCOMPLETE).pass, PASS_INCOMPLETE);
-    assert_int_equal(verdict_of(1, ON_MASKS(2), EVENT_TOO_LARGE).pass, PASS_TOO_LARGE);
-    assert_int_equal(verdict_of(1, (struct l0tp_trigger){.word = L0TP_CHOKE_ON}, EVENT_INCOMPLETE).pass,
+    assert_int_equal(level_verdict_of(1, control, EVENT_WHOLE).pass, PASS_SAMPLE);
+    assert_int_equal(level_verdict_of(1, unjudged, EVENT_WHOLE).pass, PASS_UNJUDGED);
+    assert_int_equal(level_verdict_of(1, control, EVENT_INCOMPLETE).pass, PASS_INCOMPLETE);
+    assert_int_equal(level_verdict_of(1, ON_MASKS(2), EVENT_TOO_LARGE).pass, PASS_TOO_LARGE);
+    assert_int_equal(level_verdict_of(1, (struct l0tp_trigger){.word = L0TP_CHOKE_ON}, EVENT_INCOMPLETE).pass,
                      PASS_SPECIAL);
 
     set("accept1", "refined: l0_mask 2, tracks 3 | l0_mask 16, tracks 3");
-    assert_int_equal(verdict_of(1, ON_MASKS(6), EVENT_WHOLE).pass, PASS_NONE);
-    assert_int_equal(verdict_of(1, control, EVENT_WHOLE).pass, PASS_NONE);
+    assert_int_equal(level_verdict_of(1, ON_MASKS(6), EVENT_WHOLE).pass, PASS_NONE);
+    assert_int_equal(level_verdict_of(1, control, EVENT_WHOLE).pass, PASS_NONE);
 }
 
 int main(void)

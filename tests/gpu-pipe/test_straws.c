@@ -1,4 +1,5 @@
 /* The spectrometer's geometry, and the model of its response. */
+#include "fpga-sim/settings/models.h"
 #include "fpga-sim/straws/response.h"
 #include "tests/support/support.h"
 

@@ -1,6 +1,7 @@
 /* The straw tracker on the CPU. */
 #include "common/base/error.h"
 #include "common/base/json.h"
+#include "fpga-sim/settings/models.h"
 #include "gpu-pipe/finders/cpu.h"
 #include "gpu-pipe/tracks/tables.h"
 #include "tests/gpu-pipe/straw_events.h"
@@ -46,7 +47,7 @@ static struct event_tracks tracks_of_hits(unsigned count)
 /* In straws that neither blur nor scatter, nor make noise. */
 static struct event_tracks tracks_of(const struct charged_particle *particles, size_t count)
 {
-    struct straw_model model = {{.straw_efficiency = 1}, apparatus_of(&settings)};
+    struct straw_model model = {{.straw_efficiency = 1}, settings_apparatus(&settings)};
     return tracks_of_hits(straw_response(&model, &(struct random){1}, particles, count, 77, hits));
 }
 

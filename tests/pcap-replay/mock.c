@@ -2,6 +2,7 @@
 
 #include "dpdk-rx/port.h"
 #include "formats/wire/mtp.h"
+#include "fpga-sim/settings/models.h"
 #include "tests/support/captures.h"
 
 #include <signal.h>

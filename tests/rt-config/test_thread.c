@@ -58,7 +58,8 @@ static void live_threads_have_the_planned_core_and_policy(void **state)
     char *status = read_file(text("/proc/self/task/%d/status", await_poll(&thread)), NULL);
     char *stat = read_file(text("/proc/self/task/%d/stat", thread), NULL);
     char *own_status = read_file("/proc/thread-self/status", NULL);
-    json_t *report = rt_stop(crew);
+    struct rt_threads report;
+    rt_stop(crew, &report);
 
     assert_contains(status, "Name:\trx0\n");
     assert_contains(status, allowed_line(polled));
@@ -68,9 +69,8 @@ static void live_threads_have_the_planned_core_and_policy(void **state)
         strsep(&stat, " ");
     assert_int_equal(strtol(stat, &stat, 10), 7);
     assert_int_equal(strtol(stat, NULL, 10), SCHED_FIFO);
-    assert_string_equal(text_at(json_array_get(report, 0), "policy"), "fifo");
-    assert_int_equal(json_at(json_array_get(report, 0), "core"), plan.core[0]);
-    json_decref(report);
+    assert_true(report.thread[0].is_fifo);
+    assert_int_equal(report.thread[0].core, plan.core[0]);
 }
 
 static void tasks_take_turns_on_one_core(void **state)
@@ -81,11 +81,11 @@ static void tasks_take_turns_on_one_core(void **state)
     struct rt_crew *crew;
     assert_int_equal(rt_start(&crew, &plan, tasks, 2), 0);
     assert_int_equal(await_poll(&thread[0]), await_poll(&thread[1]));
-    json_t *report = rt_stop(crew);
-    assert_int_equal(json_array_size(report), 1);
-    assert_string_equal(text_at(json_array_get(report, 0), "tasks"), "rx0+tx");
-    assert_string_equal(text_at(json_array_get(report, 0), "policy"), "other");
-    json_decref(report);
+    struct rt_threads report;
+    rt_stop(crew, &report);
+    assert_int_equal(report.count, 1);
+    assert_string_equal(report.thread[0].tasks, "rx0+tx");
+    assert_false(report.thread[0].is_fifo);
 }
 
 static void a_second_process_plans_around_the_first(void **state)

@@ -2,6 +2,7 @@
 
 #include "formats/wire/card_slot.h"
 #include "formats/wire/route.h"
+#include "fpga-sim/settings/models.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -21,7 +22,8 @@ void rig_open_host(const char *settings)
     char *rest = text("card=test-%d %s", getpid(), settings);
     for (const char *key; (key = strsep(&rest, "=")) && rest;)
         assert_int_equal(settings_set(&rig.settings, key, strsep(&rest, " ")), 0);
-    assert_int_equal(card_open(&rig.card, &rig.settings, &rig.geometry, 1), 0);
+    assert_int_equal(
+        card_open(&rig.card, models_of(&rig.settings)->card.card, &rig.settings, &rig.geometry, 1), 0);
     rig.ring = card_ring(rig.card);
 }
 
@@ -33,10 +35,11 @@ static void supervise(void)
 
 void rig_insert_card(void)
 {
-    struct nic_config config = {&rig.settings.card, {2, 0, 0, 0, 0, 7}, .speed = 1, .clock_ns = rig_clock_ns};
+    struct nic_config config = {
+        &models_of(&rig.settings)->card, {2, 0, 0, 0, 0, 7}, .speed = 1, .clock_ns = rig_clock_ns};
     assert_int_equal(nic_open(&rig.nic, &config), 0);
     rig.registers = nic_registers(rig.nic)->base;
-    rig.listener = slot_listen(rig.settings.card.card);
+    rig.listener = slot_listen(models_of(&rig.settings)->card.card);
     supervise();
     rig.slot = slot_accept(rig.listener);
     assert_int_equal(slot_take(rig.slot, &rig.memory), 0);
@@ -111,6 +114,6 @@ size_t rig_send_frame(unsigned events, unsigned hits_an_event)
 struct books rig_books(void)
 {
     struct books books = {0};
-    card_add_books(rig.card, &books);
+    books_add_card(&books, rig.card);
     return books;
 }

@@ -4,6 +4,7 @@
 #include "dpdk-rx/card.h"
 #include "fpga-sim/card/nic.h"
 #include "tests/support/support.h"
+#include "trigger/l0/datapath.h"
 
 struct rig {
     struct settings settings;

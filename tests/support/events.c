@@ -2,6 +2,7 @@
 
 #include "formats/events/m2egp.h"
 #include "fpga-sim/rich/rich.h"
+#include "fpga-sim/settings/models.h"
 
 enum { EVENTS_MAX = 40000, HITS_MAX = 1000000, EVENTS_A_READ = 7 };
 

@@ -1,6 +1,7 @@
 #include "tests/support/l0_rig.h"
 
 #include "common/base/error.h"
+#include "fpga-sim/settings/models.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +10,9 @@ static struct rig the_rig;
 
 static void rig_close(struct rig *rig)
 {
-    pipe_close(rig->pipe);
-    for (unsigned queue = 0; queue < rig->route.queues; queue++) {
-        intake_close(&rig->intake[queue]);
-        ring_close(rig->rings[queue]);
-    }
+    static struct trigger_summary summary;
+    if (rig->level0)
+        trigger_stop(&rig->level0->trigger, -ECANCELED, &summary);
     free(rig->packets);
     free(rig->answers);
     memset(rig, 0, sizeof(*rig));
@@ -36,29 +35,38 @@ static void keep_spill(void *context, const struct spill_log *log)
     rig->spills[rig->spill_count++] = *log;
 }
 
-static void open_trigger(struct rig *rig, unsigned queues)
+static void keep_answer(void *context, uint16_t spill, int64_t now_ns, const uint8_t *payload, size_t length)
 {
-    struct assembler_config assembling = assembler_config_of(&rig->settings, &rig->geometry);
-    assembling.queues = queues;
-    assembling.timeout_ns = 250000;
-    struct answerer_config answering = {
-        .queues = queues,
-        .frame_ns = FRAME_NS,
-        .deadline_ns = 500000,
-        .spill_frames = rig->frames + 100,
-        .spill_ended = keep_spill,
-        .context = rig,
-    };
-    struct pipe_config pipe = {.ring_count = queues, .settings = &rig->settings, .geometry = &rig->geometry};
-    for (unsigned queue = 0; queue < queues; queue++) {
-        assert_int_equal(ring_open(&rig->rings[queue]), 0);
-        answering.rings[queue] = pipe.rings[queue] = rig->rings[queue];
-        assembling.queue = queue;
-        intake_open(&rig->intake[queue], rig->rings[queue], &assembling, &rig->settings);
+    struct rig *rig = context;
+    struct mtp_header header;
+    struct primitive primitives[MTP_PRIMITIVES_MAX];
+    assert_true(mtp_decode(payload, length, &header, primitives));
+    struct answer answer = {.frame = header.frame, .time_ns = now_ns};
+    for (const struct primitive *primitive = primitives; primitive < primitives + header.count; primitive++) {
+        assert_int_equal(primitive->frame, header.frame);
+        if (primitive->id & PRIMITIVE_FRAME_UNJUDGED)
+            answer.frame_unjudged = true;
+        else
+            ++*(primitive->id & PRIMITIVE_UNJUDGED ? &answer.unjudged : &answer.judged);
+        answer.digest = answer.digest * 1000003 + ((uint32_t)primitive->id << 16 | primitive->time_fine);
     }
-    answerer_open(&rig->answerer, &answering);
-    assert_int_equal(pipe_open(&rig->pipe, &pipe), 0);
-    assert_int_equal(pipe_start(rig->pipe, 1), 0);
+    if (powerof2(rig->answer_count + 1))
+        rig->answers = reallocate(rig->answers, 2 * (rig->answer_count + 1), sizeof(answer));
+    rig->answers[rig->answer_count++] = answer;
+}
+
+static void open_trigger(struct rig *rig)
+{
+    rig->settings.trigger.spill_s = (rig->frames + 99.5) * FRAME_NS / NS_PER_S;
+    struct trigger_config config = {&rig->settings, &rig->geometry, .speed = 1, .take_answer = keep_answer,
+                                    .context = rig};
+    struct trigger *trigger;
+    assert_int_equal(trigger_start(&trigger, &level0_steps, &config), 0);
+    rig->level0 = (struct level0 *)trigger;
+    rig->level0->offline_now_ns = NS_PER_S;
+    rig->answerer = &rig->level0->datapath->transmitter.answerer;
+    rig->answerer->config.spill_ended = keep_spill;
+    rig->answerer->config.context = rig;
 }
 
 struct rig *rig_open_boards(unsigned queues, uint32_t frames, double rate_hz, uint32_t board_mask)
@@ -77,7 +85,6 @@ struct rig *rig_open_boards(unsigned queues, uint32_t frames, double rate_hz, ui
     geometry_finish(&rig->geometry);
     rig->route = route_of(&rig->settings.network);
     rig->frames = frames;
-    rig->now_ns = NS_PER_S;
     rig->finder_polls = UINT_MAX;
 
     struct beam_config beam = {
@@ -91,7 +98,7 @@ struct rig *rig_open_boards(unsigned queues, uint32_t frames, double rate_hz, ui
     struct spill_sinks sinks = {.packet = keep_packet, .context = rig};
     assert_int_equal(spill_generate(&beam, &rig->settings, &sinks, &(struct spill_extras){0}, &rig->truth),
                      0);
-    open_trigger(rig, queues);
+    open_trigger(rig);
     return rig;
 }
 
@@ -117,8 +124,9 @@ size_t rig_wrap(const struct rig *rig, const struct packet *packet, uint8_t byte
 void rig_send_bytes(struct rig *rig, unsigned queue, const uint8_t *bytes, size_t length)
 {
     struct udp_datagram datagram;
-    intake_packet(&rig->intake[queue], bytes, length, rig->now_ns, &datagram);
-    intake_poll(&rig->intake[queue], rig->now_ns);
+    intake_packet(&rig->level0->datapath->receiver[queue].intake, bytes, length, rig->level0->offline_now_ns,
+                  &datagram);
+    intake_poll(&rig->level0->datapath->receiver[queue].intake, rig->level0->offline_now_ns);
 }
 
 void rig_send(struct rig *rig, const struct packet *packet)
@@ -128,43 +136,17 @@ void rig_send(struct rig *rig, const struct packet *packet)
     rig_send_bytes(rig, packet->header.frame % rig->route.queues, bytes, length);
 }
 
-static void keep_answer(struct rig *rig, const uint8_t *payload, size_t length)
-{
-    struct mtp_header header;
-    struct primitive primitives[MTP_PRIMITIVES_MAX];
-    assert_true(mtp_decode(payload, length, &header, primitives));
-    struct answer answer = {.frame = header.frame, .time_ns = rig->now_ns};
-    for (const struct primitive *primitive = primitives; primitive < primitives + header.count; primitive++) {
-        assert_int_equal(primitive->frame, header.frame);
-        if (primitive->id & PRIMITIVE_FRAME_UNJUDGED)
-            answer.frame_unjudged = true;
-        else
-            ++*(primitive->id & PRIMITIVE_UNJUDGED ? &answer.unjudged : &answer.judged);
-        answer.digest = answer.digest * 1000003 + ((uint32_t)primitive->id << 16 | primitive->time_fine);
-    }
-    if (powerof2(rig->answer_count + 1))
-        rig->answers = reallocate(rig->answers, 2 * (rig->answer_count + 1), sizeof(answer));
-    rig->answers[rig->answer_count++] = answer;
-}
-
 void rig_wait(struct rig *rig, unsigned frames)
 {
     for (; frames; frames--) {
         for (unsigned queue = 0; queue < rig->route.queues; queue++) {
-            intake_poll(&rig->intake[queue], rig->now_ns);
-            struct pipe_task task = pipe_task(rig->pipe, queue, 0);
+            intake_poll(&rig->level0->datapath->receiver[queue].intake, rig->level0->offline_now_ns);
+            struct pipe_task task = pipe_task(rig->level0->pipe, queue, 0);
             for (unsigned polls = 0; polls < rig->finder_polls && task.poll(task.state);)
                 polls++;
         }
-        /* A poll may take a step that gives no answer. */
-        for (int idle = 0; idle < 2;) {
-            uint8_t payload[MTP_BYTES_MAX];
-            size_t length = answerer_poll(&rig->answerer, rig->now_ns, payload);
-            idle = length ? 0 : idle + 1;
-            if (length)
-                keep_answer(rig, payload, length);
-        }
-        rig->now_ns += (int64_t)FRAME_NS;
+        offline_answer(rig->level0);
+        rig->level0->offline_now_ns += (int64_t)FRAME_NS;
     }
 }
 
@@ -188,13 +170,10 @@ void rig_play(struct rig *rig, uint32_t first, uint32_t end, rig_fault *fault)
 struct books rig_settle(struct rig *rig)
 {
     rig_wait(rig, 2 * DEADLINE_FRAMES);
-    struct books books = {0};
     for (unsigned queue = 0; queue < rig->route.queues; queue++)
-        intake_flush(&rig->intake[queue], rig->now_ns);
+        intake_flush(&rig->level0->datapath->receiver[queue].intake, rig->level0->offline_now_ns);
     rig_wait(rig, 2 * DEADLINE_FRAMES);
-    for (unsigned queue = 0; queue < rig->route.queues; queue++)
-        books_add_intake(&books, &rig->intake[queue].counts);
-    books_add_answers(&books, &rig->answerer.counts);
+    struct books books = datapath_books(rig->level0->datapath);
     assert_true(books_balance(&books));
 
     uint64_t judged = 0, unjudged = 0, dead = 0;

@@ -3,9 +3,9 @@
 
 #include "formats/wire/route.h"
 #include "fpga-sim/boards/spill.h"
-#include "gpu-pipe/live/pipe.h"
 #include "tests/support/support.h"
-#include "trigger/books/l0_books.h"
+#include "trigger/l0/datapath_state.h"
+#include "trigger/l0/offline.h"
 
 enum { RIG_BOARDS = 4, DEADLINE_FRAMES = 79 /* 500 us, rounded up */ };
 
@@ -29,11 +29,8 @@ struct rig {
     struct settings settings;
     struct geometry geometry;
     struct route route;
-    struct frame_ring *rings[QUEUES_MAX];
-    struct intake intake[QUEUES_MAX];
-    struct pipe *pipe;
-    struct answerer answerer;
-    int64_t now_ns;
+    struct level0 *level0;
+    struct answerer *answerer;
     unsigned finder_polls; /* a turn, of 16 events each; 0 stalls it */
 
     /* The traffic: one spill's packets in order. The tests may change them. */

@@ -78,7 +78,7 @@ static int fail_without_frames(const struct capture_events *events)
             events->file->path);
     enum packet_fate worst = PACKET_FOREIGN;
     for (enum packet_fate fate = 0; fate < PACKET_FATE_COUNT; fate++)
-        if (packet_fate_is_loss(fate) &&
+        if (PACKET_FATE_IS_LOSS(fate) &&
             (worst == PACKET_FOREIGN ? 0 : events->fates[worst]) < events->fates[fate])
             worst = fate;
     if (worst != PACKET_FOREIGN)

@@ -13,7 +13,7 @@ enum { WINDOW_BYTES = 1 << 24 };
 struct mep_file {
     struct mep_reader *reader;
     struct mep_sources sources;
-    struct mep_books books;
+    struct books books;
     struct mep_builder *builder;
     bool ended;
     struct board_event tel62;

@@ -6,36 +6,10 @@
 #include "common/base/counter.h"
 #include "common/base/queue.h"
 #include "common/ring/stages.h"
+#include "formats/wire/mtp.h"
+#include "trigger/books/books.h"
 #include "trigger/l0/backlog.h"
 #include "trigger/l0/events/frame.h"
-
-/* docs/operation.md says what each means. */
-#define ANSWER_COUNTERS(X)       \
-    X(frames_answered)           \
-    X(frames_incomplete)         \
-    X(frames_missing)            \
-    X(frames_skipped)            \
-    X(frames_shed)               \
-    X(frames_overflowed)         \
-    X(frames_stale)              \
-    X(frames_overdue)            \
-    X(events_judged)             \
-    X(events_rejected)           \
-    X(events_incomplete)         \
-    X(events_too_large)          \
-    X(events_timed_out)          \
-    X(events_overflowed)         \
-    X(events_stale)              \
-    X(events_with_unmapped_hits) \
-    X(rings)                     \
-    X(chokes)
-
-struct answer_counts {
-#define COUNTER_FIELD(name) counter name;
-    ANSWER_COUNTERS(COUNTER_FIELD)
-    counter frames_lacking[BOARDS_MAX]; /* by board */
-    counter events_by_line[MENU_LINES];
-};
 
 enum { DEAD_RANGES_MAX = 256 };
 
@@ -99,7 +73,7 @@ struct answerer {
     struct spill_log log;
     int64_t menu_since_ns; /* a frame that came earlier may have been judged without this spill's menu */
 
-    struct answer_counts counts;
+    struct books counts;
     counter events_unlogged;
     _Atomic bool choked;
     _Atomic int64_t menu_offered_ns; /* since when the other slot has held a new menu; 0 if it does not */

@@ -9,11 +9,8 @@
 static struct books own_books(const struct datapath *datapath)
 {
     const struct transmitter *transmitter = &datapath->transmitter;
-    struct books books = {
-        .mtps_delayed = counter_read(&transmitter->mtps_delayed),
-        .mtps_unsent = counter_read(&transmitter->mtps_unsent),
-    };
-    books_add_answers(&books, &transmitter->answerer.counts);
+    struct books books = {0};
+    books_add(&books, &transmitter->answerer.counts, 1);
     for (unsigned queue = 0; queue < datapath->queues; queue++)
         books_add_intake(&books, &datapath->receiver[queue].intake.counts);
     return books;
@@ -76,10 +73,13 @@ struct datapath *datapath_open(const struct datapath_config *config)
     for (; assembling.queue < queues; assembling.queue++) {
         struct receiver *receiver = &datapath->receiver[assembling.queue];
         receiver->datapath = datapath;
-        receiver->queue = assembling.queue;
-        intake_open(&receiver->intake, config->rings[assembling.queue], &assembling, settings);
+        receiver->front =
+            (struct front){config->ports, config->port_count, assembling.queue, settings->network.ip,
+                           .tap = config->taps ? &config->taps[assembling.queue] : NULL};
+        intake_open(&receiver->intake, config->rings[assembling.queue], &assembling, settings->network.ip,
+                    settings->detector.merge_window_ns);
         receiver->intake.clock_ns = config->port_count ? clock_ns : NULL;
-        queue_open(&receiver->arp_replies, 1 << 13, sizeof(struct arp_reply));
+        front_open(&receiver->front);
     }
     return datapath;
 }
@@ -90,7 +90,7 @@ void datapath_close(struct datapath *datapath)
         return;
     for (unsigned queue = 0; queue < datapath->queues; queue++) {
         intake_close(&datapath->receiver[queue].intake);
-        queue_close(&datapath->receiver[queue].arp_replies);
+        front_close(&datapath->receiver[queue].front);
     }
     queue_close(&datapath->transmitter.spill_reports);
     free(datapath);
@@ -107,12 +107,20 @@ struct rt_task datapath_transmitter(struct datapath *datapath)
     return (struct rt_task){"tx", transmitter_poll, datapath};
 }
 
+void books_add_card(struct books *books, const struct card *card)
+{
+    struct card_totals totals = card_totals(card);
+    books_add_intake(books, &totals.intake);
+    counter_add(&books->port_drops, totals.drops);
+    counter_add(&books->mtps_unsent, totals.mtps_unsent);
+}
+
 static struct books with_devices(const struct datapath *datapath, struct books books)
 {
     for (size_t i = 0; i < datapath->config.port_count; i++)
         books.port_drops += port_drops(datapath->config.ports[i]);
     if (datapath->config.card)
-        card_add_books(datapath->config.card, &books);
+        books_add_card(&books, datapath->config.card);
     return books;
 }
 

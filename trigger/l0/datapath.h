@@ -4,9 +4,11 @@
 
 #include "dpdk-rx/card.h"
 #include "dpdk-rx/port.h"
+#include "dpdk-rx/tap.h"
 #include "rt-config/thread.h"
 #include "trigger/books/latency.h"
-#include "trigger/l0/tap.h"
+#include "trigger/l0/answerer.h"
+#include "trigger/l0/events/intake.h"
 
 struct datapath_config {
     struct port *const *ports; /* boards may send to any; answers leave by the first */
@@ -41,6 +43,7 @@ struct rt_task datapath_transmitter(struct datapath *datapath);
 bool datapath_next_spill(struct datapath *datapath, struct spill_report *report);
 
 struct books datapath_books(const struct datapath *datapath);
+void books_add_card(struct books *books, const struct card *card);
 bool datapath_in_spill(const struct datapath *datapath);
 bool datapath_is_choked(const struct datapath *datapath);
 uint64_t datapath_chokes(const struct datapath *datapath);

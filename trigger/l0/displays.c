@@ -2,59 +2,58 @@
 
 #include <string.h>
 
-int displays_open(struct trigger *trigger)
+int displays_open(struct level0 *level0)
 {
-    const struct trigger_config *config = &trigger->config;
+    const struct trigger_config *config = &level0->trigger.config;
     struct monitor_config monitor = {
         .settings = config->settings,
         .geometry = config->geometry,
-        .rings = trigger->rings,
-        .device = pipe_device_name(trigger->pipe),
-        .input = trigger->card ? config->settings->card.card : config->ports.item[0],
+        .rings = level0->rings,
+        .device = pipe_device_name(level0->pipe),
+        .input = config->card ? config->card : config->ports.item[0],
         .speed = config->speed,
     };
-    return config->settings->monitor.monitor ? monitor_open(&trigger->monitor, &monitor) : 0;
+    return config->settings->monitor.monitor ? monitor_open(&level0->monitor, &monitor) : 0;
 }
 
-static void take_reading(const struct trigger *trigger, struct reading *reading)
+static void take_reading(const struct level0 *level0, struct reading *reading)
 {
-    const char *fault = watch_fault(trigger->watch) ? watch_fault(trigger->watch) : trigger->card_outage;
+    const char *fault = watch_fault(level0->watch) ? watch_fault(level0->watch) : level0->card_outage;
     *reading = (struct reading){
-        .books = datapath_books(trigger->datapath),
-        .state = fault                                   ? STATE_FAULT
-                 : datapath_is_choked(trigger->datapath) ? STATE_CHOKED
-                 : datapath_in_spill(trigger->datapath)  ? STATE_SPILL
-                 : trigger->spills                       ? STATE_BETWEEN_SPILLS
-                                                         : STATE_WAITING,
-        .spills = trigger->spills,
+        .books = datapath_books(level0->datapath),
+        .state = fault                                  ? STATE_FAULT
+                 : datapath_is_choked(level0->datapath) ? STATE_CHOKED
+                 : datapath_in_spill(level0->datapath)  ? STATE_SPILL
+                 : level0->trigger.spills               ? STATE_BETWEEN_SPILLS
+                                                        : STATE_WAITING,
+        .spills = level0->trigger.spills,
     };
     reading->at_ns = clock_ns();
     snprintf(reading->fault, sizeof(reading->fault), "%s", fault ? fault : "");
 
-    const struct settings *settings = trigger_settings(trigger);
-    menu_make(&reading->menu, settings, MENU_L0); /* which has succeeded for the pipe */
-    for (int line = 0; line < MENU_LINES; line++)
-        memcpy(reading->line_name[line], settings->menu.line[MENU_L0][line].name, MENU_NAME_BYTES);
+    const struct settings *settings = level0_settings(level0);
+    settings_menu(&reading->menu, settings, MENU_L0); /* which has succeeded for the pipe */
+    reading->lines = menu_names_of(&settings->menu, MENU_L0);
 }
 
-void displays_update(struct trigger *trigger)
+void displays_update(struct level0 *level0)
 {
-    if (clock_ns() < trigger->next_reading_ns)
+    if (clock_ns() < level0->next_reading_ns)
         return;
-    trigger->next_reading_ns = clock_ns() + NS_PER_S / READINGS_A_SECOND;
+    level0->next_reading_ns = clock_ns() + NS_PER_S / READINGS_A_SECOND;
     bool on_terminal = status_line_is_wanted();
-    if (!on_terminal && !trigger->monitor)
+    if (!on_terminal && !level0->monitor)
         return;
     struct reading reading;
-    take_reading(trigger, &reading);
-    if (trigger->monitor)
-        monitor_post(trigger->monitor, &reading);
+    take_reading(level0, &reading);
+    if (level0->monitor)
+        monitor_post(level0->monitor, &reading);
     if (on_terminal)
-        status_line_show(&trigger->status_line, &reading);
+        status_line_show(&level0->status_line, &reading);
 }
 
-void displays_close(struct trigger *trigger)
+void displays_close(struct level0 *level0)
 {
-    status_line_erase(&trigger->status_line);
-    monitor_close(trigger->monitor);
+    status_line_erase(&level0->status_line);
+    monitor_close(level0->monitor);
 }

@@ -1,270 +1,297 @@
 #include "trigger/l0/level0.h"
 
+#include "common/base/interrupt.h"
 #include "common/geometry/board_t0.h"
 #include "trigger/l0/displays.h"
 #include "trigger/l0/logs.h"
+#include "trigger/l0/offline.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { NAP_NS = 1000000, RING_LOG_BYTES = 1 << 28 };
-
 /* Offline, the log is emptied after every frame. */
-enum { OFFLINE_RING_LOG_BYTES = 1 << 23 };
+enum { RING_LOG_BYTES = 1 << 28, OFFLINE_RING_LOG_BYTES = 1 << 23 };
 static_assert(OFFLINE_RING_LOG_BYTES > 3 * RING_CELLS * sizeof(struct logged_event) / 2, "any frame fits");
 
-static bool is_live(const struct trigger_config *config)
+static bool logs_events(const struct trigger_config *config)
 {
-    return config->ports.count || config->path == PATH_SMART_NIC;
+    return config->rings_path || config->take_event;
 }
 
-static int open_ring(struct trigger *trigger, struct frame_ring **ring)
+static int open_ring(struct level0 *level0, struct frame_ring **ring)
 {
-    const struct trigger_config *config = &trigger->config;
-    if (config->path == PATH_DPDK)
+    const struct trigger_config *config = &level0->trigger.config;
+    if (!config->card)
         return ring_open(ring);
-    if (trigger->queues > 1)
+    if (level0->trigger.queues > 1)
         return FAIL(EUSAGE, "the card has one queue: leave 'queues' at 1");
-    int status = card_open(&trigger->card, config->settings, config->geometry, config->speed);
-    *ring = status ? NULL : card_ring(trigger->card);
+    int status = card_open(&level0->card, config->card, config->settings, config->geometry, config->speed);
+    *ring = status ? NULL : card_ring(level0->card);
     return status;
 }
 
-static int open_pipe(struct trigger *trigger)
+static int open_pipe(struct level0 *level0)
 {
-    const struct trigger_config *config = &trigger->config;
+    const struct trigger_config *config = &level0->trigger.config;
     struct pipe_config pipe = {
-        .ring_count = trigger->queues,
+        .ring_count = level0->trigger.queues,
         .settings = config->settings,
         .geometry = config->geometry,
-        .extras = (config->rings_path ? RING_WITH_RINGS : 0) | (config->stages ? RING_WITH_TIMES : 0),
+        .extras = (logs_events(config) ? RING_WITH_RINGS : 0) | (config->stages ? RING_WITH_TIMES : 0),
     };
-    for (unsigned queue = 0; queue < trigger->queues; queue++) {
-        int status = open_ring(trigger, &trigger->rings[queue]);
+    for (unsigned queue = 0; queue < level0->trigger.queues; queue++) {
+        int status = open_ring(level0, &level0->rings[queue]);
         if (status)
             return status;
-        pipe.rings[queue] = trigger->rings[queue];
+        pipe.rings[queue] = level0->rings[queue];
     }
-    return pipe_open(&trigger->pipe, &pipe);
+    return pipe_open(&level0->pipe, &pipe);
 }
 
-static int open_files(struct trigger *trigger)
+static int open_files(struct level0 *level0)
 {
-    const struct trigger_config *config = &trigger->config;
+    const struct trigger_config *config = &level0->trigger.config;
     struct recording_config recording = {config->record_path, config->record_buffer_bytes, config->settings,
                                          config->geometry, config->speed};
-    int status = recording.path ? recording_open(&trigger->recording, &recording) : 0;
-    if (status || !config->rings_path)
+    int status = recording.path ? recording_open(&level0->recording, &recording) : 0;
+    if (status || !logs_events(config))
         return status;
-    queue_open(&trigger->ring_log, is_live(config) ? RING_LOG_BYTES : OFFLINE_RING_LOG_BYTES,
+    queue_open(&level0->ring_log, trigger_is_live(&level0->trigger) ? RING_LOG_BYTES : OFFLINE_RING_LOG_BYTES,
                sizeof(struct logged_event));
-    return logs_open_rings(trigger);
+    return config->rings_path ? logs_open_rings(level0) : 0;
 }
 
-static unsigned receivers_a_ring(const struct trigger *trigger)
+static int open_level(struct trigger *trigger)
 {
-    return trigger->card ? 0 : 1;
+    struct level0 *level0 = (struct level0 *)trigger;
+    const struct trigger_config *config = &trigger->config;
+    level0->settings_by_slot[0] = *config->settings;
+    int status = board_t0_check(config->geometry, config->settings->detector.merge_window_ns);
+    if (!status && !(status = open_files(level0)) && !(status = open_pipe(level0)))
+        trigger->device = pipe_device_name(level0->pipe);
+    return status;
+}
+
+static unsigned receivers_a_ring(const struct level0 *level0)
+{
+    return level0->card ? 0 : 1;
 }
 
 /* How many of the pipe's tasks each ring gets, when there are so many cores for all tasks. */
-static unsigned pipe_tasks_on(const struct trigger *trigger, long cores)
+static unsigned pipe_tasks_on(const struct level0 *level0, long cores)
 {
-    assert(trigger->queues);
-    long spare = (cores - 1) / (long)trigger->queues - receivers_a_ring(trigger);
-    return MIN(pipe_tasks_wanted(trigger->pipe), MAX(spare, 1));
+    assert(level0->trigger.queues);
+    long spare = (cores - 1) / (long)level0->trigger.queues - receivers_a_ring(level0);
+    return MIN(pipe_tasks_wanted(level0->pipe), MAX(spare, 1));
 }
 
-static int plan_cores(const struct trigger *trigger, struct rt_plan *plan)
+static unsigned count_tasks(struct trigger *trigger, struct near_devices *near)
 {
-    const struct trigger_config *config = &trigger->config;
-    const char *near[QUEUES_MAX + VALUE_LIST_MAX + 1] = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < config->ports.count; i++)
-        if (port_name_is_pci(config->ports.item[i]))
-            near[count++] = config->ports.item[i];
-    for (unsigned queue = 0; queue < trigger->queues && pipe_pci_address(trigger->pipe, queue); queue++)
-        near[count++] = pipe_pci_address(trigger->pipe, queue);
-
+    struct level0 *level0 = (struct level0 *)trigger;
+    for (unsigned queue = 0; queue < trigger->queues && pipe_pci_address(level0->pipe, queue); queue++)
+        near->address[near->count++] = pipe_pci_address(level0->pipe, queue);
     unsigned pipe_tasks =
-        pipe_tasks_on(trigger, sysconf(_SC_NPROCESSORS_ONLN) - 1 - config->cores_for_others);
-    return rt_plan(plan, &config->settings->host,
-                   trigger->queues * (receivers_a_ring(trigger) + pipe_tasks) + 1, near);
+        pipe_tasks_on(level0, sysconf(_SC_NPROCESSORS_ONLN) - 1 - trigger->config.cores_for_others);
+    return trigger->queues * (receivers_a_ring(level0) + pipe_tasks) + 1;
 }
 
-static int open_input(struct trigger *trigger)
+static int prepare(struct trigger *trigger, unsigned cores)
 {
-    const struct trigger_config *config = &trigger->config;
-    if (!trigger->card)
-        return ports_open(trigger->ports, &config->ports, &config->settings->network, PORT_TRIGGER);
-    int status = config->start_card ? config->start_card() : 0;
-    return status ? status : card_start(trigger->card, command_interrupted);
+    struct level0 *level0 = (struct level0 *)trigger;
+    level0->pipe_tasks = pipe_tasks_on(level0, cores);
+    int status = trigger_is_live(trigger) ? displays_open(level0) : 0;
+    if (status || !level0->card)
+        return status;
+    status = trigger->config.start_card ? trigger->config.start_card() : 0;
+    return status ? status : card_start(level0->card, interrupt_came);
 }
 
-static struct rt_task metered(struct trigger *trigger, unsigned meter, struct rt_task task)
+static uint16_t udp_port(const struct settings *settings)
 {
-    return trigger->config.counts_cycles ? meter_task(&trigger->meters[meter], task) : task;
+    return settings->network.udp_port;
 }
 
-static int start_threads(struct trigger *trigger, const struct rt_plan *plan, unsigned pipe_tasks)
+static struct rt_task metered(struct level0 *level0, unsigned meter, struct rt_task task)
 {
-    struct rt_task tasks[RT_TASKS_MAX];
-    size_t count = 0;
-    for (unsigned queue = 0; queue < trigger->queues; queue++) {
-        if (!trigger->card)
-            tasks[count++] = metered(trigger, queue, datapath_receiver(trigger->datapath, queue));
-        for (unsigned i = 0; i < pipe_tasks; i++) {
-            struct pipe_task task = pipe_task(trigger->pipe, queue, i);
-            tasks[count++] = (struct rt_task){pipe_backend(trigger->pipe) == BACKEND_CUDA ? "feed" : "find",
-                                              task.poll, task.state};
+    return level0->trigger.config.counts_cycles ? meter_task(&level0->meters[meter], task) : task;
+}
+
+static void list_tasks(struct level0 *level0, struct task_list *tasks)
+{
+    const char *judging = pipe_backend(level0->pipe) == BACKEND_CUDA ? "feed" : "find";
+    for (unsigned queue = 0; queue < level0->trigger.queues; queue++) {
+        if (!level0->card)
+            tasks->task[tasks->count++] = metered(level0, queue, datapath_receiver(level0->datapath, queue));
+        for (unsigned i = 0; i < level0->pipe_tasks; i++) {
+            struct pipe_task task = pipe_task(level0->pipe, queue, i);
+            tasks->task[tasks->count++] = (struct rt_task){judging, task.poll, task.state};
         }
     }
-    tasks[count++] = metered(trigger, QUEUES_MAX, datapath_transmitter(trigger->datapath));
-    return rt_start(&trigger->crew, plan, tasks, count);
+    tasks->task[tasks->count++] = metered(level0, QUEUES_MAX, datapath_transmitter(level0->datapath));
 }
 
-int trigger_start(struct trigger *trigger, const struct trigger_config *config)
+static int start(struct trigger *trigger, struct task_list *tasks)
 {
-    const struct network_settings *network = &config->settings->network;
-    *trigger = (struct trigger){.config = *config, .queues = 1U << network->queues_log2};
-    trigger->settings_by_slot = allocate(MENU_SLOTS, sizeof(struct settings));
-    trigger->settings_by_slot[0] = *config->settings;
-    struct rt_plan plan = {.core_count = 1};
-    int status = board_t0_check(config->geometry, config->settings->detector.merge_window_ns);
-    if (status || (status = open_files(trigger)) || (status = open_pipe(trigger)))
-        return status;
-    if (is_live(config) && ((status = plan_cores(trigger, &plan)) || (status = displays_open(trigger)) ||
-                            (status = open_input(trigger))))
-        return status;
-
+    struct level0 *level0 = (struct level0 *)trigger;
+    const struct trigger_config *config = &trigger->config;
     struct datapath_config datapath = {
         .ports = trigger->ports,
         .port_count = config->ports.count,
-        .card = trigger->card,
+        .card = level0->card,
         .settings = config->settings,
         .geometry = config->geometry,
         .speed = config->speed,
-        .ring_log = config->rings_path ? &trigger->ring_log : NULL,
+        .ring_log = logs_events(config) ? &level0->ring_log : NULL,
         .stages = config->stages,
-        .latency = trigger->monitor ? monitor_latency(trigger->monitor) : NULL,
-        .taps = trigger->recording ? recording_taps(trigger->recording) : NULL,
+        .latency = level0->monitor ? monitor_latency(level0->monitor) : NULL,
+        .taps = level0->recording ? recording_taps(level0->recording) : NULL,
     };
-    memcpy(datapath.rings, trigger->rings, sizeof(datapath.rings));
-    trigger->datapath = datapath_open(&datapath);
-    unsigned pipe_tasks = pipe_tasks_on(trigger, plan.core_count);
-    if ((status = pipe_start(trigger->pipe, pipe_tasks)) ||
-        (status = watch_start(&trigger->watch, trigger->pipe, trigger->datapath,
-                              config->settings->trigger.choke_file)))
+    memcpy(datapath.rings, level0->rings, sizeof(datapath.rings));
+    level0->datapath = datapath_open(&datapath);
+    int status = pipe_start(level0->pipe, level0->pipe_tasks);
+    bool is_live = trigger_is_live(trigger);
+    if (status || (!is_live && pipe_backend(level0->pipe) == BACKEND_CPU))
         return status;
-    return is_live(config) ? start_threads(trigger, &plan, pipe_tasks) : 0;
+    list_tasks(level0, tasks);
+    /* Offline the choke file is left alone, as it may be a live trigger's. */
+    return watch_start(&level0->watch, level0->pipe, level0->datapath,
+                       is_live ? config->settings->trigger.choke_file : "");
 }
 
-static bool is_sound(const struct trigger *trigger)
+static int receive(struct trigger *trigger, const struct tape_packet *packet)
 {
-    FILE *rings = trigger->rings_csv.file;
-    return !watch_fault(trigger->watch) &&
-           !(rings && (ferror(rings) || datapath_events_unlogged(trigger->datapath)));
+    return offline_receive((struct level0 *)trigger, packet->time_ns, tape_queue(packet, 0, trigger->queues),
+                           packet->bytes, packet->length);
 }
 
-bool trigger_supervise(struct trigger *trigger)
+static bool tend(struct trigger *trigger)
 {
-    const char *news = trigger->card ? card_supervise(trigger->card, clock_ns()) : NULL;
+    struct level0 *level0 = (struct level0 *)trigger;
+    const char *news = level0->card ? card_supervise(level0->card, clock_ns()) : NULL;
     if (news) {
         fprintf(stderr, "warptrig: %s\n", news);
-        trigger->card_outage = trigger->card_outage ? NULL : news;
+        level0->card_outage = level0->card_outage ? NULL : news;
     }
-    displays_update(trigger);
-    if (!logs_write(trigger))
-        clock_sleep_ns(NAP_NS);
-    return is_sound(trigger) || datapath_in_spill(trigger->datapath);
+    if (trigger_is_live(trigger))
+        displays_update(level0);
+    return logs_write(level0);
 }
 
-int trigger_offer_menu(struct trigger *trigger, const struct settings *settings, const struct menu *menu)
+static bool must_stop(struct trigger *trigger)
 {
-    unsigned slot = datapath_withdraw_menu(trigger->datapath) ? trigger->newest_slot : !trigger->newest_slot;
-    trigger->newest_slot = !slot;
-    logs_write_spills(trigger); /* some may be of that slot */
-    int status = pipe_set_menu(trigger->pipe, slot, menu);
+    const struct level0 *level0 = (struct level0 *)trigger;
+    FILE *rings = level0->rings_csv.file;
+    bool has_failed = watch_fault(level0->watch) ||
+                      (rings && (ferror(rings) || datapath_events_unlogged(level0->datapath)));
+    return has_failed && !datapath_in_spill(level0->datapath);
+}
+
+static int offer_settings(struct trigger *trigger, const struct settings *settings)
+{
+    struct level0 *level0 = (struct level0 *)trigger;
+    struct menu menu;
+    int status = settings_menu(&menu, settings, MENU_L0);
     if (status)
         return status;
-    trigger->settings_by_slot[slot] = *settings;
-    trigger->newest_slot = slot;
-    datapath_offer_menu(trigger->datapath);
+    unsigned slot = datapath_withdraw_menu(level0->datapath) ? level0->newest_slot : !level0->newest_slot;
+    level0->newest_slot = !slot;
+    logs_write_spills(level0); /* some may be of that slot */
+    status = pipe_set_menu(level0->pipe, slot, &menu);
+    if (status)
+        return status;
+    level0->settings_by_slot[slot] = *settings;
+    level0->newest_slot = slot;
+    datapath_offer_menu(level0->datapath);
     return 0;
 }
 
-const struct settings *trigger_settings(const struct trigger *trigger)
+const struct settings *level0_settings(const struct level0 *level0)
 {
-    return &trigger->settings_by_slot[trigger->newest_slot ^ datapath_menu_waits(trigger->datapath)];
+    return &level0->settings_by_slot[level0->newest_slot ^ datapath_menu_waits(level0->datapath)];
 }
 
-static json_t *cycles_json(const struct trigger *trigger)
+static json_t *present_books_json(struct trigger *trigger)
 {
-    double events = MAX(trigger->books.events_in, 1), receiving = 0,
-           answering = trigger->meters[QUEUES_MAX].cycles;
+    struct books books = datapath_books(((struct level0 *)trigger)->datapath);
+    return books_json(&books, NULL);
+}
+
+static int drain(struct trigger *trigger)
+{
+    struct level0 *level0 = (struct level0 *)trigger;
+    datapath_drain(level0->datapath);
+    return trigger_is_live(trigger) ? 0 : offline_finish(level0);
+}
+
+static bool is_drained(struct trigger *trigger)
+{
+    return !trigger_is_live(trigger) || datapath_is_drained(((struct level0 *)trigger)->datapath);
+}
+
+static void summarise(struct trigger *trigger, struct trigger_summary *summary)
+{
+    struct level0 *level0 = (struct level0 *)trigger;
+    const struct settings *settings = level0_settings(level0);
+    summary->books = datapath_books(level0->datapath);
+    summary->backend = pipe_backend(level0->pipe);
+    summary->mode = summary->backend == BACKEND_CUDA ? settings->trigger.mode : MODE_RESIDENT;
+    snprintf(summary->device, sizeof(summary->device), "%s", trigger->device);
+    snprintf(summary->finder, sizeof(summary->finder), "%.*s", (int)sizeof(summary->finder) - 1,
+             settings->finder.finder);
+    summary->bits = menu_names_of(&settings->menu, MENU_L0);
+    if (level0->card) {
+        summary->card = card_json(level0->card);
+        summary->card_outages = card_outages(level0->card);
+    }
+    double events = MAX(summary->books.events_in, 1);
+    summary->has_cycles = trigger->config.counts_cycles;
+    summary->answer_cycles = level0->meters[QUEUES_MAX].cycles / events;
     for (unsigned queue = 0; queue < trigger->queues; queue++)
-        receiving += trigger->meters[queue].cycles;
-    return json_pack("{sf sf sf}", "receive", receiving / events, "answer", answering / events, "total",
-                     (receiving + answering) / events);
+        summary->receive_cycles += level0->meters[queue].cycles / events;
+    if ((summary->has_recording = level0->recording))
+        summary->recorded = recording_finish(level0->recording);
 }
 
-static json_t *drain(struct trigger *trigger)
+static int close_level(struct trigger *trigger, int status, const struct trigger_summary *summary)
 {
-    datapath_drain(trigger->datapath);
-    while (trigger->crew && !datapath_is_drained(trigger->datapath))
-        trigger_supervise(trigger);
-    json_t *threads = trigger->crew ? rt_stop(trigger->crew) : json_array();
-    while (logs_write(trigger))
-        continue;
-    trigger->books = datapath_books(trigger->datapath);
-
-    const struct settings *settings = trigger->config.settings;
-    bool on_gpu = pipe_backend(trigger->pipe) == BACKEND_CUDA;
-    json_t *summary = json_pack(
-        "{ss ss ss ss sf si so}", "backend", value_choice_name(BACKEND_NAMES, pipe_backend(trigger->pipe)),
-        "device", pipe_device_name(trigger->pipe), "mode",
-        value_choice_name(MODE_NAMES, on_gpu ? settings->trigger.mode : MODE_RESIDENT), "finder",
-        settings->finder.finder, "speed", trigger->config.speed, "queues", trigger->queues, "threads",
-        threads);
-    json_object_set_new(summary, "spills", json_integer(trigger->spills));
-    json_object_set_new(summary, "books", books_json(&trigger->books));
-    json_object_set_new(summary, "bit_names", logs_bit_names(trigger_settings(trigger)));
-    json_object_set_new(summary, "path", json_string(value_choice_name(PATH_NAMES, trigger->config.path)));
-    if (trigger->card)
-        json_object_set_new(summary, "card", card_json(trigger->card));
-    if (trigger->config.counts_cycles)
-        json_object_set_new(summary, "host_cycles_per_event", cycles_json(trigger));
-    if (trigger->recording)
-        json_object_set_new(summary, "recorded", recording_finish(trigger->recording));
-    return summary;
-}
-
-int trigger_stop(struct trigger *trigger, int status, json_t **summary)
-{
-    bool ran = trigger->crew || (!status && !trigger->config.ports.count);
-    *summary = ran ? drain(trigger) : NULL;
-    displays_close(trigger);
-    status = recording_close(trigger->recording, status);
-    uint64_t unlogged = trigger->datapath ? datapath_events_unlogged(trigger->datapath) : 0;
+    (void)summary;
+    struct level0 *level0 = (struct level0 *)trigger;
+    displays_close(level0);
+    status = recording_close(level0->recording, status);
+    uint64_t unlogged = level0->datapath ? datapath_events_unlogged(level0->datapath) : 0;
     if (!status && unlogged)
         status = FAIL(
             ENOBUFS,
             "%s could not be written as fast as the events came, and would lack %ju of them: lower --speed",
-            trigger->rings_csv.name, (uintmax_t)unlogged);
-    status = output_close(&trigger->rings_csv, status);
-    if (!status && trigger->watch && watch_fault(trigger->watch))
-        status = FAIL(EIO, "%s", watch_fault(trigger->watch));
-    if (!status && ran && !books_balance(&trigger->books))
-        status = FAIL(EPROTO, "the books do not balance, which is a fault in warptrig");
+            level0->rings_csv.name, (uintmax_t)unlogged);
+    status = output_close(&level0->rings_csv, status);
+    if (!status && watch_fault(level0->watch))
+        status = FAIL(EIO, "%s", watch_fault(level0->watch));
 
-    watch_stop(trigger->watch);
-    datapath_close(trigger->datapath);
-    ports_close(trigger->ports, trigger->config.ports.count);
-    pipe_close(trigger->pipe);
-    for (unsigned queue = 0; queue < trigger->queues && !trigger->card; queue++)
-        ring_close(trigger->rings[queue]);
-    card_close(trigger->card);
-    queue_close(&trigger->ring_log);
-    free(trigger->settings_by_slot);
+    watch_stop(level0->watch);
+    datapath_close(level0->datapath);
+    pipe_close(level0->pipe);
+    for (unsigned queue = 0; queue < trigger->queues && !level0->card; queue++)
+        ring_close(level0->rings[queue]);
+    card_close(level0->card);
+    queue_close(&level0->ring_log);
     return status;
 }
+
+const struct level_steps level0_steps = {
+    .bytes = sizeof(struct level0),
+    .open = open_level,
+    .count_tasks = count_tasks,
+    .prepare = prepare,
+    .udp_port = udp_port,
+    .start = start,
+    .receive = receive,
+    .tend = tend,
+    .must_stop = must_stop,
+    .offer_settings = offer_settings,
+    .books_json = present_books_json,
+    .drain = drain,
+    .is_drained = is_drained,
+    .summarise = summarise,
+    .close = close_level,
+};

@@ -3,13 +3,10 @@
 
 #include "trigger/l0/level0.h"
 
-int logs_open_rings(struct trigger *trigger);
+int logs_open_rings(struct level0 *level0);
 
 /* Writes some of what is waiting; false if nothing was. */
-bool logs_write(struct trigger *trigger);
+bool logs_write(struct level0 *level0);
 
 /* The same, for the spills that have ended alone. */
-bool logs_write_spills(struct trigger *trigger);
-
-/* A new object: the menu's names, under the numbers of their bits. */
-json_t *logs_bit_names(const struct settings *settings);
+bool logs_write_spills(struct level0 *level0);

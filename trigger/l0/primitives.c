@@ -27,7 +27,7 @@ static uint64_t byte_a_line(uint8_t lines)
     return lines * 0x8040201008040201 >> 7 & 0x0101010101010101;
 }
 
-static uint16_t count_unjudged(struct answer_counts *counts, enum event_flaw flaw)
+static uint16_t count_unjudged(struct books *counts, enum event_flaw flaw)
 {
     counter_add(flaw == EVENT_INCOMPLETE  ? &counts->events_incomplete
                 : flaw == EVENT_TOO_LARGE ? &counts->events_too_large
@@ -41,7 +41,7 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
                              const struct frame_record *record, uint32_t *words, unsigned room,
                              uint8_t *count)
 {
-    struct answer_counts *counts = &answerer->counts;
+    struct books *counts = &answerer->counts;
     const bool had_menu = record->first_arrival_ns > answerer->menu_since_ns;
     const unsigned slot_shift = answerer->log.menu_slot * MENU_LINES;
     uint64_t cell = record->first_cell, judged = 0, rings = 0, unmapped = 0, by_line = 0;
@@ -71,7 +71,7 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
     counter_add(&counts->events_rejected, event - written);
     counter_add(&counts->rings, rings);
     counter_add(&counts->events_with_unmapped_hits, unmapped);
-    for (counter *line = counts->events_by_line; by_line; by_line <<= 8)
+    for (counter *line = counts->lines; by_line; by_line <<= 8)
         counter_add(line++, by_line >> 56);
     *count = written;
     return record->event_count - event;
@@ -80,7 +80,7 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
 bool primitives_of(struct answerer *answerer, const struct backlog *backlog,
                    const struct frame_record *record, uint32_t words[MTP_PRIMITIVES_MAX], uint8_t *count)
 {
-    struct answer_counts *counts = &answerer->counts;
+    struct books *counts = &answerer->counts;
     words[0] = mtp_word(0, PRIMITIVE_FRAME_UNJUDGED | PRIMITIVE_UNJUDGED);
     *count = 1;
     if (!record || record->shed) {
@@ -90,7 +90,7 @@ bool primitives_of(struct answerer *answerer, const struct backlog *backlog,
 
     counter_add(&counts->frames_incomplete, !!record->missing_boards);
     for (uint32_t boards = record->missing_boards; boards; boards &= boards - 1)
-        counter_add(&counts->frames_lacking[__builtin_ctz(boards)], 1);
+        counter_add(&counts->lacking[__builtin_ctz(boards)], 1);
 
     bool is_crowded = record->event_count > MTP_PRIMITIVES_MAX; /* then the first word is held back */
     unsigned left_out =

@@ -140,14 +140,14 @@ static void stop_writing(struct recording *recording)
         pthread_join(recording->thread, NULL);
 }
 
-json_t *recording_finish(struct recording *recording)
+struct recorded recording_finish(struct recording *recording)
 {
     stop_writing(recording);
-    json_int_t missed = 0;
+    uintmax_t missed = 0;
     for (unsigned i = 0; i <= recording->queues; i++)
         missed += counter_read(&recording->taps[i].missed);
-    fprintf(recording->settings.file, "; %lld packets could not be recorded\n", missed);
-    return json_pack("{sI sI}", "packets", (json_int_t)recording->packets, "packets_missed", missed);
+    fprintf(recording->settings.file, "; %ju packets could not be recorded\n", missed);
+    return (struct recorded){recording->packets, missed};
 }
 
 int recording_close(struct recording *recording, int status)

@@ -3,9 +3,8 @@
 #pragma once
 
 #include "common/settings/settings.h"
-#include "trigger/l0/tap.h"
-
-#include <jansson.h>
+#include "dpdk-rx/tap.h"
+#include "trigger/summary.h"
 
 struct recording_config {
     const char *path;
@@ -23,8 +22,8 @@ int recording_open(struct recording **opened, const struct recording_config *con
 /* For struct datapath_config. */
 struct tap *recording_taps(struct recording *recording);
 
-/* Once the poll loops have stopped: writes what is waiting. Returns a new object with the counts. */
-json_t *recording_finish(struct recording *recording);
+/* Once the poll loops have stopped: writes what is waiting. */
+struct recorded recording_finish(struct recording *recording);
 
 /* As output_close(). Takes NULL. */
 int recording_close(struct recording *recording, int status);

@@ -37,27 +37,14 @@ static void send_answer(struct datapath *datapath, int64_t now_ns, bool first_tr
             latency_add(datapath->config.latency, clock_ns() - transmitter->answerer.arrival_ns);
         return;
     }
-    counter_add(&transmitter->mtps_delayed, first_try);
+    counter_add(&transmitter->answerer.counts.mtps_delayed, first_try);
     if (!transmitter->blocked_since_ns)
         transmitter->blocked_since_ns = now_ns;
     if (now_ns - transmitter->blocked_since_ns >
             DEADLINES_BEFORE_GIVING_UP * transmitter->answerer.config.deadline_ns ||
         (!card && datapath->draining && !port_is_up(datapath->config.ports[0]))) {
-        counter_add(&transmitter->mtps_unsent, 1);
+        counter_add(&transmitter->answerer.counts.mtps_unsent, 1);
         transmitter->next.length = 0;
-    }
-}
-
-static void send_arp_replies(struct receiver *receiver)
-{
-    struct port_packet packet;
-    for (struct arp_reply *reply; (reply = queue_peek(&receiver->arp_replies, NULL));
-         queue_pop(&receiver->arp_replies)) {
-        if (!port_allocate(reply->port, &packet))
-            return;
-        memcpy(packet.bytes, reply->bytes, packet.length = reply->length);
-        if (!port_send(reply->port, 0, &packet, 1))
-            port_free(&packet, 1); /* it will be asked for again */
     }
 }
 
@@ -66,7 +53,7 @@ static void do_chores(struct datapath *datapath)
     struct transmitter *transmitter = &datapath->transmitter;
     bool stopped = !datapath->config.card || card_is_drained(datapath->config.card);
     for (unsigned queue = 0; queue < datapath->queues; queue++) {
-        send_arp_replies(&datapath->receiver[queue]);
+        front_send_replies(&datapath->receiver[queue].front, 0);
         stopped &= datapath->receiver[queue].stopped;
     }
     if (stopped && !transmitter->next.length && answerer_is_drained(&transmitter->answerer)) {

@@ -73,7 +73,7 @@ int watch_start(struct watch **started, struct pipe *pipe, const struct datapath
 
 const char *watch_fault(const struct watch *watch)
 {
-    return watch->has_fault ? watch->fault : NULL;
+    return watch && watch->has_fault ? watch->fault : NULL;
 }
 
 void watch_stop(struct watch *watch)

@@ -11,7 +11,7 @@ struct watch;
 int watch_start(struct watch **started, struct pipe *pipe, const struct datapath *datapath,
                 const char *choke_path);
 
-/* What has become of the GPU; NULL while it works. */
+/* What has become of the GPU; NULL while it works, and without a watch. */
 const char *watch_fault(const struct watch *watch);
 
 /* NULL is left alone. */

@@ -18,7 +18,7 @@ static void take_back(struct farm *farm)
     farm->lent = NULL;
 }
 
-static void count_events(struct mep_books *books, const struct farm_batch *batch)
+static void count_events(struct books *books, const struct farm_batch *batch)
 {
     counter_add(&books->fragments_flagged, batch->flagged_fragments);
     for (const struct mep_event *event = batch->events; event < batch->events + batch->count; event++) {
@@ -98,29 +98,29 @@ bool farm_next_burst(struct farm *farm, struct farm_burst *burst)
 
     memcpy(burst, &farm->report, sizeof(*burst));
     farm->has_report = false;
-    struct mep_books *books = &burst->books;
+    struct books *books = &burst->books;
     count_drops(farm);
     for (unsigned queue = 0; queue < farm->queues; queue++)
-        mep_books_add(books, &farm->lanes[queue].reported, 1);
+        books_add(books, &farm->lanes[queue].reported, 1);
     counter_add(&farm->books.bursts_cut, is_cut(farm, burst));
-    mep_books_add(books, &farm->books, 1);
-    mep_books_add(books, &farm->told, -1);
+    books_add(books, &farm->books, 1);
+    books_add(books, &farm->told, -1);
     books->events_absent = mep_absent(burst->first_event, burst->last_event, books->events_in);
     counter_add(&farm->books.events_absent, books->events_absent);
-    mep_books_add(&farm->told, books, 1);
+    books_add(&farm->told, books, 1);
     return true;
 }
 
-void farm_books(struct farm *farm, struct mep_books *books)
+void farm_books(struct farm *farm, struct books *books)
 {
     memset(books, 0, sizeof(*books));
     count_drops(farm);
-    mep_books_add(books, &farm->books, 1);
+    books_add(books, &farm->books, 1);
     for (unsigned queue = 0; queue < farm->queues; queue++)
-        mep_books_add(books, &farm->lanes[queue].books, 1);
+        books_add(books, &farm->lanes[queue].books, 1);
 }
 
-struct mep_books *farm_own_books(struct farm *farm)
+struct books *farm_own_books(struct farm *farm)
 {
     return &farm->books;
 }

@@ -26,7 +26,9 @@ static void open_lane(struct farm *farm, unsigned queue)
         .deal_events_log2 = settings->deal_events_log2,
     };
     lane->farm = farm;
-    lane->queue = queue;
+    lane->front =
+        (struct front){config->ports, config->port_count, queue, .ip = config->settings->network.ip};
+    front_open(&lane->front);
     lane->builder = mep_builder_open(&builder, &lane->books);
     queue_open(&lane->reports, REPORT_BYTES, sizeof(struct burst_report));
     lane->batches = allocate(farm->batch_count, sizeof(*lane->batches));
@@ -45,6 +47,7 @@ static void close_lane(const struct farm *farm, struct lane *lane)
         free(lane->batches[i].text);
     }
     free(lane->batches);
+    front_close(&lane->front);
     queue_close(&lane->reports);
     mep_builder_close(lane->builder);
 }
@@ -102,11 +105,6 @@ void farm_close(struct farm *farm)
     free(farm);
 }
 
-unsigned farm_queues(const struct farm *farm)
-{
-    return farm->queues;
-}
-
 enum backend farm_backend(const struct farm *farm)
 {
     return levels_backend(farm->workers->levels);
@@ -151,7 +149,6 @@ struct farm_effort farm_effort(const struct farm *farm)
     for (unsigned i = 0; i < farm->config.workers; i++) {
         sum.unpack_ns += farm->workers[i].effort.unpack_ns;
         sum.judge_ns += farm->workers[i].effort.judge_ns;
-        sum.describe_ns += farm->workers[i].effort.describe_ns;
     }
     return sum;
 }

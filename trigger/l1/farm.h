@@ -9,7 +9,7 @@
 #include "dpdk-rx/port.h"
 #include "gpu-pipe/levels/levels.h"
 #include "rt-config/thread.h"
-#include "trigger/books/l1_books.h"
+#include "trigger/summary.h"
 
 struct farm_batch {
     uint32_t burst;
@@ -48,7 +48,6 @@ struct farm;
 int farm_open(struct farm **opened, const struct farm_config *config);
 void farm_close(struct farm *farm);
 
-unsigned farm_queues(const struct farm *farm);
 enum backend farm_backend(const struct farm *farm);
 
 /* A worker's poll blocks while it judges one batch. */
@@ -74,26 +73,24 @@ bool farm_in_burst(const struct farm *farm);
 const struct farm_batch *farm_collect(struct farm *farm);
 
 /* The collector's own books, for what it does with the events. */
-struct mep_books *farm_own_books(struct farm *farm);
+struct books *farm_own_books(struct farm *farm);
 
 struct farm_burst {
     uint32_t burst;
     int64_t first_event, last_event;
     bool saw_end;
     const struct settings *settings;
-    struct mep_books books; /* since the burst before */
+    struct books books; /* since the burst before */
 };
 
 /* True once for each burst, when all its batches have been collected. */
 bool farm_next_burst(struct farm *farm, struct farm_burst *burst);
 
 /* Of the whole run, at this moment. */
-void farm_books(struct farm *farm, struct mep_books *books);
+void farm_books(struct farm *farm, struct books *books);
 
 /* Why a worker could not judge, after which events are kept as faulted; or NULL. */
 const char *farm_fault(const struct farm *farm);
 
-/* The workers' processor time, once they have stopped. That of `judge_ns` includes waiting for a GPU. */
-struct farm_effort {
-    int64_t unpack_ns, judge_ns, describe_ns;
-} farm_effort(const struct farm *farm);
+/* The workers' share of it, once they have stopped. */
+struct farm_effort farm_effort(const struct farm *farm);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/queue.h"
+#include "dpdk-rx/front.h"
 #include "formats/mep/unpack.h"
 #include "trigger/l1/events/builder.h"
 #include "trigger/l1/farm.h"
@@ -16,7 +17,7 @@ struct burst_report {
     const struct settings *settings;
     struct mep_burst span;
     uint64_t batches; /* this and the books: since the run began */
-    struct mep_books books;
+    struct books books;
 };
 
 /* A receive queue, with its ring of batches. Each count is of batches, and chases the one before it. */
@@ -31,7 +32,7 @@ struct lane {
 
     /* The receiver's. */
     alignas(CACHE_LINE_BYTES) struct farm *farm;
-    unsigned queue;
+    struct front front;
     struct mep_builder *builder;
     struct farm_batch *filling; /* or NULL */
     int64_t filling_since_ns;
@@ -40,11 +41,11 @@ struct lane {
     const struct settings *settings;
     struct burst_report report;
     uint32_t offered_burst; /* of stored events: their own number for it */
-    struct mep_books books;
+    struct books books;
 
     /* The collector's. */
     alignas(CACHE_LINE_BYTES) uint32_t bursts_ended;
-    struct mep_books reported;
+    struct books reported;
 };
 
 struct worker {
@@ -84,7 +85,7 @@ struct farm {
     struct lane *lent; /* whose batch the caller has */
     bool has_report;
     struct farm_burst report;
-    struct mep_books books, told;
+    struct books books, told;
 };
 
 bool farm_receiver_poll(void *lane);

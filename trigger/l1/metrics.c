@@ -46,7 +46,7 @@ int farm_monitor_open(struct farm_monitor **opened, const struct level1 *level1)
         {"/metrics", METRICS_TYPE, write_metrics},
         {0},
     };
-    const struct monitor_settings *settings = &level1->config.settings->monitor;
+    const struct monitor_settings *settings = &level1->trigger.config.settings->monitor;
     if (!settings->monitor)
         return 0;
     struct farm_monitor *monitor = allocate(1, sizeof(*monitor));
@@ -70,38 +70,21 @@ void farm_monitor_close(struct farm_monitor *monitor)
     free(monitor);
 }
 
-static void write_input(FILE *file, const struct mep_books *books, const struct mep_sources *sources)
+static void write_books(FILE *file, const struct books *books, const struct mep_sources *sources)
 {
-    metrics_family(file, "l1_packets_total", "Packets that reached the ports, by their fate.");
-    metrics_value(file, "l1_packets_total", books->port_drops, "fate", "port_drops", NULL);
-    for (int fate = 0; fate < PACKET_FATE_COUNT; fate++)
-        metrics_value(file, "l1_packets_total", books->packets[fate], "fate", packet_fate_name(fate), NULL);
-    metrics_family(file, "l1_fragments_total", "Fragments, by their fate.");
-    metrics_value(file, "l1_fragments_total", books->fragments_built, "fate", "built", NULL);
-    metrics_value(file, "l1_fragments_total", books->fragments_duplicate, "fate", "duplicate", NULL);
-    metrics_value(file, "l1_fragments_total", books->fragments_late, "fate", "late", NULL);
+    metrics_books(file, books, LEVEL_L1);
     metrics_family(file, "l1_events_lacking_total", "Events without that sender's fragment.");
     for (unsigned i = 0; i < sources->count; i++)
         metrics_value(file, "l1_events_lacking_total", books->lacking[i], "sender",
                       mep_sender_name(sources->sender[i]).text, NULL);
 }
 
-static void write_events(FILE *file, const struct mep_books *books, json_t *lines)
+static void write_lines(FILE *file, const struct line_totals *lines)
 {
-    metrics_family(file, "l1_events_total", "Events, by their fate.");
-    for (int fate = 0; fate < MEP_FATE_COUNT; fate++)
-        metrics_value(file, "l1_events_total", books->events[fate], "fate", mep_fate_name(fate), NULL);
-    metrics_single(file, "l1_events_absent_total", "Events that every board skipped.", books->events_absent);
-    metrics_single(file, "l1_bursts_cut_total", "Bursts without their start or end.", books->bursts_cut);
-    metrics_single(file, "l1_events_stored_total", "Events written to the file.", books->events_stored);
-    metrics_single(file, "l1_events_unstored_total", "Events that could not be written.",
-                   books->events_unstored);
     metrics_family(file, "l2_menu_events_total",
                    "Events that a line accepted, in the spills that have ended.");
-    const char *name;
-    json_t *count;
-    json_object_foreach (lines, name, count)
-        metrics_value(file, "l2_menu_events_total", json_integer_value(count), "name", name, NULL);
+    for (const struct line_total *line = lines->line; line < lines->line + lines->count; line++)
+        metrics_value(file, "l2_menu_events_total", line->events, "name", line->name, NULL);
 }
 
 void farm_monitor_update(struct farm_monitor *monitor, const struct level1 *level1)
@@ -113,11 +96,11 @@ void farm_monitor_update(struct farm_monitor *monitor, const struct level1 *leve
     FILE *file = open_memstream(&metrics, &length);
     if (!file)
         return;
-    struct mep_books books;
+    struct books books;
     farm_books(level1->farm, &books);
-    metrics_spills(file, level1->spills);
-    write_input(file, &books, &level1->sources);
-    write_events(file, &books, level1->lines);
+    metrics_spills(file, level1->trigger.spills);
+    write_books(file, &books, &level1->sources);
+    write_lines(file, &level1->lines);
     fclose(file);
 
     pthread_mutex_lock(&monitor->lock);

@@ -92,7 +92,7 @@ static void end_burst(struct lane *lane, struct mep_burst span)
 {
     close_batch(lane);
     lane->report = (struct burst_report){lane->bursts_begun - 1, lane->settings, span, lane->filled, {0}};
-    mep_books_add(&lane->report.books, &lane->books, 1);
+    books_add(&lane->report.books, &lane->books, 1);
     counter_add(&lane->report.books.packets_in, -(uint64_t)span.packets_held);
     lane->report_waits = true;
     lane->in_burst = false;
@@ -115,56 +115,20 @@ static void take_news(struct lane *lane, int64_t now_ns)
             mep_builder_copy(lane->builder, meps);
 }
 
-static enum packet_fate unwrap(const struct settings *settings, const uint8_t *frame, size_t length,
-                               struct udp_datagram *datagram)
-{
-    *datagram = (struct udp_datagram){.to.ip = settings->network.ip};
-    enum packet_fate fate =
-        frame ? packet_fate_of_udp(udp_parse_ethernet(frame, length, true, datagram)) : PACKET_OVERSIZE;
-    bool is_foreign = (datagram->to.ip != settings->network.ip && fate != PACKET_BAD_CHECKSUM) ||
-                      (fate == PACKET_USED && datagram->to.port - settings->farm.mep_port >= QUEUES_MAX);
-    return is_foreign ? PACKET_FOREIGN : fate;
-}
-
 /* Timeouts go by `caught_up_ns`, so that no event is given up while its fragments wait in the port. */
-static enum packet_fate take_frame(struct lane *lane, const uint8_t *frame, size_t length, int64_t now_ns)
+static bool take_frame(void *state, const uint8_t *frame, size_t length, int64_t now_ns)
 {
+    struct lane *lane = state;
     struct udp_datagram datagram;
-    enum packet_fate fate = unwrap(lane->farm->config.settings, frame, length, &datagram);
+    enum packet_fate fate = packet_unwrap(frame, length, lane->front.ip, &datagram);
     counter_add(&lane->books.packets_in, 1);
-    if (fate != PACKET_USED) {
-        counter_add(&lane->books.packets[fate], 1);
-        return fate;
+    if (fate != PACKET_USED || datagram.to.port - lane->farm->config.settings->farm.mep_port >= QUEUES_MAX) {
+        counter_add(&lane->books.packets[fate == PACKET_USED ? PACKET_FOREIGN : fate], 1);
+        return false;
     }
     mep_builder_add(lane->builder, datagram.payload, datagram.length, now_ns);
     take_news(lane, lane->caught_up_ns);
-    return fate;
-}
-
-/* One that cannot be sent will be asked for again. */
-static void answer_arp(const struct lane *lane, struct port *port, const struct port_packet *request)
-{
-    const struct network_settings *network = &lane->farm->config.settings->network;
-    struct udp_endpoint self = {.ip = network->ip};
-    struct port_packet reply;
-    if (!port_allocate(port, &reply))
-        return;
-    memcpy(self.mac, port_mac(port), MAC_BYTES);
-    memcpy(reply.bytes, request->bytes, reply.length = MIN(request->length, port_frame_bytes(network)));
-    if (!arp_answer(reply.bytes, reply.length, &self) || !port_send(port, lane->queue, &reply, 1))
-        port_free(&reply, 1);
-}
-
-static unsigned receive(struct lane *lane, struct port *port)
-{
-    struct port_packet packets[PORT_BURST_MAX];
-    unsigned count = port_receive(port, lane->queue, packets, PORT_BURST_MAX);
-    int64_t now_ns = count ? clock_ns() : 0;
-    for (unsigned i = 0; i < count; i++)
-        if (take_frame(lane, packets[i].bytes, packets[i].length, now_ns) == PACKET_ARP)
-            answer_arp(lane, port, &packets[i]);
-    port_free(packets, count);
-    return count;
+    return true;
 }
 
 static void drain(struct lane *lane)
@@ -187,12 +151,9 @@ bool farm_receiver_poll(void *state)
     }
 
     int64_t now_ns = clock_ns();
-    unsigned most = 0;
-    for (size_t i = 0; i < farm->config.port_count; i++) {
-        unsigned count = receive(lane, farm->config.ports[i]);
-        most = MAX(most, count);
-    }
-    if (most)
+    bool received = front_poll(&lane->front, PORT_BURST_MAX, take_frame, lane);
+    front_send_replies(&lane->front, lane->front.queue);
+    if (received)
         return true;
     if (lane->in_burst && farm->bursts_marked == lane->bursts_begun)
         mep_builder_expect_end(lane->builder);

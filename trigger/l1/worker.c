@@ -80,7 +80,7 @@ static void judge(struct worker *worker, struct farm_batch *batch)
             batch->text_bytes = config->describe(batch->text + batch->text_bytes, batch->settings, &events[i],
                                                  &worker->work, i) -
                                 batch->text;
-        spend(&worker->effort.describe_ns, &last_ns);
+        last_ns = clock_thread_ns();
     }
     batch->flagged_fragments = worker->unpacker.error_fragments;
 }

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/histogram.h"
+#include "trigger/books/table.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -72,4 +73,34 @@ void metrics_histogram(FILE *file, const char *name, const char *help, const str
     }
     fprintf(file, "warptrig_%s_bucket{le=\"+Inf\"} %ju\n", name, count);
     fprintf(file, "warptrig_%s_sum %.15g\nwarptrig_%s_count %ju\n", name, sum_ns / NS_PER_S, name, count);
+}
+
+static void write_row(FILE *file, const struct counter_row *row, const struct books *books)
+{
+    double value = counter_row_value(row, books);
+    if (row->unit)
+        metrics_value(file, row->metric, value, "reason", row->name, "harmless",
+                      row->gravity == COUNTS_ROUTINE ? "true" : "false", NULL);
+    else
+        metrics_value(file, row->metric, value, row->is_labelled ? "fate" : NULL, row->name, NULL);
+}
+
+static bool has_metric(const struct counter_row *row, const char *metric)
+{
+    return row->metric && !strcmp(row->metric, metric);
+}
+
+void metrics_books(FILE *file, const struct books *books, enum level level)
+{
+    for (const struct counter_row *row = counter_table[level]; row->name; row++) {
+        const struct counter_row *member = counter_table[level];
+        while (row->metric && !has_metric(member, row->metric))
+            member++;
+        if (!row->metric || member != row)
+            continue; /* a family's values must stand together, so its first row writes them all */
+        metrics_family(file, row->metric, row->help);
+        for (; member->name; member++)
+            if (has_metric(member, row->metric))
+                write_row(file, member, books);
+    }
 }

@@ -1,7 +1,8 @@
 /* Writes Prometheus's text format. Every name gets "warptrig_" in front. */
 #pragma once
 
-#include <stdint.h>
+#include "trigger/books/books.h"
+
 #include <stdio.h>
 
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
@@ -19,6 +20,7 @@ void metrics_single(FILE *file, const char *name, const char *help, double value
 /* Those that every level has. */
 void metrics_reading_age(FILE *file, int64_t read_ns);
 void metrics_spills(FILE *file, uint64_t spills);
+void metrics_books(FILE *file, const struct books *books, enum level level);
 
 struct histogram;
 

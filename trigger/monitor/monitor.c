@@ -52,16 +52,18 @@ static bool tick(void *context)
     return view->trend.readings;
 }
 
-static json_t *run_json(const struct monitor_config *config)
+static struct run_facts facts_of(const struct monitor_config *config)
 {
     const struct settings *settings = config->settings;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return json_pack("{ss so so so so sf sf sI}", "version", WARPTRIG_VERSION, "finder",
-                     view_text(settings->finder.finder), "device", view_text(config->device), "input",
-                     view_text(config->input), "geometry", view_text(settings->detector.geometry), "speed",
-                     config->speed, "deadline_us", settings->trigger.deadline_us / config->speed,
-                     "started_ms", (json_int_t)now.tv_sec * 1000 + now.tv_nsec / 1000000);
+    return (struct run_facts){view_text(settings->finder.finder),
+                              view_text(config->device),
+                              view_text(config->input),
+                              view_text(settings->detector.geometry),
+                              config->speed,
+                              settings->trigger.deadline_us / config->speed,
+                              (json_int_t)now.tv_sec * 1000 + now.tv_nsec / 1000000};
 }
 
 int monitor_open(struct monitor **opened, const struct monitor_config *config)
@@ -71,7 +73,7 @@ int monitor_open(struct monitor **opened, const struct monitor_config *config)
     pthread_mutex_init(&monitor->lock, NULL);
     monitor->neighbours = neighbours_of(config->geometry);
     view->geometry = config->geometry;
-    view->run = run_json(config);
+    view->run = facts_of(config);
     view->budget_ns = LATE_NS / config->speed;
 
     struct site site = {page_files, resources, tick, monitor};
@@ -89,7 +91,10 @@ void monitor_close(struct monitor *monitor)
         return;
     server_stop(monitor->server);
     sampler_close(&monitor->view.sampler);
-    json_decref(monitor->view.run);
+    json_decref(monitor->view.run.finder);
+    json_decref(monitor->view.run.device);
+    json_decref(monitor->view.run.input);
+    json_decref(monitor->view.run.geometry);
     pthread_mutex_destroy(&monitor->lock);
     free(monitor->neighbours);
     free(monitor);

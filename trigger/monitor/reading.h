@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/physics/menu_settings.h"
-#include "trigger/books/l0_books.h"
+#include "trigger/books/books.h"
 
 enum { READINGS_A_SECOND = 4 };
 
@@ -23,5 +23,5 @@ struct reading {
     uint64_t spills; /* that have ended */
     struct books books;
     struct menu menu;
-    char line_name[MENU_LINES][MENU_NAME_BYTES]; /* empty for a line that is not in use */
+    struct menu_names lines;
 };

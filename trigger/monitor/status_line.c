@@ -1,6 +1,6 @@
 #include "trigger/monitor/status_line.h"
 
-#include "trigger/l0/summary.h"
+#include "common/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,11 +29,11 @@ void status_line_show(struct status_line *line, const struct reading *reading)
     char losses[96] = "nothing lost";
     if (books_show_loss(books))
         snprintf(losses, sizeof(losses), "LOSS: %s unjudged, %s shed",
-                 summary_count(books_events_unjudged(books)), summary_count(books_events_shed(books)));
+                 count_text(books_events_unjudged(books)), count_text(books_events_shed(books)));
     fprintf(stderr,
             CLEAR_BELOW "\n" WRAP_OFF "%-14s | %s events/s | %s events, %s spills | %s" WRAP_ON BACK_UP,
-            states[reading->state], summary_count(llround(rate_hz)), summary_count(books->events_in),
-            summary_count(reading->spills), losses);
+            states[reading->state], count_text(llround(rate_hz)), count_text(books->events_in),
+            count_text(reading->spills), losses);
     *line = (struct status_line){true, reading->at_ns, *books};
 }
 

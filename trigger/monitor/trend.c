@@ -54,7 +54,7 @@ struct interval trend_interval(const struct trend *trend, unsigned from_back, un
 /* A frame that is missing lacks every board. */
 static uint64_t frames_without(const struct books *books, unsigned board)
 {
-    return books->frames_lacking[board] + books->frames_missing;
+    return books->lacking[board] + books->frames_missing;
 }
 
 enum board_state trend_board_state(const struct trend *trend, unsigned board)

@@ -4,9 +4,18 @@
 #include "trigger/monitor/sampler.h"
 #include "trigger/monitor/trend.h"
 
+#include <jansson.h>
+
+/* What never changes. */
+struct run_facts {
+    json_t *finder, *device, *input, *geometry; /* from view_text() */
+    double speed, deadline_us;
+    json_int_t started_ms; /* Unix time */
+};
+
 struct view {
     const struct geometry *geometry;
-    json_t *run; /* what never changes; its texts are valid UTF-8 */
+    struct run_facts run;
     int64_t budget_ns;
     struct trend trend;
     struct sampler sampler;

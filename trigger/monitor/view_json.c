@@ -1,6 +1,7 @@
 /* What the page asks for: detector.json once, and state.json twice a second. */
 #include "common/geometry/channel_health.h"
-#include "trigger/books/losses.h"
+#include "formats/wire/mtp.h"
+#include "trigger/books/table.h"
 #include "trigger/monitor/view.h"
 
 #include <stdlib.h>
@@ -87,10 +88,9 @@ static json_t *bits_json(const struct trend *trend, const struct interval *now)
     const struct books *busy = &trend->busy.books;
     json_t *bits = json_array();
     for (int line = 0; line < MENU_LINES; line++)
-        if (trend->latest.line_name[line][0])
-            json_array_append_new(bits, bit_json(PRIMITIVE_MENU_SHIFT + line, trend->latest.line_name[line],
-                                                 now, now->books.events_by_line[line], busy,
-                                                 busy->events_by_line[line]));
+        if (trend->latest.lines.name[line][0])
+            json_array_append_new(bits, bit_json(PRIMITIVE_MENU_SHIFT + line, trend->latest.lines.name[line],
+                                                 now, now->books.lines[line], busy, busy->lines[line]));
     json_array_append_new(bits,
                           bit_json(__builtin_ctz(PRIMITIVE_UNJUDGED), "unjudged", now,
                                    books_events_unjudged(&now->books), busy, books_events_unjudged(busy)));
@@ -118,17 +118,22 @@ static json_t *latency_json(const struct view *view)
 
 static json_t *losses_json(const struct books *books, const struct books *minute)
 {
-    struct loss all[LOSS_COUNT], recent[LOSS_COUNT];
-    losses_of(books, all);
-    losses_of(minute, recent);
     json_t *losses = json_array();
-    for (size_t i = 0; i < LOSS_COUNT; i++)
-        if (all[i].count)
-            json_array_append_new(
-                losses, json_pack("{ss ss ss sI sI sb}", "unit", all[i].unit, "reason", all[i].reason, "what",
-                                  all[i].what, "count", (json_int_t)all[i].count, "last_minute",
-                                  (json_int_t)recent[i].count, "harmless", all[i].is_harmless));
+    for (const struct counter_row *row = counter_table[LEVEL_L0]; row->name; row++)
+        if (row->unit && counter_row_value(row, books))
+            json_array_append_new(losses, json_pack("{ss ss ss sI sI sb}", "unit", row->unit, "reason",
+                                                    row->name, "what", row->what, "count",
+                                                    (json_int_t)counter_row_value(row, books), "last_minute",
+                                                    (json_int_t)counter_row_value(row, minute), "harmless",
+                                                    row->gravity == COUNTS_ROUTINE));
     return losses;
+}
+
+static json_t *run_json(const struct run_facts *run)
+{
+    return json_pack("{ss sO sO sO sO sf sf sI}", "version", WARPTRIG_VERSION, "finder", run->finder,
+                     "device", run->device, "input", run->input, "geometry", run->geometry, "speed",
+                     run->speed, "deadline_us", run->deadline_us, "started_ms", run->started_ms);
 }
 
 static json_t *boards_json(const struct view *view)
@@ -140,8 +145,8 @@ static json_t *boards_json(const struct view *view)
                 boards,
                 json_pack("{si ss sI si si}", "board", board, "state",
                           value_choice_name(BOARD_STATE_NAMES, trend_board_state(&view->trend, board)),
-                          "frames_lacking", (json_int_t)view->trend.latest.books.frames_lacking[board],
-                          "dead", view_channels(view, board, CHANNEL_DEAD), "hot",
+                          "frames_lacking", (json_int_t)view->trend.latest.books.lacking[board], "dead",
+                          view_channels(view, board, CHANNEL_DEAD), "hot",
                           view_channels(view, board, CHANNEL_HOT)));
     return boards;
 }
@@ -204,7 +209,7 @@ static json_t *event_json(const struct view *view)
         json_array_append_new(rings, ring_json(&reading->menu.apparatus, &event->rings.ring[i]));
     for (uint32_t set = menu_lines_of_rings(&reading->menu, event->hit_count, &event->rings); set;
          set &= set - 1)
-        json_array_append_new(lines, json_string(reading->line_name[__builtin_ctz(set)]));
+        json_array_append_new(lines, json_string(reading->lines.name[__builtin_ctz(set)]));
     return json_pack("{sf so so so}", "age_s", age_s(view->sampler.shown_ns), "hits", hits, "rings", rings,
                      "lines", lines);
 }
@@ -216,11 +221,11 @@ void view_write_state(FILE *file, void *context)
     const struct reading *reading = &trend->latest;
     struct interval now = trend_interval(trend, 1, 0), minute = trend_interval(trend, TREND_POINTS, 0);
     json_t *state =
-        json_pack("{sO sf ss so sI sf}", "run", view->run, "age_s", age_s(reading->at_ns), "state",
+        json_pack("{so sf ss so sI sf}", "run", run_json(&view->run), "age_s", age_s(reading->at_ns), "state",
                   value_choice_name(TRIGGER_STATE_NAMES, reading->state), "fault", view_text(reading->fault),
                   "spills", (json_int_t)reading->spills, "idle_s", age_s(trend->busy.end_ns));
-    json_object_set_new(state, "books", books_json(&reading->books));
-    json_object_set_new(state, "last_minute", books_json(&minute.books));
+    json_object_set_new(state, "books", books_json(&reading->books, NULL));
+    json_object_set_new(state, "last_minute", books_json(&minute.books, NULL));
     json_object_set_new(state, "events_hz", json_real(now.books.events_in / now.seconds));
     json_object_set_new(state, "rings_hz", json_real(now.books.rings / now.seconds));
     json_object_set_new(state, "history", history_json(trend));

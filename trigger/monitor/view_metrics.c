@@ -1,7 +1,6 @@
 /* /metrics. docs/monitor.md lists them. */
-#include "common/base/json.h"
 #include "common/geometry/channel_health.h"
-#include "trigger/books/losses.h"
+#include "formats/wire/mtp.h"
 #include "trigger/monitor/metrics.h"
 #include "trigger/monitor/view.h"
 
@@ -22,15 +21,13 @@ static struct digits digits_of(unsigned number)
 static void write_run(FILE *file, const struct view *view)
 {
     const struct reading *reading = &view->trend.latest;
-    const json_t *run = view->run;
+    const struct run_facts *run = &view->run;
     metrics_family(file, "info", "What is running; always 1.");
-    metrics_value(file, "info", 1, "version", text_at(run, "version"), "finder", text_at(run, "finder"),
-                  "device", text_at(run, "device"), "input", text_at(run, "input"), "geometry",
-                  text_at(run, "geometry"), NULL);
-    metrics_single(file, "start_time_seconds", "When the run began, in Unix time.",
-                   number_at(run, "started_ms") / 1e3);
-    metrics_single(file, "speed_ratio", "Below 1, frames and deadlines are stretched.",
-                   number_at(run, "speed"));
+    metrics_value(file, "info", 1, "version", WARPTRIG_VERSION, "finder", json_string_value(run->finder),
+                  "device", json_string_value(run->device), "input", json_string_value(run->input),
+                  "geometry", json_string_value(run->geometry), NULL);
+    metrics_single(file, "start_time_seconds", "When the run began, in Unix time.", run->started_ms / 1e3);
+    metrics_single(file, "speed_ratio", "Below 1, frames and deadlines are stretched.", run->speed);
     metrics_reading_age(file, reading->at_ns);
     metrics_family(file, "state", "1 for the state that the trigger is in.");
     for (unsigned state = 0; state < STATE_COUNT; state++)
@@ -42,40 +39,18 @@ static void write_run(FILE *file, const struct view *view)
 static void write_books(FILE *file, const struct reading *reading)
 {
     const struct books *books = &reading->books;
-    metrics_single(file, "packets_total", "Packets that reached the ports.",
-                   books->packets_in + books->port_drops);
-    metrics_single(file, "frames_total", "Frames answered.", books->frames_answered);
-    metrics_single(file, "events_total", "Events built.", books->events_in);
-    metrics_single(file, "events_judged_total", "Events that got a verdict in time.", books->events_judged);
-    metrics_single(file, "events_rejected_total", "Judged events with no menu bit.", books->events_rejected);
-    metrics_single(file, "hits_total", "Hits in the events built.", books->hits_in);
-    metrics_single(file, "rings_total", "Rings in the judged events.", books->rings);
-    metrics_single(file, "chokes_total", "Times that choke was raised.", books->chokes);
+    metrics_books(file, books, LEVEL_L0);
     metrics_family(file, "menu_events_total", "Events that set a bit of the menu.");
     for (unsigned line = 0; line < MENU_LINES; line++)
-        if (reading->line_name[line][0])
-            metrics_value(file, "menu_events_total", books->events_by_line[line], "bit",
-                          digits_of(PRIMITIVE_MENU_SHIFT + line).text, "name", reading->line_name[line],
+        if (reading->lines.name[line][0])
+            metrics_value(file, "menu_events_total", books->lines[line], "bit",
+                          digits_of(PRIMITIVE_MENU_SHIFT + line).text, "name", reading->lines.name[line],
                           NULL);
-}
-
-static void write_losses(FILE *file, const struct books *books)
-{
-    struct loss losses[LOSS_COUNT];
-    losses_of(books, losses);
-    for (const struct loss *loss = losses; loss < losses + LOSS_COUNT; loss++) {
-        char name[64];
-        snprintf(name, sizeof(name), "faulty_%s_total", loss->unit);
-        if (loss == losses || strcmp(loss->unit, loss[-1].unit) != 0)
-            metrics_family(file, name, "Those with something wrong, by reason.");
-        metrics_value(file, name, loss->count, "reason", loss->reason, "harmless",
-                      loss->is_harmless ? "true" : "false", NULL);
-    }
 }
 
 static double frames_lacking(const struct view *view, unsigned board)
 {
-    return view->trend.latest.books.frames_lacking[board];
+    return view->trend.latest.books.lacking[board];
 }
 
 static double is_silent(const struct view *view, unsigned board)
@@ -117,7 +92,6 @@ void view_write_metrics(FILE *file, void *context)
     const struct view *view = context;
     write_run(file, view);
     write_books(file, &view->trend.latest);
-    write_losses(file, &view->trend.latest.books);
     write_latency(file, view);
     write_by_board(file, view, "board_frames_lacking_total", "Frames built without that board's data.",
                    frames_lacking);

@@ -5,6 +5,7 @@
 #include "formats/wire/board.h"
 #include "formats/wire/mtp.h"
 #include "formats/wire/route.h"
+#include "fpga-sim/settings/models.h"
 #include "gpu-pipe/backend/device.h"
 #include "tests/support/support.h"
 

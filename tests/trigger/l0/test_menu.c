@@ -1,4 +1,5 @@
 #include "common/base/error.h"
+#include "fpga-sim/settings/models.h"
 #include "tests/support/l0_rig.h"
 
 #include <string.h>
@@ -10,7 +11,7 @@ static struct menu menu_of(const char *line)
     settings_default(&settings);
     memset(&settings.menu, 0, sizeof(settings.menu));
     struct menu menu = {0};
-    if (settings_set(&settings, "bit6", line) || menu_make(&menu, &settings, MENU_L0))
+    if (settings_set(&settings, "bit6", line) || settings_menu(&menu, &settings, MENU_L0))
         fail_msg("%s", error_message());
     return menu;
 }
@@ -107,8 +108,8 @@ static void a_menu_with_a_name_twice_or_too_many_alternatives_is_refused(void **
 static void offer(struct rig *rig, const char *line)
 {
     struct menu menu = menu_of(line);
-    assert_int_equal(pipe_set_menu(rig->pipe, !rig->answerer.log.menu_slot, &menu), 0);
-    rig->answerer.menu_offered_ns = rig->now_ns - 1;
+    assert_int_equal(pipe_set_menu(rig->level0->pipe, !rig->answerer->log.menu_slot, &menu), 0);
+    rig->answerer->menu_offered_ns = rig->level0->offline_now_ns - 1;
 }
 
 static unsigned primitives_in(const struct rig *rig, size_t first_answer, size_t end)
@@ -136,7 +137,7 @@ static void a_menu_offered_during_a_spill_waits_for_the_next(void **state)
     assert_int_equal(primitives_in(rig, 0, 40), events);
     assert_in_range(busy, events / 10, events / 2);
     assert_int_equal(books.events_rejected, events - busy);
-    assert_int_equal(books.events_by_line[0], events);
+    assert_int_equal(books.lines[0], events);
     assert_false(books_show_loss(&books));
 }
 
@@ -144,9 +145,9 @@ static void a_spill_whose_first_frame_came_before_the_offer_keeps_the_old_menu(v
 {
     struct rig *rig = rig_open(1, 20, 10e6);
     offer(rig, "none: hits 255");
-    rig->answerer.menu_offered_ns = rig->now_ns + 1;
+    rig->answerer->menu_offered_ns = rig->level0->offline_now_ns + 1;
     assert_int_equal(rig_run(rig, NULL).events_rejected, 0);
-    assert_true(rig->answerer.menu_offered_ns);
+    assert_true(rig->answerer->menu_offered_ns);
 }
 
 static void a_frame_of_too_many_events_does_not_overflow_if_few_are_admitted(void **state)
@@ -159,7 +160,7 @@ static void a_frame_of_too_many_events_does_not_overflow_if_few_are_admitted(voi
     struct books books = rig_run(rig, NULL);
     assert_int_equal(books.frames_overflowed, 0);
     assert_true(books.events_judged > 10 * MTP_PRIMITIVES_MAX);
-    assert_int_equal(books.events_by_line[2], primitives_in(rig, 0, 10));
+    assert_int_equal(books.lines[2], primitives_in(rig, 0, 10));
 }
 
 /* Worked out again from the CSV of rings. */

@@ -35,7 +35,7 @@ static void assert_target_frame_fails_open(const struct rig *rig, const struct b
     assert_int_equal(rig->answers[AT].judged, 0);
     assert_true(rig->answers[AT].unjudged > 0);
     assert_int_equal(books->frames_incomplete, 1);
-    assert_int_equal(books->frames_lacking[2], 1);
+    assert_int_equal(books->lacking[2], 1);
     assert_int_equal(books->frames_overdue, 0);
     assert_true(books_show_loss(books));
 }
@@ -296,7 +296,7 @@ static void stall_within_a_frame(struct rig *rig, struct packet *packet, uint32_
 {
     rig_send(rig, packet);
     if (frame == AT && !packet->header.board)
-        rig->now_ns += 260000; /* meanwhile the other boards' packets wait in the port */
+        rig->level0->offline_now_ns += 260000; /* meanwhile the other boards' packets wait in the port */
 }
 
 static void a_stall_of_the_receiver_within_the_deadline_loses_nothing(void **state)

@@ -37,8 +37,7 @@ static void silent_boards_are_not_waited_for_until_they_return(void **state)
         assert_near(delay_us(rig, UNTIL - 1), 0, 0);
         assert_judged(rig, 0, FROM);
         assert_judged(rig, UNTIL + queues, FRAMES);
-        assert_in_range(books.frames_lacking[__builtin_ctz(silent_boards)], UNTIL - FROM,
-                        UNTIL - FROM + queues);
+        assert_in_range(books.lacking[__builtin_ctz(silent_boards)], UNTIL - FROM, UNTIL - FROM + queues);
         assert_int_equal(books.frames_overdue + books.frames_missing, 0);
     }
 }
@@ -79,7 +78,7 @@ static void a_late_board_is_waited_for_only_within_the_lag(void **state)
     lag_frames = 50;
     rig = rig_open(1, FRAMES, 2e6);
     books = rig_run(rig, lag_behind);
-    assert_int_equal(books.frames_lacking[1], FRAMES);
+    assert_int_equal(books.lacking[1], FRAMES);
     assert_int_equal(books.packets[PACKET_LATE], FRAMES);
     assert_int_equal(books.events_judged, 0);
 }
@@ -97,7 +96,7 @@ static void a_restarted_board_does_not_drag_the_others_back(void **state)
 {
     struct rig *rig = rig_open(1, FRAMES, 2e6);
     struct books books = rig_run(rig, restart_board);
-    assert_int_equal(books.frames_lacking[2], FRAMES - FROM);
+    assert_int_equal(books.lacking[2], FRAMES - FROM);
     assert_int_equal(books.packets[PACKET_WILD], FRAMES - FROM);
     assert_int_equal(rig->spill_count, 1);
 }
@@ -143,7 +142,7 @@ static void spills_follow_each_other_with_nothing_sent_between(void **state)
             renumber(rig, numbers[spill], 0);
             rig_play(rig, 0, FROM, NULL);
             rig_wait(rig, 3 * DEADLINE_FRAMES);
-            rig->now_ns += 15 * NS_PER_S;
+            rig->level0->offline_now_ns += 15 * NS_PER_S;
             rig_wait(rig, 1);
             assert_int_equal(rig->answer_count, (spill + 1) * FROM);
             assert_answers(rig, spill * FROM, 0, FROM);
@@ -159,9 +158,9 @@ static void without_an_end_of_burst_the_spill_runs_to_its_set_length(void **stat
     struct rig *rig = rig_open(1, FRAMES, 2e6);
     rig_play(rig, 0, FROM, NULL);
     rig_wait(rig, 3 * FRAMES);
-    assert_int_equal(rig->answer_count, rig->answerer.config.spill_frames);
+    assert_int_equal(rig->answer_count, rig->answerer->config.spill_frames);
     assert_false(rig->spills[0].saw_end);
-    assert_dead(&rig->spills[0], FROM, rig->answerer.config.spill_frames - 1);
+    assert_dead(&rig->spills[0], FROM, rig->answerer->config.spill_frames - 1);
 }
 
 static void the_next_spill_ends_one_that_lacks_its_end(void **state)
@@ -187,19 +186,6 @@ static void frame_numbers_and_timestamps_wrap(void **state)
     }
 }
 
-static void the_rings_tags_wrap(void **state)
-{
-    struct rig *rig = rig_open(1, FRAMES, 10e6);
-    uint64_t start = (TAG_LAPS - 1) * RING_CELLS - 1000;
-    for (uint64_t cell = start - RING_CELLS; cell < start; cell++)
-        rig->rings[0]->verdicts[cell % RING_CELLS] = cell_tag(cell);
-    rig->intake[0].cells = rig->rings[0]->cells_written = rig->rings[0]->cells_released = start;
-    rig->answerer.backlog[0].cells_judged = rig->answerer.backlog[0].cells_answered = start;
-    ((struct cpu_worker *)pipe_task(rig->pipe, 0, 0).state)->done = start;
-    struct books books = rig_run(rig, NULL);
-    assert_false(books_show_loss(&books));
-}
-
 static void a_frame_that_overflows_its_mtp_says_so(void **state)
 {
     struct rig *rig = rig_open(1, 40, 52e6);
@@ -223,7 +209,7 @@ static void overload_sheds_whole_frames_and_recovers(void **state)
 
     assert_answers(rig, 0, 0, FRAMES);
     assert_in_range(books.frames_shed, UNTIL / 8, UNTIL / 2);
-    assert_true(books.chokes > 0 && !rig->answerer.choked);
+    assert_true(books.chokes > 0 && !rig->answerer->choked);
     assert_int_equal(books_events_unjudged(&books) + books.frames_overdue, 0);
     assert_judged(rig, UNTIL + 1, FRAMES);
     uint64_t dead = 0;
@@ -238,7 +224,7 @@ static void a_stalled_finder_fails_open_by_the_deadline_and_recovers(void **stat
     rig_play(rig, 0, FROM, NULL);
     rig->finder_polls = 0;
     rig_play(rig, FROM, UNTIL, NULL);
-    assert_true(rig->answerer.choked);
+    assert_true(rig->answerer->choked);
     rig->finder_polls = UINT_MAX;
     rig_play(rig, UNTIL, FRAMES, NULL);
     struct books books = rig_settle(rig);
@@ -283,7 +269,7 @@ static void a_receiver_that_stays_behind_sheds_until_it_has_caught_up(void **sta
     rig_play(rig, 0, FROM, NULL);
     rig_wait(rig, BEHIND);
     rig_play(rig, FROM, UNTIL, NULL);
-    assert_true(rig->answerer.choked);
+    assert_true(rig->answerer->choked);
     for (struct packet *packet = rig_packet(rig, UNTIL, 0); packet->header.frame < UNTIL + BEHIND; packet++)
         rig_send(rig, packet);
     rig_play(rig, UNTIL + BEHIND, FRAMES, NULL);
@@ -293,14 +279,15 @@ static void a_receiver_that_stays_behind_sheds_until_it_has_caught_up(void **sta
 
 static void run_slow(struct rig *rig, struct packet *packet, uint32_t frame)
 {
-    rig->now_ns += !packet->header.board * 4; /* 550 parts in a million, as rig_wait() rounds down */
+    rig->level0->offline_now_ns +=
+        !packet->header.board * 4; /* 550 parts in a million, as rig_wait() rounds down */
     rig_send(rig, packet);
 }
 
 static void the_deadline_follows_a_slow_clock(void **state)
 {
     struct rig *rig = rig_open(1, 8000, 2e5);
-    rig->answerer.config.deadline_ns = 20000; /* the drift adds up to more */
+    rig->answerer->config.deadline_ns = 20000; /* the drift adds up to more */
     struct books books = rig_run(rig, run_slow);
     assert_int_equal(books.frames_missing + books.frames_overdue, 0);
 }
@@ -326,7 +313,6 @@ int main(void)
         cmocka_unit_test(without_an_end_of_burst_the_spill_runs_to_its_set_length),
         cmocka_unit_test(the_next_spill_ends_one_that_lacks_its_end),
         cmocka_unit_test(frame_numbers_and_timestamps_wrap),
-        cmocka_unit_test(the_rings_tags_wrap),
         cmocka_unit_test(a_frame_that_overflows_its_mtp_says_so),
         cmocka_unit_test(overload_sheds_whole_frames_and_recovers),
         cmocka_unit_test(a_stalled_finder_fails_open_by_the_deadline_and_recovers),

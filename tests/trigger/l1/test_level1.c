@@ -1,4 +1,5 @@
 /* The software levels offline: faults in a capture, overload, and what the commands refuse. */
+#include "fpga-sim/settings/models.h"
 #include "pcap-replay/capture/capture.h"
 #include "tests/trigger/l1/bursts.h"
 #include "trigger/l1/level1.h"
@@ -175,7 +176,7 @@ static void overload_sheds_events_and_counts_them(void **state)
     assert_true(farm_next_burst(farm, &burst) && farm_is_drained(farm));
     assert_int_equal(next, KEPT);
     assert_int_equal(burst.books.events[MEP_SHED], EVENTS - KEPT);
-    assert_true(mep_books_balance(&burst.books) && mep_books_show_loss(&burst.books));
+    assert_true(books_balance(&burst.books) && books_show_loss(&burst.books));
     farm_close(farm);
 }
 

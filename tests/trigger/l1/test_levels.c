@@ -1,5 +1,6 @@
 /* L1 and L2 together, on the kaon beam at its full rate. */
 #include "common/base/error.h"
+#include "fpga-sim/settings/models.h"
 #include "tests/support/support.h"
 #include "tests/trigger/l1/rig.h"
 
@@ -13,8 +14,8 @@ static size_t study(enum decay_channel channel, size_t particles)
 {
     settings_default(&settings);
     settings.finder.backend = BACKEND_CPU;
-    settings.kaons.decay = channel;
-    settings.kaons.forced_share = 0.5;
+    models_of(&settings)->kaons.decay = channel;
+    models_of(&settings)->kaons.forced_share = 0.5;
     free(outcomes);
     return rig_study(&settings, 77, particles, channel, &outcomes);
 }

@@ -11,7 +11,7 @@ enum { BOARDS = 5, MEP_EVENTS = 8, WINDOW = 8192, TIMEOUT_NS = 1000, GAP_NS = 50
 
 static struct mep_sources sources;
 static struct mep_builder *builder;
-static struct mep_books books;
+static struct books books;
 static int64_t now_ns;
 static uint32_t epoch; /* added to every timestamp */
 static struct mep_event events[EVENTS_MAX];
@@ -139,7 +139,7 @@ static void finish_as(struct want want)
     assert_int_equal(books.fragments_late, want.late);
     assert_int_equal(books.packets[PACKET_WILD], want.wild);
     assert_int_equal(burst_count, MAX(want.bursts, 1));
-    assert_true(mep_books_balance(&books));
+    assert_true(books_balance(&books));
 }
 
 static void whole_events_leave_at_once_however_boards_pack_them(void **state)
@@ -153,7 +153,7 @@ static void whole_events_leave_at_once_however_boards_pack_them(void **state)
         assert_true(events[i].number == i && events[i].timestamp == 40 * i &&
                     events[i].fragment_count == BOARDS);
     finish_with(.whole = 16);
-    assert_false(mep_books_show_loss(&books));
+    assert_false(books_show_loss(&books));
 }
 
 static void an_event_waits_until_its_timeout_and_then_fails_open(void **state)
@@ -166,7 +166,7 @@ static void an_event_waits_until_its_timeout_and_then_fails_open(void **state)
     assert_int_equal(event_count, 16);
     send_one(4, 0);
     finish_with(.whole = 8, .incomplete = 8, .late = 8);
-    assert_true(books.lacking[4] == 8 && books.lacking[3] == 0 && mep_books_show_loss(&books));
+    assert_true(books.lacking[4] == 8 && books.lacking[3] == 0 && books_show_loss(&books));
 }
 
 static void repeats_are_counted_before_and_after_their_event_leaves(void **state)
@@ -178,7 +178,7 @@ static void repeats_are_counted_before_and_after_their_event_leaves(void **state
     send_one(2, 8);
     send_from(BOARDS, 80, 8);
     finish_with(.whole = 88, .duplicate = 80 * BOARDS + 16);
-    assert_false(mep_books_show_loss(&books));
+    assert_false(books_show_loss(&books));
 }
 
 static void timestamps_that_disagree_mark_the_event(void **state)

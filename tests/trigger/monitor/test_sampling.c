@@ -1,6 +1,7 @@
 /* The sampler on a ring that the test writes, and the trend on readings that it makes up. */
 #include "common/base/error.h"
 #include "fpga-sim/rich/rich.h"
+#include "fpga-sim/settings/models.h"
 #include "gpu-pipe/finders/finder.h"
 #include "tests/support/support.h"
 #include "trigger/monitor/sampler.h"
@@ -19,7 +20,7 @@ static int open_sampler(void **state)
 {
     settings_default(&settings);
     geometry_default(&geometry);
-    apparatus = apparatus_of(&settings);
+    apparatus = settings_apparatus(&settings);
     ring = allocate(1, sizeof(*ring));
     return sampler_open(&sampler, (struct frame_ring *[QUEUES_MAX]){ring}, &settings, &geometry);
 }
@@ -119,7 +120,7 @@ static void read_on(unsigned readings, unsigned frames, unsigned lacking, int64_
         struct reading reading = trend.latest;
         reading.at_ns += NS_PER_S / READINGS_A_SECOND;
         reading.books.frames_answered += frames;
-        reading.books.frames_lacking[1] += lacking;
+        reading.books.lacking[1] += lacking;
         for (unsigned i = 0; i < frames; i++)
             latency_add(&latency, latency_ns);
         trend_add(&trend, &reading, &latency);

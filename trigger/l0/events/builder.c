@@ -20,7 +20,7 @@ int32_t margin_seam_fine(const struct margin *margin)
 
 void builder_start(struct builder *builder, const struct frame *frame, double merge_window_ns)
 {
-    builder->window_fine = builder_window_fine(merge_window_ns);
+    builder->window_fine = fine_of_ns(merge_window_ns);
     builder->flaw = frame_missing_boards(frame) ? EVENT_INCOMPLETE : EVENT_WHOLE;
     builder->board_count = 0;
 

@@ -55,8 +55,3 @@ static inline void margin_mark(struct margin *margin, int64_t from_edge_fine)
 /* The end of the margin's longest pause, counted from the edge. No event spans it, so the frames on both
  * sides, which see the same margin, group the clusters after it alike. */
 int32_t margin_seam_fine(const struct margin *margin);
-
-static inline int32_t builder_window_fine(double merge_window_ns)
-{
-    return (int32_t)(merge_window_ns / FINE_NS + 0.5);
-}

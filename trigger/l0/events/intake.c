@@ -7,12 +7,12 @@
 enum { LINE_WORDS = CACHE_LINE_BYTES / sizeof(uint32_t) };
 
 void intake_open(struct intake *intake, struct frame_ring *ring, const struct assembler_config *config,
-                 const struct settings *settings)
+                 uint32_t ip, double merge_window_ns)
 {
     *intake = (struct intake){
         .ring = ring,
-        .ip = settings->network.ip,
-        .merge_window_ns = settings->detector.merge_window_ns,
+        .ip = ip,
+        .merge_window_ns = merge_window_ns,
     };
     intake->assembler = assembler_open(config, intake->counts.packets);
 }
@@ -146,11 +146,7 @@ bool intake_packet(struct intake *intake, const uint8_t *bytes, size_t length, i
                    struct udp_datagram *datagram)
 {
     counter_add(&intake->counts.packets_in, 1);
-    *datagram = (struct udp_datagram){.to.ip = intake->ip};
-    enum packet_fate fate =
-        bytes ? packet_fate_of_udp(udp_parse_ethernet(bytes, length, true, datagram)) : PACKET_OVERSIZE;
-    if (datagram->to.ip != intake->ip && fate != PACKET_BAD_CHECKSUM)
-        fate = PACKET_FOREIGN;
+    enum packet_fate fate = packet_unwrap(bytes, length, intake->ip, datagram);
     if (fate != PACKET_USED) {
         counter_add(&intake->counts.packets[fate], 1);
         return false;

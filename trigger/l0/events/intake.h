@@ -6,12 +6,6 @@
 #include "trigger/l0/events/assembler.h"
 #include "trigger/l0/events/builder.h"
 
-struct intake_counts {
-    counter packets_in, packets[PACKET_FATE_COUNT];
-    counter events_in, events_shed;
-    counter hits_in; /* of those events */
-};
-
 struct intake {
     struct assembler *assembler;
     struct frame_ring *ring;
@@ -29,7 +23,7 @@ struct intake {
 
 /* `intake` must not move afterwards. */
 void intake_open(struct intake *intake, struct frame_ring *ring, const struct assembler_config *config,
-                 const struct settings *settings);
+                 uint32_t ip, double merge_window_ns);
 void intake_close(struct intake *intake);
 
 /* Takes one Ethernet frame; `bytes` may be NULL for one that is too long. True, with `datagram` filled, for a

@@ -16,7 +16,7 @@ struct suspect {
 
 struct mep_builder {
     struct mep_builder_config config;
-    struct mep_books *books;
+    struct books *books;
     struct window window;
     struct mep mep; /* the packet in hand */
 
@@ -37,7 +37,7 @@ struct mep_builder {
     } sender[MEP_SOURCES_MAX];
 };
 
-struct mep_builder *mep_builder_open(const struct mep_builder_config *config, struct mep_books *books)
+struct mep_builder *mep_builder_open(const struct mep_builder_config *config, struct books *books)
 {
     struct mep_builder *builder = allocate(1, sizeof(*builder));
     builder->config = *config;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "trigger/books/l1_books.h"
+#include "trigger/books/books.h"
 
 /* Room for 28 ms between the first board and the last, when whole events come at 1 MHz. */
 enum { MEP_WINDOW_EVENTS = 32768, MEP_WINDOW_BYTES = 1 << 26 };
@@ -23,7 +23,7 @@ struct mep_builder_config {
 struct mep_builder;
 
 /* It writes the books' packet fates, fragments, `events_in` and `lacking`. */
-struct mep_builder *mep_builder_open(const struct mep_builder_config *config, struct mep_books *books);
+struct mep_builder *mep_builder_open(const struct mep_builder_config *config, struct books *books);
 void mep_builder_close(struct mep_builder *builder);
 
 /* Takes any bytes, and copies what it needs. After this and after mep_builder_flush(), mep_builder_take()

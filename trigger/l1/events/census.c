@@ -2,7 +2,7 @@
 
 static void count(struct mep_census *census)
 {
-    struct mep_books *books = &census->books;
+    struct books *books = &census->books;
     struct mep_event event;
     for (enum mep_news news; (news = mep_builder_take(census->builder, 0, &event));) {
         if (news == MEP_EVENT) {

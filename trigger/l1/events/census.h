@@ -6,7 +6,7 @@
 
 struct mep_census {
     struct mep_sources sources; /* the caller's to fill; the rest starts zeroed */
-    struct mep_books books;
+    struct books books;
     uint64_t bursts, events_before_burst;
     struct mep_builder *builder;
 };

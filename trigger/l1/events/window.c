@@ -11,8 +11,8 @@ struct held_packet {
     uint8_t bytes[];
 };
 
-void window_open(struct window *window, const struct mep_sources *sources, struct mep_books *books,
-                 size_t events, size_t bytes)
+void window_open(struct window *window, const struct mep_sources *sources, struct books *books, size_t events,
+                 size_t bytes)
 {
     assert(powerof2(events) && events >= 2UL * WINDOW_LEAP);
     *window = (struct window){

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "common/base/queue.h"
-#include "trigger/books/l1_books.h"
+#include "trigger/books/books.h"
 
 /* A packet may begin so far ahead of the highest number. */
 enum { WINDOW_LEAP = 4096 };
 
 struct window {
     const struct mep_sources *sources;
-    struct mep_books *books;
+    struct books *books;
     int64_t size, reach; /* events more than `reach` behind `front` have left, and are forgotten */
     struct slot {
         int64_t number, opened_ns;
@@ -36,8 +36,8 @@ enum window_fit {
     FIT_STRAY,    /* the same with another timestamp, or far from every number */
 };
 
-void window_open(struct window *window, const struct mep_sources *sources, struct mep_books *books,
-                 size_t events, size_t bytes);
+void window_open(struct window *window, const struct mep_sources *sources, struct books *books, size_t events,
+                 size_t bytes);
 void window_close(struct window *window);
 
 /* Forgets all, and expects numbers near `event`. Nothing may be waiting. */

@@ -1,4 +1,4 @@
-#include "common/settings/board_settings.h"
+#include "fpga-sim/settings/board_settings.h"
 
 #include "common/geometry/geometry.h"
 #include "common/settings/l0tp_settings.h"

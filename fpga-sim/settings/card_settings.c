@@ -1,4 +1,4 @@
-#include "common/settings/card_settings.h"
+#include "fpga-sim/settings/card_settings.h"
 
 #define AT(field) offsetof(struct card_settings, field)
 

@@ -1,4 +1,4 @@
-#include "common/settings/kaon_settings.h"
+#include "fpga-sim/settings/kaon_settings.h"
 
 #define AT(field) offsetof(struct kaon_settings, field)
 

@@ -1,4 +1,4 @@
-#include "common/settings/fault_settings.h"
+#include "fpga-sim/settings/fault_settings.h"
 
 #include "common/geometry/geometry.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/efficiency/level2.h"
+#include "analysis/efficiency/l2_stage.h"
 
 #include "common/base/error.h"
 #include "formats/mep/unpack.h"
@@ -16,7 +16,7 @@ struct reading {
     void (*keep)(struct record *record, size_t item, const struct level_verdict *verdict);
 };
 
-struct level2 {
+struct l2_stage {
     struct record *record;
     struct readout *readout;
     size_t particles_added;
@@ -26,33 +26,33 @@ struct level2 {
     size_t item[BATCH_EVENTS];
 };
 
-static int read_out(struct level2 *level2, const struct l0tp_trigger *trigger)
+static int read_out(struct l2_stage *stage, const struct l0tp_trigger *trigger)
 {
-    const struct record *record = level2->record;
+    const struct record *record = stage->record;
     for (size_t end = record_near(record, trigger->time_fine, READOUT_HORIZON_FINE).end;
-         level2->particles_added < end;)
-        readout_add(level2->readout, &record->particle[level2->particles_added++]);
+         stage->particles_added < end;)
+        readout_add(stage->readout, &record->particle[stage->particles_added++]);
     const struct mep_fragment *fragments;
-    size_t count = readout_answer(level2->readout, trigger, &fragments);
-    readout_forget(level2->readout, trigger->time_fine - FRAME_FINE);
-    return unpack_event(&level2->unpacker, fragments, count, true, &level2->work.batch);
+    size_t count = readout_answer(stage->readout, trigger, &fragments);
+    readout_forget(stage->readout, trigger->time_fine - FRAME_FINE);
+    return unpack_event(&stage->unpacker, fragments, count, true, &stage->work.batch);
 }
 
-static int read_all(struct level2 *level2, struct reading reading)
+static int read_all(struct l2_stage *stage, struct reading reading)
 {
-    struct level_batch *batch = &level2->work.batch;
+    struct level_batch *batch = &stage->work.batch;
     int status = 0;
     for (size_t item = 0; item < reading.count && !status; level_batch_clear(batch)) {
         struct l0tp_trigger trigger;
         for (; item < reading.count && level_batch_has_room(batch) && !status; item++)
-            if (reading.trigger_of(level2->record, item, &trigger)) {
-                level2->item[level_batch_count(batch)] = item;
-                status = read_out(level2, &trigger);
+            if (reading.trigger_of(stage->record, item, &trigger)) {
+                stage->item[level_batch_count(batch)] = item;
+                status = read_out(stage, &trigger);
             }
         if (!status)
-            status = levels_run(level2->levels, &level2->work);
+            status = levels_run(stage->levels, &stage->work);
         for (size_t i = 0; i < level_batch_count(batch) && !status; i++)
-            reading.keep(level2->record, level2->item[i], &level2->work.verdicts[i]);
+            reading.keep(stage->record, stage->item[i], &stage->work.verdicts[i]);
     }
     return status;
 }
@@ -60,18 +60,18 @@ static int read_all(struct level2 *level2, struct reading reading)
 static int run(const struct settings *settings, const struct beam_config *beam, struct record *record,
                struct reading reading)
 {
-    struct level2 *level2 = allocate(1, sizeof(*level2));
-    level2->record = record;
-    level2->readout = readout_open(settings, beam->geometry, beam->seed);
-    int status = levels_open(&level2->levels, settings, beam->geometry, 1);
+    struct l2_stage *stage = allocate(1, sizeof(*stage));
+    stage->record = record;
+    stage->readout = readout_open(settings, beam->geometry, beam->seed);
+    int status = levels_open(&stage->levels, settings, beam->geometry, 1);
     if (!status) {
-        if (!(status = levels_work_open(level2->levels, &level2->work, BATCH_EVENTS)))
-            status = read_all(level2, reading);
-        levels_work_close(level2->levels, &level2->work);
-        levels_close(level2->levels);
+        if (!(status = levels_work_open(stage->levels, &stage->work, BATCH_EVENTS)))
+            status = read_all(stage, reading);
+        levels_work_close(stage->levels, &stage->work);
+        levels_close(stage->levels);
     }
-    readout_close(level2->readout);
-    free(level2);
+    readout_close(stage->readout);
+    free(stage);
     return status;
 }
 
@@ -87,7 +87,7 @@ static void keep_selections(struct record *record, size_t item, const struct lev
                                                                                    << SELECTION_L2;
 }
 
-int level2_judge(const struct settings *settings, const struct beam_config *beam, struct record *record)
+int l2_stage_judge(const struct settings *settings, const struct beam_config *beam, struct record *record)
 {
     return run(settings, beam, record,
                (struct reading){record->decision_count, decided_trigger, keep_selections});
@@ -105,7 +105,7 @@ static void keep_track(struct record *record, size_t item, const struct level_ve
         record->outcome[item].track = verdict->candidate[0];
 }
 
-int level2_probe(const struct settings *settings, const struct beam_config *beam, struct record *record)
+int l2_stage_probe(const struct settings *settings, const struct beam_config *beam, struct record *record)
 {
     return run(settings, beam, record, (struct reading){record->particle_count, forced_trigger, keep_track});
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "common/base/value.h"
+#include "formats/wire/card_registers.h"
 
-enum { CARD_LINKS_MAX = 8, CARD_BUFFER_KB_MAX = 1024 };
+enum { CARD_BUFFER_KB_MAX = 1024 };
 
 struct card_settings {
     char card[VALUE_TEXT_BYTES];

@@ -4,7 +4,7 @@
 #include "analysis/efficiency/record.h"
 
 /* Adds L2's selections to the decisions of L0. */
-int level2_judge(const struct settings *settings, const struct beam_config *beam, struct record *record);
+int l2_stage_judge(const struct settings *settings, const struct beam_config *beam, struct record *record);
 
 /* Reads out every particle in acceptance, whatever L0 made of it, and fills in its outcome's `track`. */
-int level2_probe(const struct settings *settings, const struct beam_config *beam, struct record *record);
+int l2_stage_probe(const struct settings *settings, const struct beam_config *beam, struct record *record);

@@ -4,13 +4,13 @@
 
 #include "analysis/efficiency/record.h"
 
-struct level0;
+struct l0_stage;
 
 /* The settings must outlive it, and have one queue and the CPU back end. The multiplicity trigger is
  * `signal_mask` with the classic source in place of ours. Fails if a mask names a source that has no model.
  * To be closed either way. */
-int level0_open(struct level0 **opened, const struct settings *settings, unsigned signal_mask);
-void level0_close(struct level0 *level0);
+int l0_stage_open(struct l0_stage **opened, const struct settings *settings, unsigned signal_mask);
+void l0_stage_close(struct l0_stage *stage);
 
 /* Adds a spill's particles, rings and decisions to an empty record. Downscales count on from the last. */
-int level0_run(struct level0 *level0, const struct beam_config *beam, struct record *record);
+int l0_stage_run(struct l0_stage *stage, const struct beam_config *beam, struct record *record);

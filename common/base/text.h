@@ -1,0 +1,12 @@
+/* Counts as the summaries show them. Main thread only. */
+#pragma once
+
+#include "common/base/base.h"
+
+#include <stdio.h>
+
+/* With its thousands apart. Valid until the eighth call after. */
+const char *count_text(uint64_t count);
+
+/* The count and what it counts, indented under a summary's label; nothing if it is 0. */
+void print_cause(FILE *file, uint64_t count, const char *what);

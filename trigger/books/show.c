@@ -1,0 +1,74 @@
+#include "common/base/text.h"
+#include "formats/wire/mtp.h"
+#include "trigger/books/table.h"
+
+#include <string.h>
+
+enum { L1_SENDERS_SHOWN = 8 };
+
+/* What L0 counts by number, L1 counts by name. */
+static struct mep_sender_name name_of(unsigned number, const struct mep_sources *sources)
+{
+    struct mep_sender_name name;
+    if (sources)
+        return mep_sender_name(sources->sender[number]);
+    snprintf(name.text, sizeof(name.text), "%u", number);
+    return name;
+}
+
+/* Of those that are not 0. */
+static json_t *counts_json(const counter *counts, unsigned length, unsigned first_number,
+                           const struct mep_sources *sources)
+{
+    json_t *object = json_object();
+    for (unsigned i = 0; i < length; i++)
+        if (counts[i])
+            json_object_set_new(object, name_of(first_number + i, sources).text, json_integer(counts[i]));
+    return object;
+}
+
+json_t *books_json(const struct books *books, const struct mep_sources *sources)
+{
+    json_t *object = json_object(), *parent = NULL;
+    const char *group = "";
+    for (const struct counter_row *row = counter_table[sources ? LEVEL_L1 : LEVEL_L0]; row->name; row++) {
+        uint64_t value = counter_row_value(row, books);
+        if (!row->key || (row->omits_zero && !value))
+            continue;
+        if (row->group && strcmp(row->group, group) != 0)
+            json_object_set_new(object, group = row->group, parent = json_object());
+        json_object_set_new(row->group ? parent : object, row->key,
+                            row->by_sender ? counts_json(books->lacking, MEP_SOURCES_MAX, 0, sources)
+                                           : json_integer(value));
+    }
+    if (!sources)
+        json_object_update_new(
+            object, json_pack("{so so sb sb}", "events_by_bit",
+                              counts_json(books->lines, MENU_LINES, PRIMITIVE_MENU_SHIFT, NULL),
+                              "frames_lacking_board", counts_json(books->lacking, BOARDS_MAX, 0, NULL),
+                              "balanced", books_balance(books), "lost_anything", books_show_loss(books)));
+    return object;
+}
+
+static void print_lacking(FILE *file, const char *what, const struct books *books,
+                          const struct mep_sources *sources)
+{
+    unsigned count = 0, most = sources ? L1_SENDERS_SHOWN : BOARDS_MAX;
+    for (unsigned i = 0; i < MEP_SOURCES_MAX; i++)
+        if (books->lacking[i] && count++ < most) {
+            char text[64];
+            snprintf(text, sizeof(text), "%s %s", what, name_of(i, sources).text);
+            print_cause(file, books->lacking[i], text);
+        }
+    print_cause(file, MAX(count, most) - most,
+                "more boards were lacking: see --json, and whether --sources names the right ones");
+}
+
+void books_print_causes(FILE *file, const struct books *books, const struct mep_sources *sources)
+{
+    for (const struct counter_row *row = counter_table[sources ? LEVEL_L1 : LEVEL_L0]; row->name; row++)
+        if (row->by_sender)
+            print_lacking(file, row->what, books, sources);
+        else if (row->what)
+            print_cause(file, counter_row_value(row, books), row->what);
+}
