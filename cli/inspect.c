@@ -52,7 +52,7 @@ static int inspect(const struct invocation *invocation)
     if (!status && options->json)
         print_json_line(stdout, json_incref(summary));
     else if (!status)
-        (of_meps ? summary_print_mep_file : summary_print)(summary);
+        (of_meps ? summary_print_mep_file : survey_print)(summary);
     json_decref(summary);
     free(survey);
     free(geometry);

@@ -44,9 +44,9 @@ void card_close(struct card *card)
     free(card);
 }
 
-struct frame_ring *card_ring(const struct card *card)
+struct frame_ring *card_frame_ring(const struct card *card)
 {
-    return &card->bus.memory->ring;
+    return &card->bus.memory->frame_ring;
 }
 
 static struct card_transmit_slot *tail_slot(const struct card *card)
@@ -72,7 +72,7 @@ bool card_send(struct card *card, size_t length)
     if (is_full(card))
         return false;
     tail_slot(card)->length = length;
-    RING_STORE(card->tail, card->tail + 1); /* for abandon_mtps() */
+    FRAME_RING_STORE(card->tail, card->tail + 1); /* for abandon_mtps() */
     atomic_store_explicit(&card->bus.registers->transmit_tail, card->tail, memory_order_release);
     return true;
 }
@@ -80,25 +80,25 @@ bool card_send(struct card *card, size_t length)
 /* The next card would send them long after their time, perhaps into another spill. */
 static void abandon_mtps(struct card *card)
 {
-    uint64_t tail = RING_LOAD(card->tail);
+    uint64_t tail = FRAME_RING_LOAD(card->tail);
     card->mtps_abandoned += tail - atomic_exchange(&card->bus.memory->transmit.head, tail);
 }
 
 /* A card that stopped in mid-frame has left cells that the GPU may have judged, or be waiting for the rest
  * of. They must not be given to other events, so they are finished as blanks and passed over. */
-static void mend_ring(struct frame_ring *ring)
+static void mend_ring(struct frame_ring *frame_ring)
 {
-    uint64_t first = RING_LOAD(ring->cells_written), end = first;
-    uint64_t limit = RING_LOAD(ring->cells_released) + RING_CELLS;
+    uint64_t first = FRAME_RING_LOAD(frame_ring->cells_written), end = first;
+    uint64_t limit = FRAME_RING_LOAD(frame_ring->cells_released) + FRAME_RING_CELLS;
     for (uint64_t word = first * CELL_WORDS; word < limit * CELL_WORDS; word++)
-        if ((ring->words[word % RING_WORDS] & TAG_MASK) == cell_tag(word / CELL_WORDS))
+        if ((frame_ring->words[word % FRAME_RING_WORDS] & TAG_MASK) == cell_tag(word / CELL_WORDS))
             end = word / CELL_WORDS + 1;
     if (end == first)
         return;
     end = MIN(end + EVENT_CELLS_MAX, limit);
     for (uint64_t word = first * CELL_WORDS; word < end * CELL_WORDS; word++)
-        ring->words[word % RING_WORDS] = cell_tag(word / CELL_WORDS);
-    RING_STORE(ring->cells_written, end);
+        frame_ring->words[word % FRAME_RING_WORDS] = cell_tag(word / CELL_WORDS);
+    FRAME_RING_STORE(frame_ring->cells_written, end);
 }
 
 static void add_counters(struct card_totals *totals, const struct card_counters *counters, int sign)
@@ -176,7 +176,7 @@ static int steer(struct card *card, int64_t now_ns)
                                        : FAIL(EPROTO, "it refuses its setup, with error %u", error);
     }
     if (state == CARD_IDLE && registers->control == CARD_RESET) {
-        mend_ring(card_ring(card));
+        mend_ring(card_frame_ring(card));
         registers->setup = card->setup;
         registers->control = CARD_RUN;
     }
@@ -226,7 +226,7 @@ bool card_finish_sending(struct card *card)
 {
     if (!card->attached)
         abandon_mtps(card);
-    return card->bus.memory->transmit.head == RING_LOAD(card->tail);
+    return card->bus.memory->transmit.head == FRAME_RING_LOAD(card->tail);
 }
 
 json_t *card_json(const struct card *card)

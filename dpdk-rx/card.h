@@ -14,7 +14,7 @@ int card_open(struct card **opened, const char *name, const struct settings *set
 void card_close(struct card *card);
 
 /* New, and valid until card_close(). */
-struct frame_ring *card_ring(const struct card *card);
+struct frame_ring *card_frame_ring(const struct card *card);
 
 /* For the transmitting thread; neither blocks. card_send() hands over what was written to card_payload(), or
  * returns false while the transmit ring is full. */

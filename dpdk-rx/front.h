@@ -33,7 +33,7 @@ static inline bool front_poll(struct front *front, unsigned most, front_taker *t
 {
     bool received = false;
     for (struct port *const *port = front->ports; port < front->ports + front->port_count; port++) {
-        struct port_packet packets[PORT_BURST_MAX];
+        struct port_packet packets[PORT_PACKETS_MAX];
         unsigned count = port_receive(*port, front->queue, packets, most);
         int64_t now_ns = count ? clock_ns() : 0;
         for (const struct port_packet *packet = packets; packet < packets + count; packet++) {

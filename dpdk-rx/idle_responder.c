@@ -32,7 +32,7 @@ static void respond(struct idle_responder *responder, const struct port_packet *
 static bool poll_port(void *state)
 {
     struct idle_responder *responder = state;
-    struct port_packet packets[PORT_BURST_MAX];
+    struct port_packet packets[PORT_PACKETS_MAX];
     unsigned queue = responder->next_frame % (1U << responder->network->queues_log2);
     /* No more than the frame still lacks, which keeps the queues in step. */
     unsigned count =

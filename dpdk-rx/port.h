@@ -12,7 +12,7 @@
 #include "common/settings/settings.h"
 #include "formats/wire/udp.h"
 
-enum { PORT_BURST_MAX = 32 };
+enum { PORT_PACKETS_MAX = 32 };
 
 enum port_role {
     PORT_TRIGGER, /* listens on memif, and accepts from the first poll on; on a NIC, steers each board UDP
@@ -56,7 +56,7 @@ struct port_packet {
 
 /* The calls below never block. Each queue of each direction belongs to one thread. */
 
-/* Up to `most` (at most PORT_BURST_MAX) packets, each in one piece, to be freed before the next call. */
+/* Up to `most` (at most PORT_PACKETS_MAX) packets, each in one piece, to be freed before the next call. */
 unsigned port_receive(struct port *port, unsigned queue, struct port_packet *packets, unsigned most);
 
 /* An empty packet with room for port_frame_bytes(); false if none is left. */
@@ -65,7 +65,7 @@ bool port_allocate(struct port *port, struct port_packet *packet);
 /* For a packet that is filled ahead of its time: readies it for the peer to read. */
 void port_stage(const struct port *port, const struct port_packet *packet);
 
-/* Takes the first so many of at most PORT_BURST_MAX packets; the rest stay the caller's. */
+/* Takes the first so many of at most PORT_PACKETS_MAX packets; the rest stay the caller's. */
 unsigned port_send(struct port *port, unsigned queue, const struct port_packet *packets, unsigned count);
 
 void port_free(const struct port_packet *packets, unsigned count);

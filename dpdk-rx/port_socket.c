@@ -45,8 +45,8 @@ unsigned port_socket_send(int fd, const struct port_packet *packets, unsigned co
 {
     if (count == 1) /* quicker, as the kernel has no vectors to fetch */
         return send(fd, packets->bytes, packets->length, 0) > 0;
-    struct iovec pieces[PORT_BURST_MAX];
-    struct mmsghdr messages[PORT_BURST_MAX];
+    struct iovec pieces[PORT_PACKETS_MAX];
+    struct mmsghdr messages[PORT_PACKETS_MAX];
     for (unsigned i = 0; i < count; i++) {
         pieces[i] = (struct iovec){packets[i].bytes, packets[i].length};
         messages[i] = (struct mmsghdr){.msg_hdr = {.msg_iov = &pieces[i], .msg_iovlen = 1}};

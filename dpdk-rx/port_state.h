@@ -21,7 +21,7 @@ struct port {
     bool guarded;
     atomic_bool closed_off;
     struct gate receiving[QUEUES_MAX], sending[QUEUES_MAX];
-    uint8_t joined[][PORT_BURST_MAX][UDP_FRAME_BYTES_MAX]; /* by queue: where chained buffers are joined */
+    uint8_t joined[][PORT_PACKETS_MAX][UDP_FRAME_BYTES_MAX]; /* by queue: where chained buffers are joined */
 };
 
 /* Has the driver free the buffers that the peer has read, which it does only when asked to send. */

@@ -2,7 +2,7 @@
  * allocation. An MTP carries no spill number, so the frames' order settles which one it answers. */
 #pragma once
 
-#include "common/ring/stages.h"
+#include "common/frame_ring/stages.h"
 #include "pcap-replay/result.h"
 
 enum { LEDGER_FRAMES = 1 << 20 }; /* half behind the newest frame, which is 3.3 s, and half ahead */

@@ -38,8 +38,8 @@ bool listener_poll(void *state)
 {
     struct listener *listener = state;
     struct ledger *ledger = &listener->ledger;
-    struct port_packet packets[PORT_BURST_MAX];
-    unsigned count = port_receive(listener->port, 0, packets, PORT_BURST_MAX);
+    struct port_packet packets[PORT_PACKETS_MAX];
+    unsigned count = port_receive(listener->port, 0, packets, PORT_PACKETS_MAX);
     int64_t now_ns = count ? clock_ns() : 0;
     /* Between spills the port is only kept empty. */
     if (atomic_load_explicit(&listener->running, memory_order_acquire)) {

@@ -1,7 +1,7 @@
 /* Sends a tape through a port, each packet when it is due, and times the answers to its board frames. */
 #pragma once
 
-#include "common/ring/stages.h"
+#include "common/frame_ring/stages.h"
 #include "pcap-replay/feed.h"
 #include "pcap-replay/result.h"
 #include "rt-config/threads_report.h"

@@ -23,8 +23,8 @@ struct progress {
     bool all_prepared;
 
     unsigned queue, ready_count, sent_count;
-    struct port_packet ready[PORT_BURST_MAX];
-    int64_t due_ns[PORT_BURST_MAX];
+    struct port_packet ready[PORT_PACKETS_MAX];
+    int64_t due_ns[PORT_PACKETS_MAX];
     int64_t last_due_ns, blocked_since_ns, finished_ns;
     bool ran_dry, gave_up;
 };

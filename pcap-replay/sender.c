@@ -200,7 +200,7 @@ static void prepare(struct sender *sender)
     struct progress *progress = &sender->progress;
     int64_t now_ns = clock_ns();
     progress->ready_count = progress->sent_count = 0;
-    for (int i = 0; i < PACKETS_A_POLL && progress->ready_count < PORT_BURST_MAX && !progress->all_prepared;
+    for (int i = 0; i < PACKETS_A_POLL && progress->ready_count < PORT_PACKETS_MAX && !progress->all_prepared;
          i++) {
         const struct tape_packet *packet = peek(sender);
         if (!packet || !take(sender, packet, now_ns))

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "common/ring/stages.h"
+#include "common/frame_ring/stages.h"
 #include "pcap-replay/feed.h"
 #include "rt-config/thread.h"
 #include "trigger/summary.h"

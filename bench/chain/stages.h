@@ -1,7 +1,7 @@
 /* The latency budget: where a frame's time goes, along its slowest path. */
 #pragma once
 
-#include "common/ring/stages.h"
+#include "common/frame_ring/stages.h"
 
 #include <jansson.h>
 #include <stdio.h>

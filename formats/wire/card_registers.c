@@ -28,7 +28,7 @@ struct card_setup card_setup_of(const struct settings *settings, const struct ge
 {
     const struct network_settings *network = &settings->network;
     struct card_setup setup = {
-        .ring_address = memory_address + offsetof(struct card_memory, ring),
+        .ring_address = memory_address + offsetof(struct card_memory, frame_ring),
         .transmit_address = memory_address + offsetof(struct card_memory, transmit),
         .gather_timeout_ns = settings->trigger.deadline_us * 1000 / speed / 2,
         .board_mask = geometry->board_mask,

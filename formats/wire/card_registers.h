@@ -2,7 +2,7 @@
  * receive side is a frame ring. docs/card.md is the data sheet. Every field has one writer. */
 #pragma once
 
-#include "common/ring/ring.h"
+#include "common/frame_ring/frame_ring.h"
 #include "common/settings/settings.h"
 #include "formats/wire/fate.h"
 #include "formats/wire/mtp.h"
@@ -85,7 +85,7 @@ struct card_transmit_ring {
 
 /* One way to lay out the host's memory; the card goes by the addresses in its setup. */
 struct card_memory {
-    struct frame_ring ring;
+    struct frame_ring frame_ring;
     struct card_transmit_ring transmit;
 };
 

@@ -28,7 +28,7 @@ static bool is_sound(const struct card_setup *setup)
 }
 
 /* It goes on from where the ring and the counters stand. */
-static void open_intake(struct nic *nic, const struct card_setup *setup, struct frame_ring *ring)
+static void open_intake(struct nic *nic, const struct card_setup *setup, struct frame_ring *frame_ring)
 {
     struct assembler_config assembling = {
         .board_mask = setup->board_mask,
@@ -39,13 +39,13 @@ static void open_intake(struct nic *nic, const struct card_setup *setup, struct 
         .timeout_ns = setup->gather_timeout_ns,
     };
     struct intake *intake = &nic->intake;
-    intake_open(intake, ring, &assembling, setup->ip, setup->merge_window_fine * FINE_NS);
+    intake_open(intake, frame_ring, &assembling, setup->ip, setup->merge_window_fine * FINE_NS);
     intake->clock_ns = nic->config.clock_ns;
-    intake->cells = RING_LOAD(ring->cells_written);
-    intake->frames = RING_LOAD(ring->frames_written);
-    intake->cells_released = RING_LOAD(ring->cells_released);
-    intake->frames_released = RING_LOAD(ring->frames_released);
-    const struct frame_record *last = &ring->frames[(intake->frames - 1) % RING_FRAMES];
+    intake->cells = FRAME_RING_LOAD(frame_ring->cells_written);
+    intake->frames = FRAME_RING_LOAD(frame_ring->frames_written);
+    intake->cells_released = FRAME_RING_LOAD(frame_ring->cells_released);
+    intake->frames_released = FRAME_RING_LOAD(frame_ring->frames_released);
+    const struct frame_record *last = &frame_ring->frames[(intake->frames - 1) % FRAME_RING_FRAMES];
     if (intake->frames)
         assembler_resume(intake->assembler, last->spill, last->number, last->ends_burst);
     memcpy(&intake->counts, &nic->registers->counters.intake, sizeof(intake->counts));
@@ -77,13 +77,13 @@ void nic_stop(struct nic *nic, enum card_state state, enum card_error error)
 static void start(struct nic *nic)
 {
     const struct card_setup setup = nic->registers->setup;
-    struct frame_ring *ring = resolve(nic, setup.ring_address, sizeof(*ring));
+    struct frame_ring *frame_ring = resolve(nic, setup.ring_address, sizeof(*frame_ring));
     struct card_transmit_ring *transmit = resolve(nic, setup.transmit_address, sizeof(*transmit));
-    if (!ring || !transmit || !is_sound(&setup)) {
-        nic_stop(nic, CARD_HALTED, ring && transmit ? CARD_BAD_SETUP : CARD_BAD_ADDRESS);
+    if (!frame_ring || !transmit || !is_sound(&setup)) {
+        nic_stop(nic, CARD_HALTED, frame_ring && transmit ? CARD_BAD_SETUP : CARD_BAD_ADDRESS);
         return;
     }
-    open_intake(nic, &setup, ring);
+    open_intake(nic, &setup, frame_ring);
     nic_drop_held(nic); /* what came meanwhile */
     nic->transmit = transmit;
     nic->registers->state = CARD_RUNNING;

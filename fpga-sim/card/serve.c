@@ -30,8 +30,8 @@ struct server {
 static bool poll_wire(void *state)
 {
     struct server *server = state;
-    struct port_packet packets[PORT_BURST_MAX];
-    unsigned count = port_receive(server->port, 0, packets, PORT_BURST_MAX);
+    struct port_packet packets[PORT_PACKETS_MAX];
+    unsigned count = port_receive(server->port, 0, packets, PORT_PACKETS_MAX);
     if (!count)
         return false;
     server->last_packet_ns = clock_ns();

@@ -13,7 +13,7 @@ static const double rate_hz_min = 1e5, rate_hz_max = 1e8;
 struct bench {
     struct nic *nic;
     struct card_registers *registers;
-    struct frame_ring *ring;
+    struct frame_ring *frame_ring;
     struct route route;
     uint64_t frames;
 };
@@ -23,8 +23,8 @@ static void run_until(struct bench *bench, int64_t now_ns)
 {
     struct card_registers *registers = bench->registers;
     do {
-        bench->ring->frames_released = bench->ring->frames_written;
-        bench->ring->cells_released = bench->ring->cells_written;
+        bench->frame_ring->frames_released = bench->frame_ring->frames_written;
+        bench->frame_ring->cells_released = bench->frame_ring->cells_written;
         registers->control = registers->state == CARD_HALTED ? CARD_RESET : CARD_RUN;
     } while (nic_step(bench->nic, now_ns) || registers->state != CARD_RUNNING);
 }
@@ -70,7 +70,7 @@ int nic_try_rate(const struct nic_trial *trial, double rate_hz, json_t **report)
     if (!status && !(status = nic_open(
                          &bench.nic, &(struct nic_config){&models_of(trial->settings)->card, .speed = 1}))) {
         nic_plug(bench.nic, &memory);
-        bench.ring = &((struct card_memory *)memory.base)->ring;
+        bench.frame_ring = &((struct card_memory *)memory.base)->frame_ring;
         bench.registers = nic_registers(bench.nic)->base;
         bench.registers->setup = card_setup_of(trial->settings, trial->geometry, 1, SLOT_MEMORY_ADDRESS);
         status = trial->generate(trial->context, rate_hz,

@@ -9,7 +9,7 @@ enum { RUN_CELLS = 4, CELLS_A_POLL = 16 };
 static uint32_t judge(const struct cpu_worker *worker, uint64_t cell)
 {
     struct frame_ring *ring = worker->ring;
-    size_t first = cell * CELL_WORDS % RING_WORDS;
+    size_t first = cell * CELL_WORDS % FRAME_RING_WORDS;
     if (!(ring->words[first] & WORD_OPENS_EVENT))
         return 0;
 
@@ -17,13 +17,14 @@ static uint32_t judge(const struct cpu_worker *worker, uint64_t cell)
     unsigned count = (uint8_t)ring->words[first];
     bool unmapped = false;
     for (unsigned i = 0; i < count; i++) {
-        memcpy(&hits[i], &ring->words[(first + 1 + i) % RING_WORDS], sizeof(*hits));
+        memcpy(&hits[i], &ring->words[(first + 1 + i) % FRAME_RING_WORDS], sizeof(*hits));
         unmapped |= !channel_is_in(worker->channels, hits[i].channel);
     }
     struct event_rings own,
-        *rings = worker->extras & RING_WITH_RINGS ? &ring->rings[cell % RING_CELLS] : &own;
+        *rings = worker->extras & FRAME_RING_WITH_RINGS ? &ring->rings[cell % FRAME_RING_CELLS] : &own;
     finder_run_event(worker->finder, hits, count, rings);
-    const struct menu *first_menu = RING_LOAD(worker->menus[0]), *second_menu = RING_LOAD(worker->menus[1]);
+    const struct menu *first_menu = FRAME_RING_LOAD(worker->menus[0]),
+                      *second_menu = FRAME_RING_LOAD(worker->menus[1]);
     uint32_t lines = menu_lines_of_rings(first_menu, count, rings);
     lines |= (second_menu == first_menu ? lines : menu_lines_of_rings(second_menu, count, rings))
              << MENU_LINES;
@@ -34,18 +35,18 @@ bool cpu_worker_poll(void *state)
 {
     struct cpu_worker *worker = state;
     struct frame_ring *ring = worker->ring;
-    uint64_t written = RING_LOAD(ring->cells_written);
+    uint64_t written = FRAME_RING_LOAD(ring->cells_written);
     for (unsigned step = 0; step < CELLS_A_POLL; step++, worker->done++) {
         uint64_t run = worker->done / RUN_CELLS * worker->workers + worker->index;
         uint64_t cell = run * RUN_CELLS + worker->done % RUN_CELLS;
         if (cell >= written)
             return step;
 
-        bool timed = worker->extras & RING_WITH_TIMES;
+        bool timed = worker->extras & FRAME_RING_WITH_TIMES;
         uint32_t seen_ns = timed ? clock_ns() : 0, verdict = judge(worker, cell);
         if (timed)
-            ring->times[cell % RING_CELLS] = (struct cell_times){seen_ns, clock_ns()};
-        RING_STORE(ring->verdicts[cell % RING_CELLS], verdict | cell_tag(cell));
+            ring->times[cell % FRAME_RING_CELLS] = (struct cell_times){seen_ns, clock_ns()};
+        FRAME_RING_STORE(ring->verdicts[cell % FRAME_RING_CELLS], verdict | cell_tag(cell));
     }
     return true;
 }

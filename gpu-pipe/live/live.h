@@ -48,7 +48,7 @@ struct cpu_worker {
     alignas(CACHE_LINE_BYTES) struct frame_ring *ring;
     const struct finder *finder;
     const struct channel_set *channels;
-    const struct menu *const *menus; /* by slot; replaced with RING_STORE() */
+    const struct menu *const *menus; /* by slot; replaced with FRAME_RING_STORE() */
     unsigned extras;
     unsigned index, workers;
     uint64_t done; /* cells of its share */

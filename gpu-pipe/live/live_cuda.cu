@@ -111,8 +111,8 @@ static void copy_cells(T *to, const T *from, size_t entries_a_cell, uint64_t fir
                        cudaStream_t stream)
 {
     for (size_t part; count; first += part, count -= part) {
-        part = MIN(count, RING_CELLS - first % RING_CELLS);
-        size_t offset = first % RING_CELLS * entries_a_cell;
+        part = MIN(count, FRAME_RING_CELLS - first % FRAME_RING_CELLS);
+        size_t offset = first % FRAME_RING_CELLS * entries_a_cell;
         cudaMemcpyAsync(to + offset, from + offset, part * entries_a_cell * sizeof(T), cudaMemcpyDefault,
                         stream);
     }
@@ -126,9 +126,9 @@ static void feed_batch(struct cuda_feed *feed, uint64_t first, size_t count)
     if (copies)
         copy_cells(device->words, host->words, CELL_WORDS, first, count, stream);
     feed->kernel<<<count, feed->threads, 0, stream>>>(feed->arguments, first);
-    if (copies && feed->arguments.extras & RING_WITH_RINGS)
+    if (copies && feed->arguments.extras & FRAME_RING_WITH_RINGS)
         copy_cells(host->rings, device->rings, 1, first, count, stream);
-    if (copies && feed->arguments.extras & RING_WITH_TIMES)
+    if (copies && feed->arguments.extras & FRAME_RING_WITH_TIMES)
         copy_cells(host->times, device->times, 1, first, count, stream);
     if (copies)
         copy_cells(host->verdicts, device->verdicts, 1, first, count, stream);
@@ -141,7 +141,7 @@ bool cuda_feed_poll(void *state)
     if (current_gpu != feed->gpu)
         cudaSetDevice(current_gpu = feed->gpu);
 
-    uint64_t waiting = RING_LOAD(feed->ring->cells_written) - feed->cells_fed;
+    uint64_t waiting = FRAME_RING_LOAD(feed->ring->cells_written) - feed->cells_fed;
     if (!waiting || feed->fault)
         return false;
     int64_t now_ns = clock_ns();

@@ -50,7 +50,8 @@ static __device__ __forceinline__ uint32_t fetch_event(const live_arguments &liv
     const unsigned lane = threadIdx.x, all = ~0U;
     uint32_t header = 0;
     for (unsigned first = 0; first <= (header & UINT8_MAX); first += CELL_WORDS, cell++) {
-        const uint64_t *address = (const uint64_t *)&live.ring->words[cell % RING_CELLS * CELL_WORDS] + lane;
+        const uint64_t *address =
+            (const uint64_t *)&live.ring->words[cell % FRAME_RING_CELLS * CELL_WORDS] + lane;
         const uint32_t tag = cell_tag(cell), index = first + 2 * lane;
         uint32_t low, high;
         for (unsigned polls = 1, waiting = true; waiting; polls++) {
@@ -108,15 +109,15 @@ static __device__ __forceinline__ void send_verdict(const live_arguments &live, 
                                                     uint32_t verdict, const event_rings *rings,
                                                     uint32_t seen_ns)
 {
-    const unsigned slot = cell % RING_CELLS, lane = lane_index();
-    if (live.extras & RING_WITH_RINGS) {
+    const unsigned slot = cell % FRAME_RING_CELLS, lane = lane_index();
+    if (live.extras & FRAME_RING_WITH_RINGS) {
         if (lane <= rings->count)
             ((uint4 *)&live.ring->rings[slot])[lane] = ((const uint4 *)rings)[lane];
         __threadfence_system(); /* the verdict tells the host that the rings are there */
         __syncwarp();
     }
     if (!lane) {
-        if (live.extras & RING_WITH_TIMES)
+        if (live.extras & FRAME_RING_WITH_TIMES)
             *(volatile uint64_t *)&live.ring->times[slot] = gpu_clock_ns() << 32 | seen_ns;
         *(volatile uint32_t *)&live.ring->verdicts[slot] = verdict | cell_tag(cell);
     }
@@ -134,7 +135,7 @@ static __device__ __forceinline__ bool judge_cell(const live_arguments &live,
         if (!threadIdx.x) {
             scratch->cell = own_cell;
             scratch->header = header;
-            scratch->seen_ns = live.extras & RING_WITH_TIMES ? gpu_clock_ns() : 0;
+            scratch->seen_ns = live.extras & FRAME_RING_WITH_TIMES ? gpu_clock_ns() : 0;
             atomicAdd(&live.workers->cells_seen, 1);
         }
     }

@@ -1,8 +1,8 @@
 /* A warp applies both menus to an event at once: half a warp a menu, and a lane a clause. */
 #pragma once
 
+#include "common/frame_ring/frame_ring.h"
 #include "common/physics/menu.h"
-#include "common/ring/ring.h"
 #include "gpu-pipe/lanes/lanes.h"
 
 #include <cuda_pipeline_primitives.h>

@@ -198,7 +198,7 @@ int pipe_set_menu(struct pipe *pipe, unsigned slot, const struct menu *menu)
 {
     struct menu *copy = new_menu(pipe);
     *copy = *menu;
-    RING_STORE(pipe->menus[slot], copy);
+    FRAME_RING_STORE(pipe->menus[slot], copy);
     int status = 0;
 #if HAVE_CUDA
     EACH_FEED (pipe)

@@ -1,8 +1,8 @@
 /* Judges the events of frame rings as they come, on the GPU or the CPU: a verdict for every cell. */
 #pragma once
 
+#include "common/frame_ring/frame_ring.h"
 #include "common/geometry/geometry.h"
-#include "common/ring/ring.h"
 #include "common/settings/settings.h"
 #include "formats/wire/board.h"
 
@@ -13,7 +13,7 @@ struct pipe_config {
     unsigned ring_count;
     const struct settings *settings;
     const struct geometry *geometry;
-    unsigned extras; /* enum ring_extras */
+    unsigned extras; /* enum frame_ring_extras */
 };
 
 struct pipe;

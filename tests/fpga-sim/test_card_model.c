@@ -175,13 +175,13 @@ static void a_link_that_is_down_loses_what_is_sent_meanwhile(void **state)
     assert_int_not_equal(frames_lost_to_a_link(2), lost);
 }
 
-static void a_full_ring_sheds_frames_and_overwrites_nothing(void **state)
+static void a_full_frame_ring_sheds_frames_and_overwrites_nothing(void **state)
 {
     card_rig_open("");
     rig.holds_frames = true;
     send_frames(1000, 5000);
     assert_int_equal(rig.ring->cells_written + rig_books().events_shed, 20000);
-    assert_in_range(rig.ring->cells_written, RING_CELLS - 30, RING_CELLS);
+    assert_in_range(rig.ring->cells_written, FRAME_RING_CELLS - 30, FRAME_RING_CELLS);
     assert_true(rig.ring->frames[999].shed);
     rig_close();
 }
@@ -223,7 +223,7 @@ int main(void)
         cmocka_unit_test(an_overloaded_link_drops_at_the_board),
         cmocka_unit_test(a_stall_fills_the_fifo_and_then_drops),
         cmocka_unit_test(a_link_that_is_down_loses_what_is_sent_meanwhile),
-        cmocka_unit_test(a_full_ring_sheds_frames_and_overwrites_nothing),
+        cmocka_unit_test(a_full_frame_ring_sheds_frames_and_overwrites_nothing),
         cmocka_unit_test(virtual_time_repeats_exactly),
         cmocka_unit_test(the_limit_is_where_a_part_is_full),
     };

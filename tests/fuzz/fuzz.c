@@ -48,7 +48,7 @@ static void fuzz_board_stream(const uint8_t *data, size_t size)
 {
     static struct frame_ring *ring;
     static struct intake intake;
-    require(ring || !ring_open(&ring));
+    require(ring || !frame_ring_open(&ring));
     struct assembler_config config = assembler_config_of(&settings, &geometry);
     config.board_mask = 3;
     config.timeout_ns = 8;

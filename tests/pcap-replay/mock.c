@@ -73,8 +73,8 @@ static _Noreturn void serve(const struct mock *mock, const char *name)
     while (!stopped) {
         unsigned total = 0;
         for (unsigned queue = 0; queue < 1U << mock->queues_log2; queue++) {
-            struct port_packet packets[PORT_BURST_MAX];
-            unsigned count = port_receive(port, queue, packets, PORT_BURST_MAX);
+            struct port_packet packets[PORT_PACKETS_MAX];
+            unsigned count = port_receive(port, queue, packets, PORT_PACKETS_MAX);
             for (unsigned i = 0; i < count; i++) {
                 capture_write(seen.writer, clock_ns(), packets[i].bytes, packets[i].length);
                 hear(mock, &packets[i]);

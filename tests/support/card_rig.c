@@ -24,7 +24,7 @@ void rig_open_host(const char *settings)
         assert_int_equal(settings_set(&rig.settings, key, strsep(&rest, " ")), 0);
     assert_int_equal(
         card_open(&rig.card, models_of(&rig.settings)->card.card, &rig.settings, &rig.geometry, 1), 0);
-    rig.ring = card_ring(rig.card);
+    rig.ring = card_frame_ring(rig.card);
 }
 
 static void supervise(void)

@@ -18,7 +18,7 @@ void answerer_open(struct answerer *answerer, const struct answerer_config *conf
 {
     *answerer = (struct answerer){.config = *config, .menu_since_ns = INT64_MIN};
     for (unsigned queue = 0; queue < config->queues; queue++)
-        answerer->backlog[queue].ring = config->rings[queue];
+        answerer->backlog[queue].frame_ring = config->frame_rings[queue];
 }
 
 bool answerer_is_drained(const struct answerer *answerer)
@@ -166,7 +166,7 @@ static void steer_chokes(struct answerer *answerer, int64_t now_ns)
         int64_t patience_ns = answerer->config.deadline_ns / (backlog->choked ? 4 : 2);
         bool choked = backlog_advance(backlog, now_ns) > patience_ns || answerer->behind;
         if (choked != backlog->choked)
-            RING_STORE(backlog->ring->choked, backlog->choked = choked);
+            FRAME_RING_STORE(backlog->frame_ring->choked, backlog->choked = choked);
         any |= choked;
     }
     if (any != atomic_load_explicit(&answerer->choked, memory_order_relaxed)) {

@@ -5,7 +5,7 @@
 
 #include "common/base/counter.h"
 #include "common/base/queue.h"
-#include "common/ring/stages.h"
+#include "common/frame_ring/stages.h"
 #include "formats/wire/mtp.h"
 #include "trigger/books/books.h"
 #include "trigger/l0/backlog.h"
@@ -24,7 +24,7 @@ struct spill_log {
     } dead[DEAD_RANGES_MAX]; /* once these are full the last one grows, over live frames too */
 };
 
-/* A message of the ring log; only the rings that were found are sent. */
+/* A message of the event log; only the rings that were found are sent. */
 struct logged_event {
     uint64_t event; /* counted from 0 over all that were answered */
     int64_t time_fine;
@@ -33,7 +33,7 @@ struct logged_event {
 };
 
 struct answerer_config {
-    struct frame_ring *rings[QUEUES_MAX];
+    struct frame_ring *frame_rings[QUEUES_MAX];
     unsigned queues;
     uint8_t source;
     uint32_t delay_frames; /* empty MTPs that lead a spill; the answers are numbered after them */
@@ -44,8 +44,8 @@ struct answerer_config {
 
     void (*spill_ended)(void *context, const struct spill_log *log);
     void *context;
-    struct queue *ring_log;      /* may be NULL, as the next; needs RING_WITH_RINGS */
-    struct frame_stages *stages; /* needs RING_WITH_TIMES */
+    struct queue *event_log;     /* may be NULL, as the next; needs FRAME_RING_WITH_RINGS */
+    struct frame_stages *stages; /* needs FRAME_RING_WITH_TIMES */
 };
 
 /* The frame just answered, whose stages are noted once its MTP is on its way. */

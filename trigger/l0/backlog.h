@@ -2,10 +2,10 @@
  * A frame that is answered at its deadline keeps its cells until the finder has let them go. */
 #pragma once
 
-#include "common/ring/ring.h"
+#include "common/frame_ring/frame_ring.h"
 
 struct backlog {
-    struct frame_ring *ring;
+    struct frame_ring *frame_ring;
     uint64_t frames_answered, cells_answered, cells_released;
     uint64_t cells_judged; /* every cell before this one has its verdict */
     const struct frame_record *prefetched;
@@ -16,13 +16,13 @@ struct backlog {
 
 static inline const struct frame_record *backlog_record(const struct backlog *backlog, uint64_t frame)
 {
-    return &backlog->ring->frames[frame % RING_FRAMES];
+    return &backlog->frame_ring->frames[frame % FRAME_RING_FRAMES];
 }
 
 /* The oldest frame without an answer, or NULL. */
 static inline const struct frame_record *backlog_oldest(const struct backlog *backlog)
 {
-    bool any = backlog->frames_answered < RING_LOAD(backlog->ring->frames_written);
+    bool any = backlog->frames_answered < FRAME_RING_LOAD(backlog->frame_ring->frames_written);
     return any ? backlog_record(backlog, backlog->frames_answered) : NULL;
 }
 
@@ -32,13 +32,13 @@ static inline void backlog_pop(struct backlog *backlog)
     backlog->last_frame = record->number;
     backlog->has_frame = true;
     backlog->cells_answered = record->first_cell + record->cell_count;
-    RING_STORE(backlog->ring->frames_released, ++backlog->frames_answered);
+    FRAME_RING_STORE(backlog->frame_ring->frames_released, ++backlog->frames_answered);
 }
 
 /* False while the cell's verdict is still the last lap's. */
 static inline bool backlog_verdict(const struct backlog *backlog, uint64_t cell, uint32_t *verdict)
 {
-    *verdict = RING_LOAD(backlog->ring->verdicts[cell % RING_CELLS]);
+    *verdict = FRAME_RING_LOAD(backlog->frame_ring->verdicts[cell % FRAME_RING_CELLS]);
     return (*verdict & TAG_MASK) == cell_tag(cell);
 }
 
@@ -61,7 +61,7 @@ static inline void prefetch_cells(const void *entries, size_t entry_bytes, uint6
 {
     const size_t line_cells = CACHE_LINE_BYTES / entry_bytes;
     for (uint64_t cell = first - first % line_cells; cell < end; cell += line_cells)
-        __builtin_prefetch((const char *)entries + cell % RING_CELLS * entry_bytes);
+        __builtin_prefetch((const char *)entries + cell % FRAME_RING_CELLS * entry_bytes);
 }
 
 /* While one verdict is awaited, fetches the later ones and the notes, which would each cost a miss in turn.
@@ -70,9 +70,9 @@ static inline void backlog_prefetch(struct backlog *backlog, const struct frame_
 {
     uint64_t end = record->first_cell + record->cell_count;
     if (backlog->prefetched != record)
-        prefetch_cells(backlog->ring->notes, sizeof(struct event_note), record->first_cell, end);
+        prefetch_cells(backlog->frame_ring->notes, sizeof(struct event_note), record->first_cell, end);
     backlog->prefetched = record;
-    prefetch_cells(backlog->ring->verdicts, sizeof(uint32_t), backlog->cells_judged, end);
+    prefetch_cells(backlog->frame_ring->verdicts, sizeof(uint32_t), backlog->cells_judged, end);
 }
 
 /* Hands the cells that are answered and judged back to the intake. Returns how long the oldest work has been
@@ -82,9 +82,10 @@ static inline int64_t backlog_advance(struct backlog *backlog, int64_t now_ns)
     if (!backlog_judged_until(backlog, backlog->cells_answered))
         return INT64_MAX;
     if (backlog->cells_released != backlog->cells_answered)
-        RING_STORE(backlog->ring->cells_released, backlog->cells_released = backlog->cells_answered);
+        FRAME_RING_STORE(backlog->frame_ring->cells_released,
+                         backlog->cells_released = backlog->cells_answered);
 
-    uint64_t written = RING_LOAD(backlog->ring->frames_written);
+    uint64_t written = FRAME_RING_LOAD(backlog->frame_ring->frames_written);
     for (uint64_t frame = backlog->frames_answered; frame < written; frame++)
         if (!backlog_is_judged(backlog, backlog_record(backlog, frame)))
             return now_ns - backlog_record(backlog, frame)->built_ns;

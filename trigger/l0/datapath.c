@@ -43,10 +43,10 @@ static void open_transmitter(struct datapath *datapath, int64_t deadline_ns)
         .spill_frames = ceil(config->settings->trigger.spill_s * NS_PER_S / FRAME_NS),
         .spill_ended = report_spill,
         .context = datapath,
-        .ring_log = config->ring_log,
+        .event_log = config->event_log,
         .stages = config->stages,
     };
-    memcpy(answering.rings, config->rings, sizeof(answering.rings));
+    memcpy(answering.frame_rings, config->frame_rings, sizeof(answering.frame_rings));
     answerer_open(&transmitter->answerer, &answering);
     queue_open(&transmitter->spill_reports, 1 << 20, sizeof(struct spill_report));
 
@@ -76,8 +76,8 @@ struct datapath *datapath_open(const struct datapath_config *config)
         receiver->front =
             (struct front){config->ports, config->port_count, assembling.queue, settings->network.ip,
                            .tap = config->taps ? &config->taps[assembling.queue] : NULL};
-        intake_open(&receiver->intake, config->rings[assembling.queue], &assembling, settings->network.ip,
-                    settings->detector.merge_window_ns);
+        intake_open(&receiver->intake, config->frame_rings[assembling.queue], &assembling,
+                    settings->network.ip, settings->detector.merge_window_ns);
         receiver->intake.clock_ns = config->port_count ? clock_ns : NULL;
         front_open(&receiver->front);
     }

@@ -14,11 +14,11 @@ struct datapath_config {
     struct port *const *ports; /* boards may send to any; answers leave by the first */
     size_t port_count;
     struct card *card; /* if not NULL, it takes the place of the ports and the receivers */
-    struct frame_ring *rings[QUEUES_MAX];
+    struct frame_ring *frame_rings[QUEUES_MAX];
     const struct settings *settings;
     const struct geometry *geometry;
-    double speed;           /* below 1 stretches frames and deadlines */
-    struct queue *ring_log; /* may be NULL, as the next: see answerer.h */
+    double speed;            /* below 1 stretches frames and deadlines */
+    struct queue *event_log; /* may be NULL, as the next: see answerer.h */
     struct frame_stages *stages;
     struct latency_counts *latency; /* may be NULL */
     struct tap *taps;               /* one for each queue's input, then one for the answers; may be NULL */

@@ -8,7 +8,7 @@ int displays_open(struct level0 *level0)
     struct monitor_config monitor = {
         .settings = config->settings,
         .geometry = config->geometry,
-        .rings = level0->rings,
+        .frame_rings = level0->frame_rings,
         .device = pipe_device_name(level0->pipe),
         .input = config->card ? config->card : config->ports.item[0],
         .speed = config->speed,

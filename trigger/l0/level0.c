@@ -10,23 +10,24 @@
 #include <unistd.h>
 
 /* Offline, the log is emptied after every frame. */
-enum { RING_LOG_BYTES = 1 << 28, OFFLINE_RING_LOG_BYTES = 1 << 23 };
-static_assert(OFFLINE_RING_LOG_BYTES > 3 * RING_CELLS * sizeof(struct logged_event) / 2, "any frame fits");
+enum { EVENT_LOG_BYTES = 1 << 28, OFFLINE_EVENT_LOG_BYTES = 1 << 23 };
+static_assert(OFFLINE_EVENT_LOG_BYTES > 3 * FRAME_RING_CELLS * sizeof(struct logged_event) / 2,
+              "any frame fits");
 
 static bool logs_events(const struct trigger_config *config)
 {
     return config->rings_path || config->take_event;
 }
 
-static int open_ring(struct level0 *level0, struct frame_ring **ring)
+static int open_frame_ring(struct level0 *level0, struct frame_ring **frame_ring)
 {
     const struct trigger_config *config = &level0->trigger.config;
     if (!config->card)
-        return ring_open(ring);
+        return frame_ring_open(frame_ring);
     if (level0->trigger.queues > 1)
         return FAIL(EUSAGE, "the card has one queue: leave 'queues' at 1");
     int status = card_open(&level0->card, config->card, config->settings, config->geometry, config->speed);
-    *ring = status ? NULL : card_ring(level0->card);
+    *frame_ring = status ? NULL : card_frame_ring(level0->card);
     return status;
 }
 
@@ -37,13 +38,14 @@ static int open_pipe(struct level0 *level0)
         .ring_count = level0->trigger.queues,
         .settings = config->settings,
         .geometry = config->geometry,
-        .extras = (logs_events(config) ? RING_WITH_RINGS : 0) | (config->stages ? RING_WITH_TIMES : 0),
+        .extras =
+            (logs_events(config) ? FRAME_RING_WITH_RINGS : 0) | (config->stages ? FRAME_RING_WITH_TIMES : 0),
     };
     for (unsigned queue = 0; queue < level0->trigger.queues; queue++) {
-        int status = open_ring(level0, &level0->rings[queue]);
+        int status = open_frame_ring(level0, &level0->frame_rings[queue]);
         if (status)
             return status;
-        pipe.rings[queue] = level0->rings[queue];
+        pipe.rings[queue] = level0->frame_rings[queue];
     }
     return pipe_open(&level0->pipe, &pipe);
 }
@@ -56,7 +58,8 @@ static int open_files(struct level0 *level0)
     int status = recording.path ? recording_open(&level0->recording, &recording) : 0;
     if (status || !logs_events(config))
         return status;
-    queue_open(&level0->ring_log, trigger_is_live(&level0->trigger) ? RING_LOG_BYTES : OFFLINE_RING_LOG_BYTES,
+    queue_open(&level0->event_log,
+               trigger_is_live(&level0->trigger) ? EVENT_LOG_BYTES : OFFLINE_EVENT_LOG_BYTES,
                sizeof(struct logged_event));
     return config->rings_path ? logs_open_rings(level0) : 0;
 }
@@ -72,7 +75,7 @@ static int open_level(struct trigger *trigger)
     return status;
 }
 
-static unsigned receivers_a_ring(const struct level0 *level0)
+static unsigned receivers_a_queue(const struct level0 *level0)
 {
     return level0->card ? 0 : 1;
 }
@@ -81,7 +84,7 @@ static unsigned receivers_a_ring(const struct level0 *level0)
 static unsigned pipe_tasks_on(const struct level0 *level0, long cores)
 {
     assert(level0->trigger.queues);
-    long spare = (cores - 1) / (long)level0->trigger.queues - receivers_a_ring(level0);
+    long spare = (cores - 1) / (long)level0->trigger.queues - receivers_a_queue(level0);
     return MIN(pipe_tasks_wanted(level0->pipe), MAX(spare, 1));
 }
 
@@ -92,7 +95,7 @@ static unsigned count_tasks(struct trigger *trigger, struct near_devices *near)
         near->address[near->count++] = pipe_pci_address(level0->pipe, queue);
     unsigned pipe_tasks =
         pipe_tasks_on(level0, sysconf(_SC_NPROCESSORS_ONLN) - 1 - trigger->config.cores_for_others);
-    return trigger->queues * (receivers_a_ring(level0) + pipe_tasks) + 1;
+    return trigger->queues * (receivers_a_queue(level0) + pipe_tasks) + 1;
 }
 
 static int prepare(struct trigger *trigger, unsigned cores)
@@ -141,12 +144,12 @@ static int start(struct trigger *trigger, struct task_list *tasks)
         .settings = config->settings,
         .geometry = config->geometry,
         .speed = config->speed,
-        .ring_log = logs_events(config) ? &level0->ring_log : NULL,
+        .event_log = logs_events(config) ? &level0->event_log : NULL,
         .stages = config->stages,
         .latency = level0->monitor ? monitor_latency(level0->monitor) : NULL,
         .taps = level0->recording ? recording_taps(level0->recording) : NULL,
     };
-    memcpy(datapath.rings, level0->rings, sizeof(datapath.rings));
+    memcpy(datapath.frame_rings, level0->frame_rings, sizeof(datapath.frame_rings));
     level0->datapath = datapath_open(&datapath);
     int status = pipe_start(level0->pipe, level0->pipe_tasks);
     bool is_live = trigger_is_live(trigger);
@@ -272,9 +275,9 @@ static int close_level(struct trigger *trigger, int status, const struct trigger
     datapath_close(level0->datapath);
     pipe_close(level0->pipe);
     for (unsigned queue = 0; queue < trigger->queues && !level0->card; queue++)
-        ring_close(level0->rings[queue]);
+        frame_ring_close(level0->frame_rings[queue]);
     card_close(level0->card);
-    queue_close(&level0->ring_log);
+    queue_close(&level0->event_log);
     return status;
 }
 

@@ -15,13 +15,13 @@ extern const struct level_steps level0_steps;
 
 struct level0 {
     struct trigger trigger;
-    struct frame_ring *rings[QUEUES_MAX];
+    struct frame_ring *frame_rings[QUEUES_MAX];
     struct pipe *pipe;
     unsigned pipe_tasks; /* for each queue */
     struct card *card;
     struct datapath *datapath;
     struct meter meters[QUEUES_MAX + 1]; /* the receivers', and last the transmitter's */
-    struct queue ring_log;
+    struct queue event_log;
     struct output rings_csv;
     struct recording *recording;
     struct watch *watch;     /* NULL offline on the CPU, where there is nothing to watch */

@@ -14,8 +14,8 @@ int logs_open_rings(struct level0 *level0)
 static bool pass_events_on(struct level0 *level0)
 {
     const struct trigger_config *config = &level0->trigger.config;
-    for (const struct logged_event *event; (event = queue_peek(&level0->ring_log, NULL));
-         queue_pop(&level0->ring_log))
+    for (const struct logged_event *event; (event = queue_peek(&level0->event_log, NULL));
+         queue_pop(&level0->event_log))
         config->take_event(config->context, event);
     return false; /* offline, so no more can have come */
 }
@@ -24,8 +24,8 @@ static bool write_rings(struct level0 *level0)
 {
     char text[1 << 16], *end = text;
     for (struct logged_event *entry;
-         end + RINGS_CSV_EVENT_BYTES <= text + sizeof(text) && (entry = queue_peek(&level0->ring_log, NULL));
-         queue_pop(&level0->ring_log))
+         end + RINGS_CSV_EVENT_BYTES <= text + sizeof(text) && (entry = queue_peek(&level0->event_log, NULL));
+         queue_pop(&level0->event_log))
         end = rings_csv_event(end, entry->event, entry->time_fine, entry->flaw, &entry->rings);
     if (end > text)
         fwrite(text, 1, end - text, level0->rings_csv.file);

@@ -28,7 +28,7 @@ static int answer_all(struct level0 *level0)
         struct intake *intake = &datapath->receiver[queue].intake;
         intake_poll(intake, level0->offline_now_ns);
         while (!backlog_judged_until(&datapath->transmitter.answerer.backlog[queue],
-                                     RING_LOAD(intake->ring->cells_written))) {
+                                     FRAME_RING_LOAD(intake->frame_ring->cells_written))) {
             if (watch_fault(level0->watch))
                 return FAIL(EIO, "%s", watch_fault(level0->watch));
             if (level0->pipe_tasks) {

@@ -7,7 +7,7 @@ static_assert(MENU_LINES == 8, "a byte holds the lines, and 64 bits their counts
 static void log_event(struct answerer *answerer, int64_t time_fine, enum event_flaw flaw,
                       const struct event_rings *rings)
 {
-    struct logged_event *entry = queue_reserve(answerer->config.ring_log);
+    struct logged_event *entry = queue_reserve(answerer->config.event_log);
     uint64_t event = answerer->events_answered++;
     if (!entry) {
         counter_add(&answerer->events_unlogged, 1);
@@ -18,7 +18,7 @@ static void log_event(struct answerer *answerer, int64_t time_fine, enum event_f
     entry->flaw = flaw;
     entry->rings.count = flaw ? 0 : MIN(rings->count, EVENT_RINGS_MAX);
     memcpy(entry->rings.ring, rings->ring, entry->rings.count * sizeof(struct ring));
-    queue_push(answerer->config.ring_log, (char *)&entry->rings.ring[entry->rings.count] - (char *)entry);
+    queue_push(answerer->config.event_log, (char *)&entry->rings.ring[entry->rings.count] - (char *)entry);
 }
 
 /* Bit n becomes byte 7 - n, so that one sum counts all lines; a frame has at most 255 primitives. */
@@ -47,7 +47,7 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
     uint64_t cell = record->first_cell, judged = 0, rings = 0, unmapped = 0, by_line = 0;
     unsigned event = 0, written = 0;
     for (; event < record->event_count && written < room; event++) {
-        struct event_note note = backlog->ring->notes[cell % RING_CELLS];
+        struct event_note note = backlog->frame_ring->notes[cell % FRAME_RING_CELLS];
         uint32_t verdict;
         if (backlog_verdict(backlog, cell, &verdict) && !note.flaw && had_menu) {
             unsigned ring_count = verdict >> VERDICT_RINGS_SHIFT & VERDICT_RINGS_MASK;
@@ -62,9 +62,9 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
             note.flaw = note.flaw ? note.flaw : EVENT_TIMED_OUT;
             words[written++] = mtp_word(note.time_fine, count_unjudged(counts, note.flaw));
         }
-        if (answerer->config.ring_log)
+        if (answerer->config.event_log)
             log_event(answerer, (int64_t)record->number * FRAME_FINE + note.time_fine, note.flaw,
-                      &backlog->ring->rings[cell % RING_CELLS]);
+                      &backlog->frame_ring->rings[cell % FRAME_RING_CELLS]);
         cell += note.cells;
     }
     counter_add(&counts->events_judged, judged);
@@ -115,9 +115,9 @@ void primitives_note_stages(struct frame_stages *table, const struct timed_frame
         backlog->cells_judged < record->first_cell + record->cell_count)
         return;
 
-    struct cell_times latest = backlog->ring->times[record->first_cell % RING_CELLS];
+    struct cell_times latest = backlog->frame_ring->times[record->first_cell % FRAME_RING_CELLS];
     for (uint64_t cell = record->first_cell; cell < record->first_cell + record->cell_count; cell++) {
-        struct cell_times times = backlog->ring->times[cell % RING_CELLS];
+        struct cell_times times = backlog->frame_ring->times[cell % FRAME_RING_CELLS];
         latest.seen_ns += MAX((int32_t)(times.seen_ns - latest.seen_ns), 0);
         latest.judged_ns += MAX((int32_t)(times.judged_ns - latest.judged_ns), 0);
     }

@@ -4,9 +4,11 @@
 #include <string.h>
 
 /* The oldest that has been filled, or NULL. */
-static struct farm_batch *oldest_batch(const struct farm *farm, const struct lane *lane)
+static struct farm_batch *oldest_batch(const struct farm *farm, const struct farm_receiver *receiver)
 {
-    return lane->collected < lane->filled ? &lane->batches[lane->collected % farm->batch_count] : NULL;
+    return receiver->collected < receiver->filled
+               ? &receiver->batches[receiver->collected % farm->batch_count]
+               : NULL;
 }
 
 static void take_back(struct farm *farm)
@@ -32,19 +34,19 @@ const struct farm_batch *farm_collect(struct farm *farm)
 {
     take_back(farm);
     for (unsigned i = 0; i < farm->queues; i++) {
-        struct lane *lane = &farm->lanes[farm->next_lane++ % farm->queues];
-        const struct farm_batch *batch = oldest_batch(farm, lane);
+        struct farm_receiver *receiver = &farm->receivers[farm->next_receiver++ % farm->queues];
+        const struct farm_batch *batch = oldest_batch(farm, receiver);
         if (batch && batch->burst <= farm->burst &&
             atomic_load_explicit(&batch->judged, memory_order_acquire)) {
             count_events(&farm->books, batch);
-            farm->lent = lane;
+            farm->lent = receiver;
             return batch;
         }
     }
     return NULL;
 }
 
-static void merge_report(struct farm *farm, struct lane *lane, const struct burst_report *share)
+static void merge_report(struct farm *farm, struct farm_receiver *receiver, const struct burst_report *share)
 {
     struct farm_burst *report = &farm->report;
     if (!farm->has_report)
@@ -55,20 +57,20 @@ static void merge_report(struct farm *farm, struct lane *lane, const struct burs
     report->first_event = MIN(report->first_event, share->span.first_event);
     report->last_event = MAX(report->last_event, share->span.last_event);
     report->saw_end |= share->span.saw_end;
-    lane->bursts_ended = share->burst + 1;
-    memcpy(&lane->reported, &share->books, sizeof(lane->reported));
+    receiver->bursts_ended = share->burst + 1;
+    memcpy(&receiver->reported, &share->books, sizeof(receiver->reported));
 }
 
 /* Whether it has nothing more of the burst that is being collected. */
-static bool is_done(struct farm *farm, struct lane *lane)
+static bool is_done(struct farm *farm, struct farm_receiver *receiver)
 {
-    uint32_t begun = lane->bursts_begun; /* first: a burst's report is sent before the next one begins */
+    uint32_t begun = receiver->bursts_begun; /* first: a burst's report is sent before the next one begins */
     const struct burst_report *report;
-    for (; (report = queue_peek(&lane->reports, NULL)) && report->burst <= farm->burst &&
-           report->batches <= lane->collected;
-         queue_pop(&lane->reports))
-        merge_report(farm, lane, report);
-    return report ? report->burst > farm->burst : lane->bursts_ended >= begun || begun > farm->burst + 1;
+    for (; (report = queue_peek(&receiver->reports, NULL)) && report->burst <= farm->burst &&
+           report->batches <= receiver->collected;
+         queue_pop(&receiver->reports))
+        merge_report(farm, receiver, report);
+    return report ? report->burst > farm->burst : receiver->bursts_ended >= begun || begun > farm->burst + 1;
 }
 
 static void count_drops(struct farm *farm)
@@ -91,7 +93,7 @@ bool farm_next_burst(struct farm *farm, struct farm_burst *burst)
     take_back(farm);
     bool has_begun = farm->burst < farm->bursts_begun, done = true;
     for (unsigned queue = 0; queue < farm->queues; queue++)
-        done &= is_done(farm, &farm->lanes[queue]);
+        done &= is_done(farm, &farm->receivers[queue]);
     farm->burst += done && has_begun;
     if (!done || !farm->has_report)
         return false;
@@ -101,7 +103,7 @@ bool farm_next_burst(struct farm *farm, struct farm_burst *burst)
     struct books *books = &burst->books;
     count_drops(farm);
     for (unsigned queue = 0; queue < farm->queues; queue++)
-        books_add(books, &farm->lanes[queue].reported, 1);
+        books_add(books, &farm->receivers[queue].reported, 1);
     counter_add(&farm->books.bursts_cut, is_cut(farm, burst));
     books_add(books, &farm->books, 1);
     books_add(books, &farm->told, -1);
@@ -117,7 +119,7 @@ void farm_books(struct farm *farm, struct books *books)
     count_drops(farm);
     books_add(books, &farm->books, 1);
     for (unsigned queue = 0; queue < farm->queues; queue++)
-        books_add(books, &farm->lanes[queue].books, 1);
+        books_add(books, &farm->receivers[queue].books, 1);
 }
 
 struct books *farm_own_books(struct farm *farm)
@@ -129,14 +131,14 @@ void farm_drain(struct farm *farm)
 {
     farm->draining = true;
     if (!farm->config.port_count)
-        farm_receiver_poll(farm->lanes);
+        farm_receiver_poll(farm->receivers);
 }
 
 bool farm_in_burst(const struct farm *farm)
 {
     bool any = farm->has_report;
     for (unsigned queue = 0; queue < farm->queues; queue++)
-        any |= farm->lanes[queue].bursts_ended < farm->lanes[queue].bursts_begun;
+        any |= farm->receivers[queue].bursts_ended < farm->receivers[queue].bursts_begun;
     return any;
 }
 
@@ -144,6 +146,6 @@ bool farm_is_drained(const struct farm *farm)
 {
     bool stopped = true;
     for (unsigned queue = 0; queue < farm->queues; queue++)
-        stopped &= farm->lanes[queue].stopped;
+        stopped &= farm->receivers[queue].stopped;
     return stopped && !farm_in_burst(farm);
 }

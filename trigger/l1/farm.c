@@ -9,11 +9,11 @@ enum {
     REPORT_BYTES = 1 << 18,
 };
 
-static void open_lane(struct farm *farm, unsigned queue)
+static void open_receiver(struct farm *farm, unsigned queue)
 {
     const struct farm_config *config = &farm->config;
     const struct farm_settings *settings = &config->settings->farm;
-    struct lane *lane = &farm->lanes[queue];
+    struct farm_receiver *receiver = &farm->receivers[queue];
     double ms_ns = config->speed ? 1e6 / config->speed : 0;
     struct mep_builder_config builder = {
         .sources = config->sources,
@@ -25,31 +25,32 @@ static void open_lane(struct farm *farm, unsigned queue)
         .queues = farm->queues,
         .deal_events_log2 = settings->deal_events_log2,
     };
-    lane->farm = farm;
-    lane->front =
+    receiver->farm = farm;
+    receiver->front =
         (struct front){config->ports, config->port_count, queue, .ip = config->settings->network.ip};
-    front_open(&lane->front);
-    lane->builder = mep_builder_open(&builder, &lane->books);
-    queue_open(&lane->reports, REPORT_BYTES, sizeof(struct burst_report));
-    lane->batches = allocate(farm->batch_count, sizeof(*lane->batches));
-    for (struct farm_batch *batch = lane->batches; batch < lane->batches + farm->batch_count; batch++) {
+    front_open(&receiver->front);
+    receiver->builder = mep_builder_open(&builder, &receiver->books);
+    queue_open(&receiver->reports, REPORT_BYTES, sizeof(struct burst_report));
+    receiver->batches = allocate(farm->batch_count, sizeof(*receiver->batches));
+    for (struct farm_batch *batch = receiver->batches; batch < receiver->batches + farm->batch_count;
+         batch++) {
         batch->events = allocate(BATCH_EVENTS, sizeof(*batch->events));
         batch->meps = allocate(1, farm->batch_bytes);
         batch->text = config->describe ? allocate(BATCH_EVENTS, config->text_bytes) : NULL;
     }
 }
 
-static void close_lane(const struct farm *farm, struct lane *lane)
+static void close_receiver(const struct farm *farm, struct farm_receiver *receiver)
 {
-    for (size_t i = 0; lane->batches && i < farm->batch_count; i++) {
-        free(lane->batches[i].events);
-        free(lane->batches[i].meps);
-        free(lane->batches[i].text);
+    for (size_t i = 0; receiver->batches && i < farm->batch_count; i++) {
+        free(receiver->batches[i].events);
+        free(receiver->batches[i].meps);
+        free(receiver->batches[i].text);
     }
-    free(lane->batches);
-    front_close(&lane->front);
-    queue_close(&lane->reports);
-    mep_builder_close(lane->builder);
+    free(receiver->batches);
+    front_close(&receiver->front);
+    queue_close(&receiver->reports);
+    mep_builder_close(receiver->builder);
 }
 
 static int open_worker(struct farm *farm, struct worker *worker)
@@ -72,14 +73,14 @@ int farm_open(struct farm **opened, const struct farm_config *config)
         buffer_bytes / farm->queues / (farm->batch_bytes + BATCH_EVENTS * config->text_bytes), BATCHES_LEAST);
     farm->in_force = farm->newest = config->settings;
     pthread_mutex_init(&farm->lock, NULL);
-    farm->lanes = allocate(farm->queues, sizeof(*farm->lanes));
+    farm->receivers = allocate(farm->queues, sizeof(*farm->receivers));
     farm->workers = allocate(config->workers, sizeof(*farm->workers));
 
     int status = 0;
     for (unsigned i = 0; i < config->workers && !status; i++)
         status = open_worker(farm, &farm->workers[i]);
     for (unsigned queue = 0; queue < farm->queues && !status; queue++)
-        open_lane(farm, queue);
+        open_receiver(farm, queue);
     if (status)
         farm_close(farm);
     else
@@ -92,7 +93,7 @@ void farm_close(struct farm *farm)
     if (!farm)
         return;
     for (unsigned queue = 0; queue < farm->queues; queue++)
-        close_lane(farm, &farm->lanes[queue]);
+        close_receiver(farm, &farm->receivers[queue]);
     for (struct worker *worker = farm->workers;
          worker < farm->workers + farm->config.workers && worker->levels; worker++) {
         levels_work_close(worker->levels, &worker->work);
@@ -100,7 +101,7 @@ void farm_close(struct farm *farm)
     }
     for (struct offer *offer; (offer = farm->offers); free(offer))
         farm->offers = offer->earlier;
-    free(farm->lanes);
+    free(farm->receivers);
     free(farm->workers);
     free(farm);
 }
@@ -112,7 +113,7 @@ enum backend farm_backend(const struct farm *farm)
 
 struct rt_task farm_receiver(struct farm *farm, unsigned queue)
 {
-    return (struct rt_task){"build", farm_receiver_poll, &farm->lanes[queue]};
+    return (struct rt_task){"build", farm_receiver_poll, &farm->receivers[queue]};
 }
 
 struct rt_task farm_worker(struct farm *farm, unsigned worker)

@@ -1,7 +1,7 @@
 /* The software levels' data path. A receiver for each queue builds events into batches, any free worker
  * judges a batch, and one other thread, the collector, takes the batches back in their order.
  *
- *   port -> receiver -> ring of batches -> collector
+ *   port -> receiver -> cycle of batches -> collector
  *                          ^       |
  *                          workers v                                                                       */
 #pragma once

@@ -20,8 +20,8 @@ struct burst_report {
     struct books books;
 };
 
-/* A receive queue, with its ring of batches. Each count is of batches, and chases the one before it. */
-struct lane {
+/* A receive queue, with its cycle of batches. Each count is of batches, and chases the one before it. */
+struct farm_receiver {
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t filled;
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t claimed;
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t collected;
@@ -50,7 +50,7 @@ struct lane {
 
 struct worker {
     alignas(CACHE_LINE_BYTES) struct farm *farm;
-    unsigned next_lane;
+    unsigned next_receiver;
     struct levels *levels;
     const struct settings *settings; /* that its levels have */
     struct level_work work;
@@ -63,8 +63,8 @@ struct worker {
 struct farm {
     struct farm_config config;
     unsigned queues;
-    size_t batch_count, batch_bytes; /* of each ring, and of each batch's MEPs */
-    struct lane *lanes;
+    size_t batch_count, batch_bytes; /* of each receiver, and of each batch's MEPs */
+    struct farm_receiver *receivers;
     struct worker *workers;
     atomic_bool draining;
 
@@ -72,7 +72,7 @@ struct farm {
     pthread_mutex_t lock;
     _Atomic uint32_t bursts_begun;
     _Atomic uint32_t bursts_marked; /* the latest whose end a board has marked, plus 1 */
-    unsigned lanes_in_burst;
+    unsigned receivers_in_burst;
     const struct settings *in_force, *newest;
     struct offer {
         struct settings settings;
@@ -81,12 +81,12 @@ struct farm {
 
     /* The collector's. */
     alignas(CACHE_LINE_BYTES) uint32_t burst;
-    unsigned next_lane;
-    struct lane *lent; /* whose batch the caller has */
+    unsigned next_receiver;
+    struct farm_receiver *lent; /* whose batch the caller has */
     bool has_report;
     struct farm_burst report;
     struct books books, told;
 };
 
-bool farm_receiver_poll(void *lane);
+bool farm_receiver_poll(void *receiver);
 bool farm_worker_poll(void *worker);

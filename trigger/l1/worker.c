@@ -6,11 +6,12 @@
 static struct farm_batch *claim(struct worker *worker)
 {
     const struct farm *farm = worker->farm;
-    struct lane *lane = &farm->lanes[worker->next_lane++ % farm->queues];
-    uint64_t claimed = atomic_load_explicit(&lane->claimed, memory_order_relaxed);
-    bool won = claimed < atomic_load_explicit(&lane->filled, memory_order_acquire) && /* from close_batch() */
-               atomic_compare_exchange_strong(&lane->claimed, &claimed, claimed + 1);
-    return won ? &lane->batches[claimed % farm->batch_count] : NULL;
+    struct farm_receiver *receiver = &farm->receivers[worker->next_receiver++ % farm->queues];
+    uint64_t claimed = atomic_load_explicit(&receiver->claimed, memory_order_relaxed);
+    bool won =
+        claimed < atomic_load_explicit(&receiver->filled, memory_order_acquire) && /* from close_batch() */
+        atomic_compare_exchange_strong(&receiver->claimed, &claimed, claimed + 1);
+    return won ? &receiver->batches[claimed % farm->batch_count] : NULL;
 }
 
 static void note_fault(struct worker *worker, int status)

@@ -77,7 +77,7 @@ int monitor_open(struct monitor **opened, const struct monitor_config *config)
     view->budget_ns = LATE_NS / config->speed;
 
     struct site site = {page_files, resources, tick, monitor};
-    int status = sampler_open(&view->sampler, config->rings, config->settings, config->geometry);
+    int status = sampler_open(&view->sampler, config->frame_rings, config->settings, config->geometry);
     if (status || (status = server_start(&monitor->server, &config->settings->monitor, &site)))
         monitor_close(monitor);
     else

@@ -2,7 +2,7 @@
  * The poll loops never wait for it. These functions are for the supervising thread. */
 #pragma once
 
-#include "common/ring/ring.h"
+#include "common/frame_ring/frame_ring.h"
 #include "common/settings/settings.h"
 #include "trigger/books/latency.h"
 #include "trigger/monitor/reading.h"
@@ -11,7 +11,7 @@
 struct monitor_config {
     const struct settings *settings;
     const struct geometry *geometry;
-    struct frame_ring *const *rings; /* QUEUES_MAX of them, NULL past the last */
+    struct frame_ring *const *frame_rings; /* QUEUES_MAX of them, NULL past the last */
     const char *device, *input;
     double speed;
 };

@@ -64,11 +64,11 @@ static bool copy_event(const struct frame_ring *ring, uint64_t cell, struct samp
 {
     uint64_t first = cell * CELL_WORDS;
     uint32_t word;
-    if (!read_word(&ring->words[first % RING_WORDS], cell, &word) || !(word & WORD_OPENS_EVENT))
+    if (!read_word(&ring->words[first % FRAME_RING_WORDS], cell, &word) || !(word & WORD_OPENS_EVENT))
         return false;
     event->hit_count = (uint8_t)word;
     for (unsigned i = 1; i <= event->hit_count; i++) {
-        if (!read_word(&ring->words[(first + i) % RING_WORDS], cell + i / CELL_WORDS, &word))
+        if (!read_word(&ring->words[(first + i) % FRAME_RING_WORDS], cell + i / CELL_WORDS, &word))
             return false;
         memcpy(&event->hits[i - 1], &word, sizeof(word));
     }
@@ -122,7 +122,7 @@ void sampler_visit(struct sampler *sampler, const struct apparatus *apparatus, i
 {
     for (unsigned queue = 0; queue < sampler->queues; queue++) {
         const struct frame_ring *ring = sampler->rings[queue];
-        uint64_t end = RING_LOAD(ring->cells_released);
+        uint64_t end = FRAME_RING_LOAD(ring->cells_released);
         uint64_t first = end - MIN(end - sampler->cells_seen[queue], sampler->cells_a_visit);
         sampler->cells_seen[queue] = end;
 

@@ -2,8 +2,8 @@
  * it: an event that is overwritten meanwhile is passed over. One thread. */
 #pragma once
 
+#include "common/frame_ring/frame_ring.h"
 #include "common/physics/kinematics.h"
-#include "common/ring/ring.h"
 #include "common/settings/settings.h"
 #include "formats/wire/board.h"
 

@@ -239,7 +239,7 @@ static void a_stalled_finder_fails_open_by_the_deadline_and_recovers(void **stat
 
 static void a_dead_finder_leaves_every_frame_answered_to_the_spills_end(void **state)
 {
-    struct rig *rig = rig_open(1, 3 * RING_FRAMES, 1e6);
+    struct rig *rig = rig_open(1, 3 * FRAME_RING_FRAMES, 1e6);
     rig->finder_polls = 0;
     struct books books = rig_run(rig, NULL);
     assert_int_equal(books.events_judged + books.frames_missing, 0);

@@ -37,7 +37,7 @@ static uint64_t answer_event(const struct hit *hits, unsigned count)
 {
     uint64_t cell = ring->cells_released;
     for (unsigned i = 0; i <= count; i++)
-        ring->words[(cell * CELL_WORDS + i) % RING_WORDS] =
+        ring->words[(cell * CELL_WORDS + i) % FRAME_RING_WORDS] =
             (i ? hits[i - 1].channel | (uint32_t)hits[i - 1].time_fine << 16 : WORD_OPENS_EVENT | count) |
             cell_tag(cell + i / CELL_WORDS);
     ring->cells_released += event_cells(count);
@@ -81,7 +81,7 @@ static void an_event_may_span_the_rings_end_but_not_two_laps(void **state)
     struct hit hits[150];
     for (unsigned i = 0; i < COUNT_OF(hits); i++)
         hits[i] = (struct hit){.channel = i};
-    ring->cells_released = RING_CELLS - 1;
+    ring->cells_released = FRAME_RING_CELLS - 1;
     answer_event(hits, COUNT_OF(hits));
     visit();
     assert_int_equal(sampler.events, 1);
@@ -90,7 +90,7 @@ static void an_event_may_span_the_rings_end_but_not_two_laps(void **state)
 
     for (unsigned word = 0; word <= COUNT_OF(hits); word++) {
         uint64_t place = answer_event(hits, COUNT_OF(hits)) * CELL_WORDS + word;
-        ring->words[place % RING_WORDS] += 1U << TAG_SHIFT;
+        ring->words[place % FRAME_RING_WORDS] += 1U << TAG_SHIFT;
         visit();
     }
     assert_int_equal(sampler.events, 1);

@@ -6,11 +6,11 @@
 
 enum { LINE_WORDS = CACHE_LINE_BYTES / sizeof(uint32_t) };
 
-void intake_open(struct intake *intake, struct frame_ring *ring, const struct assembler_config *config,
+void intake_open(struct intake *intake, struct frame_ring *frame_ring, const struct assembler_config *config,
                  uint32_t ip, double merge_window_ns)
 {
     *intake = (struct intake){
-        .ring = ring,
+        .frame_ring = frame_ring,
         .ip = ip,
         .merge_window_ns = merge_window_ns,
     };
@@ -48,24 +48,25 @@ static void write_event(struct intake *intake)
     unsigned hit_count = event->flaw ? 0 : event->hit_count, cells = event_cells(hit_count);
     uint64_t cell = intake->cells;
     intake->cells += cells;
-    intake->ring->notes[cell % RING_CELLS] = (struct event_note){event->time_fine, event->flaw, cells};
+    intake->frame_ring->notes[cell % FRAME_RING_CELLS] =
+        (struct event_note){event->time_fine, event->flaw, cells};
     event->header = WORD_OPENS_EVENT | hit_count;
 
     /* Most events fill two lines, and a branch on each would be mispredicted. Now and then the rest of the
      * cell is written too, so that no old word lives to see its tag come round again. */
-    bool refresh = (cell + cell / RING_CELLS) % (TAG_LAPS / 4) == 0;
+    bool refresh = (cell + cell / FRAME_RING_CELLS) % (TAG_LAPS / 4) == 0;
     unsigned words = refresh || cells > 1 ? cells * CELL_WORDS : MAX(hit_count + 1, 2 * LINE_WORDS);
     intake->events_by_lines[howmany(words, LINE_WORDS)]++;
     for (unsigned word = 0; word < words; word += LINE_WORDS)
-        write_line(&intake->ring->words[(cell * CELL_WORDS + word) % RING_WORDS], event->words + word,
-                   cell_tag(cell + word / CELL_WORDS));
+        write_line(&intake->frame_ring->words[(cell * CELL_WORDS + word) % FRAME_RING_WORDS],
+                   event->words + word, cell_tag(cell + word / CELL_WORDS));
 }
 
 static bool has_room(struct intake *intake, uint64_t cells)
 {
-    if (intake->cells + cells - intake->cells_released > RING_CELLS)
-        intake->cells_released = RING_LOAD(intake->ring->cells_released);
-    return intake->cells + cells - intake->cells_released <= RING_CELLS;
+    if (intake->cells + cells - intake->cells_released > FRAME_RING_CELLS)
+        intake->cells_released = FRAME_RING_LOAD(intake->frame_ring->cells_released);
+    return intake->cells + cells - intake->cells_released <= FRAME_RING_CELLS;
 }
 
 /* An event needs a cluster, and a further cell for every CELL_WORDS hits. */
@@ -84,23 +85,24 @@ static void claim_next_lines(const struct intake *intake)
 {
     enum { LINE_NOTES = CACHE_LINE_BYTES / sizeof(struct event_note), LINES_AHEAD = 16 };
     for (unsigned line = 1; line <= LINES_AHEAD; line++)
-        __builtin_prefetch(&intake->ring->notes[(intake->cells + line * LINE_NOTES) % RING_CELLS], true);
-    __builtin_prefetch(&intake->ring->frames[intake->frames % RING_FRAMES], true);
+        __builtin_prefetch(&intake->frame_ring->notes[(intake->cells + line * LINE_NOTES) % FRAME_RING_CELLS],
+                           true);
+    __builtin_prefetch(&intake->frame_ring->frames[intake->frames % FRAME_RING_FRAMES], true);
 }
 
 static void write_frame(struct intake *intake, const struct frame *frame, int64_t now_ns)
 {
-    struct frame_ring *ring = intake->ring;
-    if (intake->frames - intake->frames_released == RING_FRAMES)
-        intake->frames_released = RING_LOAD(ring->frames_released);
-    bool has_record = intake->frames - intake->frames_released < RING_FRAMES;
+    struct frame_ring *frame_ring = intake->frame_ring;
+    if (intake->frames - intake->frames_released == FRAME_RING_FRAMES)
+        intake->frames_released = FRAME_RING_LOAD(frame_ring->frames_released);
+    bool has_record = intake->frames - intake->frames_released < FRAME_RING_FRAMES;
     struct frame_record record = {
         .first_cell = intake->cells,
         .spill = frame->spill,
         .number = frame->number,
         .missing_boards = frame_missing_boards(frame),
         .ends_burst = frame->ends_burst,
-        .shed = !has_record || RING_LOAD(ring->choked) || !has_room(intake, cells_at_most(frame)),
+        .shed = !has_record || FRAME_RING_LOAD(frame_ring->choked) || !has_room(intake, cells_at_most(frame)),
         .first_arrival_ns = frame->first_arrival_ns,
         .last_arrival_ns = frame->last_arrival_ns,
     };
@@ -121,10 +123,10 @@ static void write_frame(struct intake *intake, const struct frame *frame, int64_
 
     record.cell_count = intake->cells - record.first_cell;
     record.built_ns = intake->clock_ns ? intake->clock_ns() : now_ns;
-    ring->frames[intake->frames++ % RING_FRAMES] = record;
+    frame_ring->frames[intake->frames++ % FRAME_RING_FRAMES] = record;
     finish_lines();
-    RING_STORE(ring->cells_written, intake->cells);
-    RING_STORE(ring->frames_written, intake->frames);
+    FRAME_RING_STORE(frame_ring->cells_written, intake->cells);
+    FRAME_RING_STORE(frame_ring->frames_written, intake->frames);
     claim_next_lines(intake);
 }
 

@@ -2,13 +2,13 @@
  * clock as an argument. One thread; no allocation, lock or system call after intake_open(). */
 #pragma once
 
-#include "common/ring/ring.h"
+#include "common/frame_ring/frame_ring.h"
 #include "trigger/l0/events/assembler.h"
 #include "trigger/l0/events/builder.h"
 
 struct intake {
     struct assembler *assembler;
-    struct frame_ring *ring;
+    struct frame_ring *frame_ring;
     uint32_t ip;
     double merge_window_ns;
     int64_t (*clock_ns)(void); /* set it to learn when each frame was finished, not just begun */
@@ -22,7 +22,7 @@ struct intake {
 };
 
 /* `intake` must not move afterwards. */
-void intake_open(struct intake *intake, struct frame_ring *ring, const struct assembler_config *config,
+void intake_open(struct intake *intake, struct frame_ring *frame_ring, const struct assembler_config *config,
                  uint32_t ip, double merge_window_ns);
 void intake_close(struct intake *intake);
 

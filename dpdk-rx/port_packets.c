@@ -32,7 +32,7 @@ static void leave(struct gate *gate)
 
 unsigned port_receive(struct port *port, unsigned queue, struct port_packet *packets, unsigned most)
 {
-    struct rte_mbuf *buffers[PORT_BURST_MAX];
+    struct rte_mbuf *buffers[PORT_PACKETS_MAX];
     unsigned count =
         enter(port, &port->receiving[queue]) ? rte_eth_rx_burst(port->id, queue, buffers, most) : 0;
     leave(&port->receiving[queue]);
@@ -74,7 +74,7 @@ unsigned port_send(struct port *port, unsigned queue, const struct port_packet *
         port_free(packets, copied);
         return copied;
     }
-    struct rte_mbuf *buffers[PORT_BURST_MAX];
+    struct rte_mbuf *buffers[PORT_PACKETS_MAX];
     for (unsigned i = 0; i < count; i++) {
         buffers[i] = packets[i].buffer;
         buffers[i]->pkt_len = buffers[i]->data_len = packets[i].length;

@@ -18,9 +18,9 @@
 enum {
     CELL_WORDS = 64,
     EVENT_CELLS_MAX = (1 + EVENT_HITS_MAX) / CELL_WORDS,
-    RING_CELLS = 1 << 14, /* 1.6 ms at 10 MHz */
-    RING_WORDS = RING_CELLS * CELL_WORDS,
-    RING_FRAMES = 1 << 10,
+    FRAME_RING_CELLS = 1 << 14, /* 1.6 ms at 10 MHz */
+    FRAME_RING_WORDS = FRAME_RING_CELLS * CELL_WORDS,
+    FRAME_RING_FRAMES = 1 << 10,
 };
 
 #define TAG_SHIFT 24
@@ -30,7 +30,7 @@ enum {
 
 SHARED_FN uint32_t cell_tag(uint64_t cell)
 {
-    return (uint32_t)(cell / RING_CELLS + 1) % TAG_LAPS << TAG_SHIFT;
+    return (uint32_t)(cell / FRAME_RING_CELLS + 1) % TAG_LAPS << TAG_SHIFT;
 }
 
 SHARED_FN unsigned event_cells(unsigned hit_count)
@@ -75,15 +75,15 @@ struct cell_times {
 };
 
 /* What the pipe writes besides verdicts. */
-enum ring_extras { RING_WITH_RINGS = 1, RING_WITH_TIMES = 2 };
+enum frame_ring_extras { FRAME_RING_WITH_RINGS = 1, FRAME_RING_WITH_TIMES = 2 };
 
 struct frame_ring {
-    uint32_t words[RING_WORDS];
-    uint32_t verdicts[RING_CELLS];
-    struct event_rings rings[RING_CELLS];
-    struct cell_times times[RING_CELLS];
-    struct event_note notes[RING_CELLS];
-    struct frame_record frames[RING_FRAMES];
+    uint32_t words[FRAME_RING_WORDS];
+    uint32_t verdicts[FRAME_RING_CELLS];
+    struct event_rings rings[FRAME_RING_CELLS];
+    struct cell_times times[FRAME_RING_CELLS];
+    struct event_note notes[FRAME_RING_CELLS];
+    struct frame_record frames[FRAME_RING_FRAMES];
 
     alignas(2 * CACHE_LINE_BYTES) uint64_t frames_written; /* by the intake, as the next two */
     alignas(2 * CACHE_LINE_BYTES) uint64_t cells_written;
@@ -93,13 +93,13 @@ struct frame_ring {
 };
 
 /* Stores and loads of the ring's counters and verdicts: each load sees what was written before the store. */
-#define RING_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
-#define RING_LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define FRAME_RING_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+#define FRAME_RING_LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
 C_API_BEGIN
 
 /* Maps a new, empty ring from a memfd, on huge pages where there are any. */
-int ring_open(struct frame_ring **ring);
-void ring_close(struct frame_ring *ring);
+int frame_ring_open(struct frame_ring **frame_ring);
+void frame_ring_close(struct frame_ring *frame_ring);
 
 C_API_END
