@@ -66,7 +66,8 @@ static void injected_flaws_are_recovered_and_rings_return(void **state)
     double before = json_at(json_of("rings %s", rings), "quality.efficiency");
     double after = json_at(json_of("rings %s --geometry found.csv", rings), "quality.efficiency");
     print_message("efficiency: %.3f ideal, %.3f flawed, %.3f calibrated\n", ideal, before, after);
-    /* These flaws cost 0.03 of the efficiency. The bound only shows that there is something to win back. */
+    /* These flaws cost 0.03 of the efficiency. A far greater fall would mean that two events had merged and
+     * shifted the truth's numbering, which the check of events_merged rules out. */
     assert_true(before < ideal - 0.02);
     assert_near(after, ideal, 0.01);
 }
