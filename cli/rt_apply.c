@@ -23,25 +23,38 @@ static const struct value_spec apply_options[] = {
 
 static const struct value_spec restore_options[] = {SYSROOT_OPTIONS, {0}};
 
-static void print_changes(const json_t *changes, const char *if_none)
+static const char *const result_names[] = {
+    [KNOB_PLANNED] = "planned", [KNOB_DONE] = "done", [KNOB_SKIPPED] = "skipped", [KNOB_FAILED] = "failed"};
+
+static json_t *changes_json(const struct knob_changes *changes)
 {
-    for (size_t i = 0; i < json_array_size(changes); i++) {
-        const json_t *change = json_array_get(changes, i);
-        const char *error = text_at(change, "error");
-        printf("%-9s%s: %s -> %s", text_at(change, "result"), text_at(change, "path"), text_at(change, "old"),
-               text_at(change, "new"));
-        if (error)
-            printf(" (%s)", error);
-        putchar('\n');
+    json_t *list = json_array();
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct knob_change *change = &changes->item[i];
+        json_array_append_new(
+            list, json_pack("{ss ss ss ss so*}", "path", change->path.text, "old", change->old.text, "new",
+                            change->new.text, "result", result_names[change->result], "error",
+                            change->error.text[0] ? json_string(change->error.text) : NULL));
     }
-    if (!json_array_size(changes))
+    return list;
+}
+
+static void print_changes(const struct knob_changes *changes, const char *if_none)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct knob_change *change = &changes->item[i];
+        printf("%-9s%s: %s -> %s", result_names[change->result], change->path.text, change->old.text,
+               change->new.text);
+        printf(change->error.text[0] ? " (%s)\n" : "\n", change->error.text);
+    }
+    if (!changes->count)
         puts(if_none);
 }
 
-static int fail_if_any_failed(const json_t *changes)
+static int fail_if_any_failed(const struct knob_changes *changes)
 {
-    size_t failed = rt_count_results(changes, "failed");
-    return failed ? FAIL(EIO, "%zu of %zu changes failed", failed, json_array_size(changes)) : 0;
+    size_t failed = rt_count_results(changes, KNOB_FAILED);
+    return failed ? FAIL(EIO, "%zu of %zu changes failed", failed, changes->count) : 0;
 }
 
 static int write_profile(const char *path, const struct rt_report *report)
@@ -54,19 +67,19 @@ static int write_profile(const char *path, const struct rt_report *report)
 }
 
 static void print_applied(const struct apply_options *options, const struct rt_report *report,
-                          json_t *changes)
+                          const struct knob_changes *changes)
 {
     if (options->target.json) {
-        print_json_line(
-            stdout, json_pack("{sO ss}", "changes", changes, "kernel_command_line", report->command_line));
+        print_json_line(stdout, json_pack("{so ss}", "changes", changes_json(changes), "kernel_command_line",
+                                          report->command_line));
         return;
     }
     print_changes(changes, "Nothing to change while the host runs.");
     if (report->command_line[0])
         printf("\nThe kernel's command line should hold:\n  %s\n", report->command_line);
-    if (rt_count_results(changes, "planned"))
+    if (rt_count_results(changes, KNOB_PLANNED))
         puts("\nNothing was changed: add --yes.");
-    else if (rt_count_results(changes, "done"))
+    else if (rt_count_results(changes, KNOB_DONE))
         puts("\nThe changes last until 'warptrig rt restore' or a reboot.");
 }
 
@@ -78,19 +91,19 @@ static int run_apply(const struct invocation *invocation)
     if (status)
         return status;
 
-    json_t *changes = rt_changes(&report);
+    struct knob_changes changes = rt_changes(&report);
     if (options->tuned[0])
         status = write_profile(options->tuned, &report);
     if (!status && options->yes) {
-        status = rt_apply(report.root, changes);
-        if (status && rt_count_results(changes, "done"))
+        status = rt_apply(report.root, &changes);
+        if (status && rt_count_results(&changes, KNOB_DONE))
             error_set("%s; 'warptrig rt restore' undoes the changes made so far", error_message());
     }
     if (!status) {
-        print_applied(options, &report, changes);
-        status = fail_if_any_failed(changes);
+        print_applied(options, &report, &changes);
+        status = fail_if_any_failed(&changes);
     }
-    json_decref(changes);
+    free(changes.item);
     rt_report_free(&report);
     return status;
 }
@@ -99,18 +112,18 @@ static int run_restore(const struct invocation *invocation)
 {
     const struct target_options *options = invocation->options;
     struct rt_target target;
-    json_t *changes = json_array();
+    struct knob_changes changes = {0};
     int status = target_from(&target, invocation);
     if (!status)
-        status = rt_restore(target.root, changes);
+        status = rt_restore(target.root, &changes);
     if (!status) {
         if (options->json)
-            print_json_line(stdout, json_pack("{sO}", "changes", changes));
+            print_json_line(stdout, json_pack("{so}", "changes", changes_json(&changes)));
         else
-            print_changes(changes, "Nothing to restore.");
-        status = fail_if_any_failed(changes);
+            print_changes(&changes, "Nothing to restore.");
+        status = fail_if_any_failed(&changes);
     }
-    json_decref(changes);
+    free(changes.item);
     return status;
 }
 

@@ -16,26 +16,46 @@ static const struct value_spec check_options[] = {
     {0},
 };
 
+struct plan_text {
+    struct cores_text cores, receive, transmit, housekeeping;
+};
+
 /* The last task takes the GPU's results and sends the answers; the others receive and feed the GPU. */
-static json_t *describe_plan(const struct rt_report *report)
+static struct plan_text describe_plan(const struct rt_plan *plan)
 {
-    const struct rt_plan *plan = &report->plan;
     cpu_set_t polled = rt_plan_cores(plan), transmit = cores_only(plan->core[plan->core_count - 1]);
-    return json_pack("{ss ss ss ss si}", "cores", cores_list(polled).text, "receive",
-                     cores_list(plan->core_count > 1 ? cores_without(polled, transmit) : polled).text,
-                     "transmit", cores_list(transmit).text, "housekeeping",
-                     cores_list(plan->housekeeping).text, "priority", plan->priority);
+    return (struct plan_text){cores_list(polled),
+                              cores_list(plan->core_count > 1 ? cores_without(polled, transmit) : polled),
+                              cores_list(transmit), cores_list(plan->housekeeping)};
 }
 
-static void print_report(const struct rt_report *report, const json_t *plan)
+static json_t *report_json(const struct rt_report *report, bool fit)
 {
+    struct plan_text plan = describe_plan(&report->plan);
+    json_t *checks = json_array();
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const struct rt_finding *finding = &report->findings[i];
+        json_array_append_new(checks,
+                              json_pack("{ss ss ss ss ss}", "name", finding->name, "status",
+                                        rt_status_names[finding->status], "found", finding->found.text, "why",
+                                        finding->why, "fix", finding->fix.text));
+    }
+    return json_pack("{sb s{ss ss ss ss si} ss so}", "fit", fit, "plan", "cores", plan.cores.text, "receive",
+                     plan.receive.text, "transmit", plan.transmit.text, "housekeeping",
+                     plan.housekeeping.text, "priority", report->plan.priority, "kernel_command_line",
+                     report->command_line, "checks", checks);
+}
+
+static void print_report(const struct rt_report *report)
+{
+    struct plan_text plan = describe_plan(&report->plan);
     printf("Cores: receive and feed the GPU on %s, transmit on %s, everything else on %s\n\n",
-           text_at(plan, "receive"), text_at(plan, "transmit"), text_at(plan, "housekeeping"));
-    for (size_t i = 0; i < json_array_size(report->checks); i++) {
-        const json_t *check = json_array_get(report->checks, i);
-        printf("%-8s%-24s%s\n", text_at(check, "status"), text_at(check, "name"), text_at(check, "found"));
-        if (*text_at(check, "fix"))
-            printf("%10swhy: %s\n%10sfix: %s\n", "", text_at(check, "why"), "", text_at(check, "fix"));
+           plan.receive.text, plan.transmit.text, plan.housekeeping.text);
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const struct rt_finding *finding = &report->findings[i];
+        printf("%-8s%-24s%s\n", rt_status_names[finding->status], finding->name, finding->found.text);
+        if (finding->fix.text[0])
+            printf("%10swhy: %s\n%10sfix: %s\n", "", finding->why, "", finding->fix.text);
     }
     printf("\n%u pass, %u warn, %u fail, %u unknown\n", report->count[RT_PASS], report->count[RT_WARN],
            report->count[RT_FAIL], report->count[RT_UNKNOWN]);
@@ -50,13 +70,7 @@ static int run_check(const struct invocation *invocation)
         return status;
 
     bool fit = !report.count[RT_FAIL] && !(options->strict && report.count[RT_WARN]);
-    json_t *plan = describe_plan(&report);
-    if (options->target.json)
-        print_json_line(stdout, json_pack("{sb sO ss sO}", "fit", fit, "plan", plan, "kernel_command_line",
-                                          report.command_line, "checks", report.checks));
-    else
-        print_report(&report, plan);
-    json_decref(plan);
+    options->target.json ? print_json_line(stdout, report_json(&report, fit)) : print_report(&report);
     rt_report_free(&report);
     return fit ? 0 : EXIT_FAILURE;
 }

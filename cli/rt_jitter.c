@@ -23,50 +23,28 @@ static const struct value_spec jitter_options[] = {
     {0},
 };
 
-static const json_t *row_of(const json_t *delays, size_t index)
+static int report(const struct jitter_options *options, const struct jitter_core *cores, unsigned count)
 {
-    return json_array_get(json_object_get(delays, "histogram"), index);
-}
-
-static void print_core(const json_t *core)
-{
-    const json_t *gaps = json_object_get(core, "gap_us"), *wakeups = json_object_get(core, "wakeup_us");
-    printf("Core %.0f, policy %s: %.0f interrupts in %.1f s of polling; %.0f involuntary switches and %.0f "
-           "page faults in all\n",
-           number_at(core, "core"), text_at(core, "policy"), number_at(core, "interrupts"),
-           number_at(core, "seconds"), number_at(core, "involuntary_switches"),
-           number_at(core, "page_faults"));
-    printf("  %-10s%14s%14s\n", "us", "polling gaps", "wake-ups");
-    for (size_t i = 0; row_of(gaps, i); i++)
-        printf("  from %-5.0f%14.0f%14.0f\n", number_at(row_of(gaps, i), "from_us"),
-               number_at(row_of(gaps, i), "count"), number_at(row_of(wakeups, i), "count"));
-    printf("  %-10s%14.1f%14.1f\n\n", "longest", number_at(gaps, "max"), number_at(wakeups, "max"));
-}
-
-static double longest_us(const json_t *cores, const char *kind)
-{
-    double max_us = 0;
-    for (size_t i = 0; i < json_array_size(cores); i++)
-        max_us = MAX(max_us, number_at(json_object_get(json_array_get(cores, i), kind), "max"));
-    return max_us;
-}
-
-static int report(const struct jitter_options *options, json_t *cores)
-{
-    double gap_us = longest_us(cores, "gap_us"), wakeup_us = longest_us(cores, "wakeup_us");
+    double gap_us = 0, wakeup_us = 0;
+    for (unsigned i = 0; i < count; i++) {
+        gap_us = MAX(gap_us, cores[i].gaps.max_ns / 1e3);
+        wakeup_us = MAX(wakeup_us, cores[i].wakeups.max_ns / 1e3);
+    }
     bool passed = MAX(gap_us, wakeup_us) <= options->budget_us;
     const char *verdict = rt_status_names[passed ? RT_PASS : RT_FAIL];
     if (options->target.json) {
+        json_t *list = json_array();
+        for (unsigned i = 0; i < count; i++)
+            json_array_append_new(list, jitter_core_json(&cores[i]));
         print_json_line(stdout,
-                        json_pack("{ss sf sf sf sO}", "verdict", verdict, "budget_us", options->budget_us,
-                                  "max_gap_us", gap_us, "max_wakeup_us", wakeup_us, "cores", cores));
+                        json_pack("{ss sf sf sf so}", "verdict", verdict, "budget_us", options->budget_us,
+                                  "max_gap_us", gap_us, "max_wakeup_us", wakeup_us, "cores", list));
     } else {
-        for (size_t i = 0; i < json_array_size(cores); i++)
-            print_core(json_array_get(cores, i));
+        for (unsigned i = 0; i < count; i++)
+            jitter_core_print(&cores[i]);
         printf("%s: the longest gap was %.1f us and the latest wake-up %.1f us, against a budget of %g us\n",
                verdict, gap_us, wakeup_us, options->budget_us);
     }
-    json_decref(cores);
     return passed ? 0 : EXIT_FAILURE;
 }
 
@@ -87,9 +65,11 @@ static int run_jitter(const struct invocation *invocation)
     interrupt_defer();
     struct jitter_request request = {target.root, options->seconds * NS_PER_S, options->interval_us * 1000,
                                      interrupt_came};
-    json_t *cores;
-    status = rt_jitter(&cores, &plan, &request);
-    return status ? status : report(options, cores);
+    struct jitter_core *cores = allocate(plan.core_count, sizeof(*cores));
+    if (!(status = rt_jitter(cores, &plan, &request)))
+        status = report(options, cores, plan.core_count);
+    free(cores);
+    return status;
 }
 
 const struct command rt_jitter_command = {

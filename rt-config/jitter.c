@@ -19,26 +19,7 @@ struct probe {
     struct histogram gaps, wakeups;
 };
 
-json_t *jitter_describe(const struct histogram *delays)
-{
-    static const int row_starts_us[] = {0, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000};
-    json_t *rows = json_array();
-    size_t bin = 0;
-    for (size_t row = 0; row < COUNT_OF(row_starts_us); row++) {
-        bool last = row + 1 == COUNT_OF(row_starts_us);
-        json_int_t count = 0;
-        while (bin < HISTOGRAM_BINS && (last || histogram_bin_top_ns(bin) < 1000 * row_starts_us[row + 1]))
-            count += delays->bin[bin++];
-        json_array_append_new(rows, json_pack("{si sI}", "from_us", row_starts_us[row], "count", count));
-    }
-    json_t *object = histogram_json_us(delays);
-    json_object_update_new(object,
-                           json_pack("{sI so}", "samples", (json_int_t)delays->count, "histogram", rows));
-    return object;
-}
-
-/* The first line names the columns, since cores that are offline have none. ERR and MIS are the whole host's.
- */
+/* The first line says which core each column is: offline cores have none. ERR and MIS are not per core. */
 void jitter_add_interrupts(int64_t count[CPU_SETSIZE], const char *root, int sign)
 {
     FILE *file = fopen(PATH("%s/proc/interrupts", root), "re");
@@ -76,7 +57,7 @@ static void time_wakeup(struct probe *probe)
     atomic_store_explicit(&probe->reached, SLEEPING, memory_order_relaxed);
 }
 
-/* The clock is read after the part, so a gap that outlasts the first part is still counted. */
+/* Reads `part` before the clock, so that a gap which spans the end of the polling is still counted. */
 static bool probe_step(void *state)
 {
     struct probe *probe = state;
@@ -95,7 +76,7 @@ static bool probe_step(void *state)
     return true;
 }
 
-/* So that a thread that is kept from its core throughout cannot pass for want of samples. */
+/* Without this wait, a thread that never gets its core would record no delay, and pass. */
 static void await_probes(const struct probe *probes, unsigned count, enum part part)
 {
     for (unsigned i = 0; i < count; i++)
@@ -113,7 +94,7 @@ static int64_t wait_out_part(const struct jitter_request *request)
     return clock_ns() - start_ns;
 }
 
-int rt_jitter(json_t **cores, const struct rt_plan *plan, const struct jitter_request *request)
+int rt_jitter(struct jitter_core *cores, const struct rt_plan *plan, const struct jitter_request *request)
 {
     _Atomic enum part part = POLLING;
     struct probe *probes = allocate(plan->core_count, sizeof(*probes));
@@ -141,13 +122,55 @@ int rt_jitter(json_t **cores, const struct rt_plan *plan, const struct jitter_re
 
     struct rt_threads threads;
     rt_stop(crew, &threads);
-    *cores = rt_threads_json(&threads);
     for (unsigned i = 0; i < plan->core_count; i++)
-        json_object_update_new(json_array_get(*cores, i),
-                               json_pack("{sf sI so so}", "seconds", seconds, "interrupts",
-                                         (json_int_t)interrupts[plan->core[i]], "gap_us",
-                                         jitter_describe(&probes[i].gaps), "wakeup_us",
-                                         jitter_describe(&probes[i].wakeups)));
+        cores[i] = (struct jitter_core){threads.thread[i], seconds, interrupts[plan->core[i]], probes[i].gaps,
+                                        probes[i].wakeups};
     free(probes);
     return 0;
+}
+
+static const int row_starts_us[] = {0, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000};
+
+static json_int_t count_in_row(const struct histogram *delays, size_t row)
+{
+    size_t end =
+        row + 1 < COUNT_OF(row_starts_us) ? histogram_bin(1000 * row_starts_us[row + 1]) : HISTOGRAM_BINS;
+    json_int_t count = 0;
+    for (size_t bin = histogram_bin(1000 * row_starts_us[row]); bin < end; bin++)
+        count += delays->bin[bin];
+    return count;
+}
+
+static json_t *delays_json(const struct histogram *delays)
+{
+    json_t *object = histogram_json_us(delays), *rows = json_array();
+    for (size_t row = 0; row < COUNT_OF(row_starts_us); row++)
+        json_array_append_new(
+            rows, json_pack("{si sI}", "from_us", row_starts_us[row], "count", count_in_row(delays, row)));
+    json_object_update_new(object,
+                           json_pack("{sI so}", "samples", (json_int_t)delays->count, "histogram", rows));
+    return object;
+}
+
+json_t *jitter_core_json(const struct jitter_core *core)
+{
+    json_t *object = rt_thread_json(&core->thread);
+    json_object_update_new(object, json_pack("{sf sI so so}", "seconds", core->seconds, "interrupts",
+                                             (json_int_t)core->interrupts, "gap_us", delays_json(&core->gaps),
+                                             "wakeup_us", delays_json(&core->wakeups)));
+    return object;
+}
+
+void jitter_core_print(const struct jitter_core *core)
+{
+    const struct rt_thread *thread = &core->thread;
+    printf("Core %u, policy %s: %jd interrupts in %.1f s of polling; %ju involuntary switches and %ju page "
+           "faults in all\n",
+           thread->core, thread->is_fifo ? "fifo" : "other", core->interrupts, core->seconds,
+           thread->involuntary_switches, thread->page_faults);
+    printf("  %-10s%14s%14s\n", "us", "polling gaps", "wake-ups");
+    for (size_t row = 0; row < COUNT_OF(row_starts_us); row++)
+        printf("  from %-5d%14lld%14lld\n", row_starts_us[row], count_in_row(&core->gaps, row),
+               count_in_row(&core->wakeups, row));
+    printf("  %-10s%14.1f%14.1f\n\n", "longest", core->gaps.max_ns / 1e3, core->wakeups.max_ns / 1e3);
 }

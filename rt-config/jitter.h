@@ -4,10 +4,6 @@
 #include "common/base/histogram.h"
 #include "rt-config/thread.h"
 
-/* histogram_json_us(), with "samples", and a "histogram" whose rows have "from_us" (0, 1, 2, 5, 10 and so on,
- * the last without end) and "count". */
-json_t *jitter_describe(const struct histogram *delays);
-
 /* Adds to count[core] the interrupts that /proc/interrupts below `root` shows for it, times `sign`. */
 void jitter_add_interrupts(int64_t count[CPU_SETSIZE], const char *root, int sign);
 
@@ -18,7 +14,19 @@ struct jitter_request {
     bool (*stop_early)(void);
 };
 
+struct jitter_core {
+    struct rt_thread thread;
+    double seconds;     /* of polling */
+    int64_t interrupts; /* in that time */
+    struct histogram gaps, wakeups;
+};
+
 /* First each thread polls the clock and records the gaps; then it sleeps to absolute deadlines and records
- * how late it wakes. *cores is rt_stop()'s array, to which each object adds "gap_us" and "wakeup_us", and the
- * "interrupts" and "seconds" of the first part. */
-int rt_jitter(json_t **cores, const struct rt_plan *plan, const struct jitter_request *request);
+ * how late it wakes. `cores` has room for the plan's. */
+int rt_jitter(struct jitter_core *cores, const struct rt_plan *plan, const struct jitter_request *request);
+
+/* A new object. The delays are counted in rows that start at 0, 1, 2, 5, 10 us and so on. */
+json_t *jitter_core_json(const struct jitter_core *core);
+
+/* The same as a table, on standard output. */
+void jitter_core_print(const struct jitter_core *core);

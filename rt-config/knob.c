@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Leaves out the path, beside which the message is shown. */
+/* Fails with errno's text alone, as the caller shows the path. */
 static int refusal(void)
 {
     int code = errno;
@@ -75,4 +75,14 @@ int knob_write(const char *root, const char *path, const char *text)
     int status = write(file, text, strlen(text)) < 0 ? refusal() : 0;
     close(file);
     return status;
+}
+
+struct knob_change *knob_changes_add(struct knob_changes *changes, const char *path, const char *old,
+                                     const char *new)
+{
+    changes->item = reallocate(changes->item, changes->count + 1, sizeof(*changes->item));
+    struct knob_change *change = &changes->item[changes->count++];
+    *change = (struct knob_change){path_of("%s", path), path_of("%s", old), path_of("%s", new),
+                                   .result = KNOB_PLANNED};
+    return change;
 }

@@ -17,3 +17,21 @@ bool knob_is_writable(const char *root, const char *path);
 
 /* Refuses a path that leads, through links or "..", anywhere but to the root's proc/ and sys/. */
 int knob_write(const char *root, const char *path, const char *text);
+
+/* A knob's value and the value that it should get. */
+struct knob_change {
+    struct path path, old, new;
+    /* Skipped is an interrupt that the kernel will not move, or a file that has gone. */
+    enum knob_result { KNOB_PLANNED, KNOB_DONE, KNOB_SKIPPED, KNOB_FAILED } result;
+    struct path error; /* why it was skipped or failed */
+};
+
+/* Zeroed is empty; free() `item`. */
+struct knob_changes {
+    struct knob_change *item;
+    size_t count;
+};
+
+/* Appends a planned change, which stays where it is until the next call. */
+struct knob_change *knob_changes_add(struct knob_changes *changes, const char *path, const char *old,
+                                     const char *new);

@@ -45,7 +45,7 @@ static cpu_set_t claimed_by_others(cpu_set_t cores)
 static int plan_and_claim(struct rt_plan *plan, const struct topology *topology,
                           const struct host_settings *host, unsigned wanted)
 {
-    /* Processes that start together plan one after the other, but a stopped one holds nobody up for long. */
+    /* This lock makes processes plan one at a time. The wait is limited, in case its holder is stopped. */
     struct flock turn = claim_on(-1, F_WRLCK);
     for (int waited_ms = 0; waited_ms < 1000 && fcntl(claims, F_OFD_SETLK, &turn); waited_ms++)
         clock_sleep_ns(NS_PER_S / 1000);

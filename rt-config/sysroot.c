@@ -80,18 +80,22 @@ bool sysroot_exists(const char *root, const char *path)
     return !access(PATH("%s%s", root, path), F_OK);
 }
 
-json_t *sysroot_names(const char *root, const char *folder, const char *pattern)
+struct names sysroot_names(const char *root, const char *folder)
 {
-    json_t *names = json_array();
-    struct dirent **entries = NULL;
-    int count = scandir(PATH("%s%s", root, folder), &entries, NULL, versionsort);
-    for (int i = 0; i < count; i++) {
-        if (!fnmatch(pattern, entries[i]->d_name, FNM_PERIOD))
-            json_array_append_new(names, json_string(entries[i]->d_name));
-        free(entries[i]);
-    }
-    free(entries);
+    struct names names = {0};
+    names.count = scandir(PATH("%s%s", root, folder), &names.entries, NULL, versionsort);
     return names;
+}
+
+bool sysroot_next_name(struct names *names, const char *pattern)
+{
+    while (names->next < names->count)
+        if (!fnmatch(pattern, names->text = names->entries[names->next++]->d_name, FNM_PERIOD))
+            return true;
+    for (int i = 0; i < names->count; i++)
+        free(names->entries[i]);
+    free(names->entries);
+    return false;
 }
 
 bool has_word(const char *text, const char *word)

@@ -3,7 +3,6 @@
 
 #include "rt-config/cores.h"
 
-#include <jansson.h>
 #include <limits.h>
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
@@ -35,13 +34,17 @@ struct line sysroot_link(const char *root, const char *path);
 
 bool sysroot_exists(const char *root, const char *path);
 
-/* A new array of the names in `folder` that match a shell pattern, with numbers in order. */
-json_t *sysroot_names(const char *root, const char *folder, const char *pattern);
-
-/* For arrays of strings. */
-#define FOR_EACH_NAME(name, names)                                                                   \
-    for (size_t name##_index = 0; ((name) = json_string_value(json_array_get(names, name##_index))); \
-         name##_index++)
+/* The names in `folder` that match a shell pattern, with numbers in order. The last step frees them, so do
+ * not leave the loop early. */
+#define FOR_EACH_NAME(name, root, folder, pattern) \
+    for (struct names name = sysroot_names(root, folder); sysroot_next_name(&(name), pattern);)
+struct names {
+    const char *text; /* the current one */
+    struct dirent **entries;
+    int count, next;
+};
+struct names sysroot_names(const char *root, const char *folder);
+bool sysroot_next_name(struct names *names, const char *pattern);
 
 /* Whether `word` stands in `text` between blanks or commas. */
 bool has_word(const char *text, const char *word);

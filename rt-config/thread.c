@@ -44,7 +44,8 @@ static void poll_until_stopped(const struct member *member)
     const struct rt_task *first = member->tasks, *end = first + member->task_count;
     const atomic_bool *stopping = &member->crew->stopping;
     const bool yields = member->crew->yields;
-    while (!atomic_load_explicit(stopping, memory_order_relaxed)) { /* the join orders all else */
+    while (
+        !atomic_load_explicit(stopping, memory_order_relaxed)) { /* relaxed: the join publishes the results */
         bool worked = false;
         for (const struct rt_task *task = first; task < end; task++)
             worked |= task->poll(task->state);
@@ -58,7 +59,7 @@ static void *member_main(void *state)
     struct member *member = state;
     while (sem_wait(&member->crew->go))
         continue;
-    /* Short of SCHED_FIFO, the highest weight keeps most other tasks from settling on the core. */
+    /* In case SCHED_FIFO is refused: the lowest nice value keeps most other tasks off the core. */
     if (member->crew->wants_priority)
         setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
     getrusage(RUSAGE_THREAD, &member->before);

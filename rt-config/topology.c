@@ -21,8 +21,8 @@ static int higher_score_first(const void *a, const void *b, void *state)
     return (difference > 0) - (difference < 0);
 }
 
-/* Each criterion outweighs all that follow it. The first physical core comes last, since the kernel keeps
- * some work there whatever it is told. */
+/* Ranks cores by these, each outweighing all that follow: isolated; not the first physical core, where the
+ * kernel always keeps some work; near the devices; fast; on a physical core with a high number. */
 static void rank(struct topology *topology, hwloc_topology_t machine, const char *root,
                  const char *const *near)
 {
@@ -70,7 +70,8 @@ static int discover_below(hwloc_topology_t machine, const char *root)
 
 static int discover(hwloc_topology_t machine, const char *root)
 {
-    /* That component visits every core, and would wait behind a thread that spins under SCHED_FIFO. */
+    /* hwloc's x86 component runs on every core in turn, and would wait behind a thread that spins under
+     * SCHED_FIFO. */
     hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     if (*root)
@@ -134,7 +135,7 @@ static int take_listed(const struct topology *topology, struct rt_plan *plan, co
     return 0;
 }
 
-/* Takes whole physical cores, but not the last ordinary one. */
+/* Takes one core of each idle physical core, best first, but leaves an ordinary one for other threads. */
 static void take_best(const struct topology *topology, struct rt_plan *plan, unsigned wanted, cpu_set_t taken)
 {
     cpu_set_t busy = topology_with_siblings(topology, taken);
@@ -148,8 +149,8 @@ static void take_best(const struct topology *topology, struct rt_plan *plan, uns
     }
 }
 
-/* The last physical core; or a sibling that is free; or a share of the worst core, which was taken last and
- * so has no SCHED_FIFO thread. */
+/* For when take_best() found none. Tries the physical core that it left, then a free SMT sibling. Failing
+ * those it shares the worst core: that was taken last, so its thread does not run under SCHED_FIFO. */
 static unsigned last_resort(const struct topology *topology, cpu_set_t taken)
 {
     const cpu_set_t avoided[] = {topology_with_siblings(topology, taken), taken};

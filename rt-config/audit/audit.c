@@ -2,6 +2,7 @@
 #include "rt-config/audit/check.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 const char *const rt_status_names[RT_STATUSES] = {"pass", "unknown", "warn", "fail"};
 
@@ -10,20 +11,20 @@ static const struct check *const groups[] = {kernel_checks, core_checks,  noise_
 
 static void run_check(struct audit *audit, const struct check *check)
 {
-    struct finding *finding = &audit->finding;
-    *finding = (struct finding){0};
+    struct rt_report *report = audit->report;
+    struct rt_finding *finding = &audit->finding;
+    *finding = (struct rt_finding){.name = check->name, .why = check->why};
+    audit->knobs_seen = audit->knobs_wrong = 0;
     check->run(audit);
     if (!finding->found.text[0])
         note_unreadable(audit, "the kernel's files for it");
-    unsigned alike = finding->status == RT_PASS ? finding->knobs_seen : finding->knobs_wrong;
+    unsigned alike = finding->status == RT_PASS ? audit->knobs_seen : audit->knobs_wrong;
     if (alike > 1)
         finding->found = path_of("%s (%u files %s)", finding->found.text, alike,
                                  finding->status == RT_PASS ? "are right" : "to change");
-    audit->report->count[finding->status]++;
-    json_array_append_new(audit->report->checks,
-                          json_pack("{ss ss ss ss ss}", "name", check->name, "status",
-                                    rt_status_names[finding->status], "found", finding->found.text, "why",
-                                    check->why, "fix", finding->fix.text));
+    report->count[finding->status]++;
+    report->findings = reallocate(report->findings, report->finding_count + 1, sizeof(*finding));
+    report->findings[report->finding_count++] = *finding;
 }
 
 /* Cores that are isolated already stay so. */
@@ -55,8 +56,6 @@ int rt_audit(struct rt_report *report, const struct rt_target *target)
     report->housekeeping =
         cores_without(audit.topology.online, cores_or(report->quiet, audit.topology.isolated));
     write_command_line(&audit);
-    report->checks = json_array();
-    report->knobs = json_object();
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         for (const struct check *check = groups[i]; check->name; check++)
             run_check(&audit, check);
@@ -65,6 +64,6 @@ int rt_audit(struct rt_report *report, const struct rt_target *target)
 
 void rt_report_free(struct rt_report *report)
 {
-    json_decref(report->checks);
-    json_decref(report->knobs);
+    free(report->findings);
+    free(report->knobs.item);
 }

@@ -1,7 +1,7 @@
 /* Judges whether a host is fit for the trigger. Only reads. */
 #pragma once
 
-#include "rt-config/sysroot.h"
+#include "rt-config/knob.h"
 #include "rt-config/topology.h"
 
 /* From best to worst. */
@@ -23,8 +23,15 @@ struct rt_devices {
     const char *near[VALUE_LIST_MAX + 2]; /* the same, as rt_plan() takes them */
 };
 
-/* A struct rt_devices must not move. */
+/* `near` points into `devices`, which therefore must not be copied. */
 int rt_find_devices(struct rt_devices *devices, const struct rt_target *target);
+
+/* What one check found. */
+struct rt_finding {
+    const char *name, *why;
+    enum rt_status status;
+    struct path found, fix; /* `fix` is empty on a pass */
+};
 
 struct rt_report {
     const char *root;
@@ -33,9 +40,10 @@ struct rt_report {
     cpu_set_t quiet;        /* the planned cores and their SMT siblings, where nothing else should run */
     cpu_set_t housekeeping; /* all others that are not isolated */
     char command_line[4 * sizeof(struct cores_text) + 256]; /* for the kernel; empty with no core to spare */
-    json_t *checks; /* each with "name", "status", "found", "why" and "fix" (empty on a pass) */
+    struct rt_finding *findings;
+    size_t finding_count;
     unsigned count[RT_STATUSES];
-    json_t *knobs; /* by path, "old" and "new" of each file that should hold a certain value, or does */
+    struct knob_changes knobs; /* every file that should hold a certain value, even if it does already */
 };
 
 /* A report that was made must be freed. */

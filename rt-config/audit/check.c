@@ -1,13 +1,11 @@
 #include "rt-config/audit/check.h"
 
-#include "rt-config/knob.h"
-
 #include <stdio.h>
 #include <string.h>
 
 void note(struct audit *audit, enum rt_status status, const char *found, const char *fix)
 {
-    struct finding *finding = &audit->finding;
+    struct rt_finding *finding = &audit->finding;
     if (finding->found.text[0] && status <= finding->status)
         return;
     finding->status = status;
@@ -23,13 +21,13 @@ void note_unreadable(struct audit *audit, const char *path)
 static void want(struct audit *audit, enum rt_status status, const char *path, const char *old,
                  const char *new)
 {
-    json_object_set_new(audit->report->knobs, path, json_pack("{ss ss}", "old", old, "new", new));
-    audit->finding.knobs_seen++;
+    knob_changes_add(&audit->report->knobs, path, old, new);
+    audit->knobs_seen++;
     if (knob_means(path, old, new)) {
         NOTE_PASS(audit, "%s is %s", path, old);
         return;
     }
-    audit->finding.knobs_wrong++;
+    audit->knobs_wrong++;
     note(audit, status, PATH("%s is %s", path, old),
          PATH("warptrig rt apply, which does: echo %s > %s", new, path));
 }
@@ -82,11 +80,9 @@ struct line boot_value(const struct audit *audit, const char *name)
 struct path find_process(const struct audit *audit, const char *name)
 {
     struct path found = {""};
-    json_t *processes = sysroot_names(audit->root, "/proc", "[0-9]*");
-    const char *process;
-    FOR_EACH_NAME (process, processes) /* the kernel keeps 15 characters of a name */
-        if (!strncmp(sysroot_field(audit->root, PATH("/proc/%s/status", process), "Name:").text, name, 15))
-            found = path_of("/proc/%s", process);
-    json_decref(processes);
+    FOR_EACH_NAME (process, audit->root, "/proc", "[0-9]*") /* the kernel keeps 15 characters of a name */
+        if (!strncmp(sysroot_field(audit->root, PATH("/proc/%s/status", process.text), "Name:").text, name,
+                     15))
+            found = path_of("/proc/%s", process.text);
     return found;
 }

@@ -14,11 +14,8 @@ struct audit {
     struct rt_report *report;
     cpu_set_t polled;
 
-    struct finding {
-        enum rt_status status;
-        struct path found, fix;
-        unsigned knobs_seen, knobs_wrong;
-    } finding;
+    struct rt_finding finding;
+    unsigned knobs_seen, knobs_wrong;
 };
 
 struct check {
@@ -31,7 +28,8 @@ struct check {
 extern const struct check kernel_checks[], core_checks[], noise_checks[], memory_checks[], limit_checks[],
     device_checks[];
 
-/* A check may note several things: the first of the worst stands. One that notes nothing is unknown. */
+/* A check may note several things. The worst is kept, and of equally bad ones the first. If it notes nothing,
+ * its status is unknown. */
 void note(struct audit *audit, enum rt_status status, const char *found, const char *fix);
 #define NOTE_PASS(audit, ...) note(audit, RT_PASS, PATH(__VA_ARGS__), "")
 void note_unreadable(struct audit *audit, const char *path);

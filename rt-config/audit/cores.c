@@ -39,7 +39,7 @@ static void check_smt_siblings(struct audit *audit)
         NOTE_PASS(audit, "none");
 }
 
-/* Linux 6.12 brought it, and since then throttles only when built with CONFIG_RT_GROUP_SCHED. */
+/* Linux has the fair server from 6.12, and then throttles only if built with CONFIG_RT_GROUP_SCHED. */
 static bool has_fair_server(const struct audit *audit)
 {
     struct line release = sysroot_line(audit->root, "/proc/sys/kernel/osrelease");
@@ -61,7 +61,7 @@ static void check_rt_throttling(struct audit *audit)
         note_unreadable(audit, path);
 }
 
-/* On a core that is not isolated, tasks would starve without it. */
+/* The fair server must stay on where a core is not isolated, or ordinary tasks there would starve. */
 static void check_fair_server(struct audit *audit)
 {
     if (!sysroot_exists(audit->root, "/proc/sys/kernel/osrelease"))
@@ -101,13 +101,10 @@ static void check_c_states(struct audit *audit)
         return;
     FOR_EACH_CORE (core, audit->report->quiet) {
         struct path folder = path_of(CPU_FOLDER "/cpu%d/cpuidle", core);
-        json_t *states = sysroot_names(audit->root, folder.text, "state*");
-        const char *state;
-        FOR_EACH_NAME (state, states)
-            if (sysroot_number(audit->root, PATH("%s/%s/latency", folder.text, state), 0) >
+        FOR_EACH_NAME (state, audit->root, folder.text, "state*")
+            if (sysroot_number(audit->root, PATH("%s/%s/latency", folder.text, state.text), 0) >
                 WAKE_LATENCY_MAX_US)
-                want_value(audit, RT_WARN, PATH("%s/%s/disable", folder.text, state), "1");
-        json_decref(states);
+                want_value(audit, RT_WARN, PATH("%s/%s/disable", folder.text, state.text), "1");
     }
     NOTE_PASS(audit, "no sleep state takes over %d us to leave", WAKE_LATENCY_MAX_US);
 }

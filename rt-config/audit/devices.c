@@ -40,12 +40,9 @@ static void add_device(struct rt_devices *devices, size_t *count, const char *ad
 static void add_all(struct rt_devices *devices, size_t *count, size_t count_max, const char *root,
                     bool (*matches)(const char *root, const char *address))
 {
-    json_t *addresses = sysroot_names(root, PCI_FOLDER, "*");
-    const char *address;
-    FOR_EACH_NAME (address, addresses)
-        if (*count < count_max && matches(root, address))
-            add_device(devices, count, address);
-    json_decref(addresses);
+    FOR_EACH_NAME (address, root, PCI_FOLDER, "*")
+        if (*count < count_max && matches(root, address.text))
+            add_device(devices, count, address.text);
 }
 
 /* Takes an address as sysfs, lspci ("3b:00.0") or nvidia-smi ("00000000:3B:00.0") spells it. */
@@ -121,15 +118,15 @@ static void check_locality(struct audit *audit, const char *address)
 
 static void check_link(struct audit *audit, const char *address)
 {
-    double lanes = strtod(attribute(audit->root, address, "current_link_width").text, NULL);
-    double lanes_max = strtod(attribute(audit->root, address, "max_link_width").text, NULL);
+    double width = strtod(attribute(audit->root, address, "current_link_width").text, NULL);
+    double width_max = strtod(attribute(audit->root, address, "max_link_width").text, NULL);
     double speed_gts = strtod(attribute(audit->root, address, "current_link_speed").text, NULL);
     double speed_max_gts = strtod(attribute(audit->root, address, "max_link_speed").text, NULL);
     struct path found =
-        path_of("%s has x%g of x%g, at %g of %g GT/s", address, lanes, lanes_max, speed_gts, speed_max_gts);
-    if (!lanes || !speed_gts)
+        path_of("%s has x%g of x%g, at %g of %g GT/s", address, width, width_max, speed_gts, speed_max_gts);
+    if (!width || !speed_gts)
         note(audit, RT_UNKNOWN, PATH("%s reports no link", address), "check outside any virtual machine");
-    else if (lanes < lanes_max)
+    else if (width < width_max)
         note(audit, RT_WARN, found.text, "move the card to a slot with all its lanes");
     else if (speed_gts < speed_max_gts)
         note(audit, RT_WARN, found.text,
@@ -166,32 +163,32 @@ static void check_persistence(struct audit *audit, const char *address)
         note(audit, RT_WARN, "nvidia-persistenced is not running", fix);
         return;
     }
-    bool held = false;
-    json_t *files = sysroot_names(audit->root, PATH("%s/fd", daemon.text), "*");
-    const char *file;
-    FOR_EACH_NAME (file, files)
-        held |= !strcmp(sysroot_link(audit->root, PATH("%s/fd/%s", daemon.text, file)).text,
+    bool held = false, readable = false;
+    FOR_EACH_NAME (file, audit->root, PATH("%s/fd", daemon.text), "*") {
+        readable = true;
+        held |= !strcmp(sysroot_link(audit->root, PATH("%s/fd/%s", daemon.text, file.text)).text,
                         PATH("nvidia%s", minor.text));
-    if (!json_array_size(files))
+    }
+    if (!readable)
         note_unreadable(audit, PATH("%s/fd", daemon.text));
     else if (held)
         NOTE_PASS(audit, "nvidia-persistenced holds %s", address);
     else
         note(audit, RT_WARN, PATH("nvidia-persistenced does not hold %s", address), fix);
-    json_decref(files);
 }
 
 static void check_iommu(struct audit *audit)
 {
     if (!sysroot_exists(audit->root, "/sys/kernel"))
         return;
-    json_t *units = sysroot_names(audit->root, "/sys/class/iommu", "*");
-    if (json_array_size(units))
+    bool is_on = false;
+    FOR_EACH_NAME (unit, audit->root, "/sys/class/iommu", "*")
+        is_on = true;
+    if (is_on)
         NOTE_PASS(audit, "on");
     else
         note(audit, RT_WARN, "off, or there is none",
              PATH("turn on VT-d or AMD-Vi in the firmware, then %s", boot_fix(IOMMU_ARGUMENTS).text));
-    json_decref(units);
 }
 
 static void check_vfio(struct audit *audit)

@@ -1,11 +1,11 @@
-/* What the user who checks is allowed, so check as the one who will run the trigger. */
+/* This process's limits. They depend on the user, so check as the one who will run the trigger. */
 #include "rt-config/audit/check.h"
 
 #include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Those of a user namespace do not lift these limits. */
+/* False inside a user namespace, whose capabilities do not lift these limits. */
 static bool has_capability(const struct audit *audit, int capability)
 {
     struct line effective = sysroot_field(audit->root, "/proc/self/status", "CapEff:");
@@ -59,7 +59,7 @@ static bool is_granted_fifo(int priority)
     return granted;
 }
 
-/* The limit counts address space, of which CUDA reserves more than any figure would cover. */
+/* The limit must be "unlimited": it counts address space, of which CUDA reserves a vast amount. */
 static void check_memlock(struct audit *audit)
 {
     struct line limit = limit_of(audit, "Max locked memory");

@@ -9,19 +9,16 @@ enum { HUGE_PAGES_WANTED_MB = 256 };
 static struct path local_pool(const struct audit *audit)
 {
     struct path pool = path_of("/sys/kernel/mm/hugepages");
-    json_t *nodes = sysroot_names(audit->root, "/sys/devices/system/node", "node[0-9]*");
-    const char *node;
-    FOR_EACH_NAME (node, nodes) {
-        cpu_set_t cores = sysroot_cores(audit->root, PATH("/sys/devices/system/node/%s/cpulist", node));
+    FOR_EACH_NAME (node, audit->root, "/sys/devices/system/node", "node[0-9]*") {
+        cpu_set_t cores = sysroot_cores(audit->root, PATH("/sys/devices/system/node/%s/cpulist", node.text));
         if (CPU_ISSET(audit->report->plan.core[0], &cores))
-            pool = path_of("/sys/devices/system/node/%s/hugepages", node);
+            pool = path_of("/sys/devices/system/node/%s/hugepages", node.text);
     }
-    json_decref(nodes);
     return pool;
 }
 
-/* Of the default size, which is the one that a process gets. Pages that are promised to a mapping but not yet
- * touched still count as free, and no node says how many of them it will give. */
+/* Counts huge pages of the default size, which is the one that a process gets. Pages that are promised to a
+ * mapping but not yet touched still count as free, and no node says how many of them it will give. */
 static void check_huge_pages(struct audit *audit)
 {
     long long page_kb = strtoll(sysroot_field(audit->root, "/proc/meminfo", "Hugepagesize:").text, NULL, 10);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* The kernel spreads such interrupts by itself. Booted with managed_irq, it sends one to an isolated core
+/* The kernel spreads managed interrupts by itself. Booted with managed_irq, it sends one to an isolated core
  * only for I/O that was started there. */
 static void check_managed_irq(struct audit *audit, const char *irq)
 {
@@ -21,16 +21,13 @@ static void check_irq_affinity(struct audit *audit)
 {
     if (!want_off_quiet_cores(audit, "/proc/irq/default_smp_affinity", AS_MASK))
         note_unreadable(audit, "/proc/irq/default_smp_affinity");
-    json_t *irqs = sysroot_names(audit->root, "/proc/irq", "[0-9]*");
-    const char *irq;
-    FOR_EACH_NAME (irq, irqs) {
-        struct path path = path_of("/proc/irq/%s/smp_affinity", irq);
+    FOR_EACH_NAME (irq, audit->root, "/proc/irq", "[0-9]*") {
+        struct path path = path_of("/proc/irq/%s/smp_affinity", irq.text);
         if (knob_is_writable(audit->root, path.text))
             want_off_quiet_cores(audit, path.text, AS_MASK);
         else
-            check_managed_irq(audit, irq);
+            check_managed_irq(audit, irq.text);
     }
-    json_decref(irqs);
 }
 
 static bool read_ban(const struct audit *audit, const char *path, const char *key,
@@ -42,7 +39,7 @@ static bool read_ban(const struct audit *audit, const char *path, const char *ke
     return *value && parse(banned, value);
 }
 
-/* Unless it is given a mask or a list, it keeps off the isolated and the tickless cores. */
+/* Unless irqbalance is given a mask or a list, it keeps off the isolated and the tickless cores. */
 static cpu_set_t banned_by_irqbalance(const struct audit *audit)
 {
     const char *const files[] = {"/etc/default/irqbalance", "/etc/sysconfig/irqbalance"};
@@ -81,15 +78,12 @@ static void check_workqueues(struct audit *audit)
 static bool may_intrude(const struct audit *audit, const char *process)
 {
     bool may = false;
-    json_t *threads = sysroot_names(audit->root, PATH("%s/task", process), "[0-9]*");
-    const char *thread;
-    FOR_EACH_NAME (thread, threads) {
+    FOR_EACH_NAME (thread, audit->root, PATH("%s/task", process), "[0-9]*") {
         struct line list =
-            sysroot_field(audit->root, PATH("%s/task/%s/status", process, thread), "Cpus_allowed_list:");
+            sysroot_field(audit->root, PATH("%s/task/%s/status", process, thread.text), "Cpus_allowed_list:");
         cpu_set_t allowed;
         may |= cores_parse_list(&allowed, list.text) && cores_overlap(allowed, audit->polled);
     }
-    json_decref(threads);
     return may;
 }
 
@@ -97,19 +91,16 @@ static void check_other_tasks(struct audit *audit)
 {
     unsigned seen = 0, intruders = 0;
     struct path names = {""};
-    json_t *processes = sysroot_names(audit->root, "/proc", "[0-9]*");
-    const char *process;
-    FOR_EACH_NAME (process, processes) {
-        struct path status = path_of("/proc/%s/status", process);
+    FOR_EACH_NAME (process, audit->root, "/proc", "[0-9]*") {
+        struct path status = path_of("/proc/%s/status", process.text);
         struct line name = sysroot_field(audit->root, status.text, "Name:");
         bool of_the_kernel = !sysroot_field(audit->root, status.text, "VmSize:").found;
         if (of_the_kernel || !strcmp(name.text, "warptrig"))
             continue;
         seen++;
-        if (may_intrude(audit, PATH("/proc/%s", process)) && intruders++ < 3)
+        if (may_intrude(audit, PATH("/proc/%s", process.text)) && intruders++ < 3)
             names = path_of("%s%s%s", names.text, intruders > 1 ? ", " : "", name.text);
     }
-    json_decref(processes);
 
     cpu_set_t housekeeping = audit->report->housekeeping;
     if (intruders)

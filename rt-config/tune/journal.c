@@ -2,7 +2,9 @@
 
 #include "common/base/error.h"
 
+#include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +16,23 @@ static int cut_at(struct journal *journal, long length)
     return 0;
 }
 
+static int parse_entry(struct journal *journal, const char *line)
+{
+    const char *path, *text;
+    json_t *object = json_loads(line, 0, NULL);
+    bool is_entry = !json_unpack(object, "{ss ss}", "path", &path, "text", &text) &&
+                    strlen(path) < PATH_MAX && strlen(text) < PATH_MAX;
+    if (is_entry) {
+        journal->entries = reallocate(journal->entries, journal->entry_count + 1, sizeof(*journal->entries));
+        journal->entries[journal->entry_count++] =
+            (struct journal_entry){path_of("%s", path), path_of("%s", text)};
+    }
+    json_decref(object);
+    return is_entry ? 0
+                    : FAIL(EINVAL, "%s:%zu: not an entry of the journal; mend or remove that line",
+                           journal->path.text, journal->entry_count + 1);
+}
+
 static int read_entries(struct journal *journal)
 {
     char *line = NULL;
@@ -23,11 +42,7 @@ static int read_entries(struct journal *journal)
     for (ssize_t length;
          !status && (length = getline(&line, &room, journal->file)) > 0 && line[length - 1] == '\n';) {
         whole_bytes += length;
-        json_t *entry = json_loads(line, 0, NULL);
-        if (json_unpack_ex(entry, NULL, JSON_VALIDATE_ONLY, "{ss ss}", "path", "text"))
-            status = FAIL(EINVAL, "%s:%zu: not an entry of the journal; mend or remove that line",
-                          journal->path.text, json_array_size(journal->entries) + 1);
-        json_array_append_new(journal->entries, entry);
+        status = parse_entry(journal, line);
     }
     free(line);
     return status ? status : cut_at(journal, whole_bytes);
@@ -35,7 +50,7 @@ static int read_entries(struct journal *journal)
 
 int journal_open(struct journal *journal, const char *root)
 {
-    *journal = (struct journal){.path = path_of("%s" JOURNAL_PATH, root), .entries = json_array()};
+    *journal = (struct journal){.path = path_of("%s" JOURNAL_PATH, root)};
     int file = open(journal->path.text, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
     if (file < 0)
         return errno == EACCES ? FAIL(EACCES, "%s: %m; this needs root", journal->path.text)
@@ -73,7 +88,7 @@ int journal_clear(struct journal *journal)
 
 void journal_close(struct journal *journal)
 {
-    json_decref(journal->entries);
+    free(journal->entries);
     if (!journal->file)
         return;
     struct stat state;

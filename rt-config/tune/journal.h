@@ -11,7 +11,10 @@
 struct journal {
     struct path path;
     FILE *file;
-    json_t *entries; /* oldest first */
+    struct journal_entry {
+        struct path path, text;
+    } * entries; /* as the file was when opened, oldest first */
+    size_t entry_count;
     long last_entry_start;
 };
 
@@ -21,8 +24,9 @@ int journal_open(struct journal *journal, const char *root);
 
 int journal_add(struct journal *journal, const char *path, const char *text);
 
-/* Takes back the entry that was just added; and every entry. */
+/* Takes back the entry that was just added. */
 int journal_retract(struct journal *journal);
+
 int journal_clear(struct journal *journal);
 
 /* Removes the file if it is empty. */

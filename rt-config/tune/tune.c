@@ -1,42 +1,34 @@
 #include "rt-config/tune/tune.h"
 
 #include "common/base/error.h"
-#include "common/base/json.h"
-#include "rt-config/knob.h"
 #include "rt-config/tune/journal.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-static json_t *add_change(json_t *changes, const char *path, const char *old, const char *new)
+static void set_result(struct knob_change *change, int status, bool excused)
 {
-    json_t *change = json_pack("{ss ss? ss ss}", "path", path, "old", old, "new", new, "result", "planned");
-    json_array_append_new(changes, change);
-    return change;
-}
-
-static void set_result(json_t *change, int status, bool excused)
-{
-    json_object_set_new(change, "result", json_string(!status ? "done" : excused ? "skipped" : "failed"));
+    change->result = !status ? KNOB_DONE : excused ? KNOB_SKIPPED : KNOB_FAILED;
     if (status)
-        json_object_set_new(change, "error", json_string(error_message()));
+        change->error = path_of("%s", error_message());
 }
 
-json_t *rt_changes(const struct rt_report *report)
+struct knob_changes rt_changes(const struct rt_report *report)
 {
-    json_t *changes = json_array(), *knob;
-    const char *path;
-    json_object_foreach (report->knobs, path, knob)
-        if (!knob_means(path, text_at(knob, "old"), text_at(knob, "new")))
-            add_change(changes, path, text_at(knob, "old"), text_at(knob, "new"));
+    struct knob_changes changes = {0};
+    for (size_t i = 0; i < report->knobs.count; i++) {
+        const struct knob_change *knob = &report->knobs.item[i];
+        if (!knob_means(knob->path.text, knob->old.text, knob->new.text))
+            knob_changes_add(&changes, knob->path.text, knob->old.text, knob->new.text);
+    }
     return changes;
 }
 
-size_t rt_count_results(const json_t *changes, const char *result)
+size_t rt_count_results(const struct knob_changes *changes, enum knob_result result)
 {
     size_t count = 0;
-    for (size_t i = 0; i < json_array_size(changes); i++)
-        count += !strcmp(text_at(json_array_get(changes, i), "result"), result);
+    for (size_t i = 0; i < changes->count; i++)
+        count += changes->item[i].result == result;
     return count;
 }
 
@@ -57,9 +49,9 @@ static bool holds(const char *root, const char *path, const char *text)
     return !knob_read(root, path, &now) && !strcmp(now.text, text);
 }
 
-static int apply_one(const char *root, struct journal *journal, json_t *change)
+static int apply_one(const char *root, struct journal *journal, struct knob_change *change)
 {
-    const char *path = text_at(change, "path");
+    const char *path = change->path.text;
     struct line old;
     int outcome = knob_read(root, path, &old);
     if (outcome) {
@@ -69,25 +61,25 @@ static int apply_one(const char *root, struct journal *journal, json_t *change)
     int status = journal_add(journal, path, old.text);
     if (status)
         return status;
-    outcome = set_and_verify(root, path, text_at(change, "new"));
+    outcome = set_and_verify(root, path, change->new.text);
     /* Older kernels show the interrupts that they manage as writable, and then refuse. */
     set_result(change, outcome, (outcome == -EIO || outcome == -EPERM) && !fnmatch("/proc/irq/*", path, 0));
     return outcome && holds(root, path, old.text) ? journal_retract(journal) : 0;
 }
 
-int rt_apply(const char *root, json_t *changes)
+int rt_apply(const char *root, struct knob_changes *changes)
 {
-    if (!json_array_size(changes))
+    if (!changes->count)
         return 0;
     struct journal journal;
     int status = journal_open(&journal, root);
-    for (size_t i = 0; !status && i < json_array_size(changes); i++)
-        status = apply_one(root, &journal, json_array_get(changes, i));
+    for (size_t i = 0; !status && i < changes->count; i++)
+        status = apply_one(root, &journal, &changes->item[i]);
     journal_close(&journal);
     return status;
 }
 
-static void restore_one(const char *root, const char *path, const char *text, json_t *changes)
+static void restore_one(const char *root, const char *path, const char *text, struct knob_changes *changes)
 {
     if (holds(root, path, text))
         return;
@@ -96,20 +88,19 @@ static void restore_one(const char *root, const char *path, const char *text, js
     /* The kernel spells out the choices around a value by itself. A plain file needs them written. */
     if (!outcome && !holds(root, path, text))
         outcome = knob_write(root, path, text);
-    set_result(add_change(changes, path, knob_value(now.text).text, value.text), outcome, outcome == -ENOENT);
+    set_result(knob_changes_add(changes, path, knob_value(now.text).text, value.text), outcome,
+               outcome == -ENOENT);
 }
 
-int rt_restore(const char *root, json_t *changes)
+int rt_restore(const char *root, struct knob_changes *changes)
 {
     if (!sysroot_exists(root, JOURNAL_PATH))
         return 0;
     struct journal journal;
     int status = journal_open(&journal, root);
-    for (size_t i = json_array_size(journal.entries); !status && i--;) {
-        const json_t *entry = json_array_get(journal.entries, i);
-        restore_one(root, text_at(entry, "path"), text_at(entry, "text"), changes);
-    }
-    if (!status && !rt_count_results(changes, "failed"))
+    for (size_t i = journal.entry_count; !status && i--;)
+        restore_one(root, journal.entries[i].path.text, journal.entries[i].text.text, changes);
+    if (!status && !rt_count_results(changes, KNOB_FAILED))
         status = journal_clear(&journal);
     journal_close(&journal);
     return status;
@@ -117,14 +108,13 @@ int rt_restore(const char *root, json_t *changes)
 
 static void write_knobs_below(FILE *file, const struct rt_report *report, const char *folder, bool as_sysctl)
 {
-    const char *path;
-    json_t *knob;
-    json_object_foreach (report->knobs, path, knob) {
+    for (size_t i = 0; i < report->knobs.count; i++) {
+        const char *path = report->knobs.item[i].path.text;
         if (strncmp(path, folder, strlen(folder)) != 0)
             continue;
         for (const char *letter = as_sysctl ? path + strlen(folder) : path; *letter; letter++)
             fputc(as_sysctl && *letter == '/' ? '.' : *letter, file);
-        fprintf(file, "=%s\n", text_at(knob, "new"));
+        fprintf(file, "=%s\n", report->knobs.item[i].new.text);
     }
 }
 
@@ -132,8 +122,9 @@ void rt_write_tuned_profile(FILE *file, const struct rt_report *report)
 {
     fprintf(file, "[main]\nsummary=warptrig, polling on cores %s\n",
             cores_list(rt_plan_cores(&report->plan)).text);
-    if (report->command_line[0]) /* the scheduler plug-in moves interrupts, whose numbers change between boots
-                                  */
+    /* Interrupts' numbers change between boots, so TuneD's scheduler plug-in moves them, and none is listed.
+     */
+    if (report->command_line[0])
         fprintf(file, "\n[bootloader]\ncmdline=%s\n\n[scheduler]\nisolated_cores=%s\n", report->command_line,
                 cores_list(report->quiet).text);
     fputs("\n[sysctl]\n", file);

@@ -8,10 +8,11 @@
 
 static void every_delay_is_in_its_row(void **state)
 {
-    static struct histogram histogram;
+    static struct jitter_core core;
     for (int i = 0; i < 1000; i++)
-        histogram_add(&histogram, i < 500 ? 300 : i < 998 ? 7500 : 54000000);
-    json_t *delays = jitter_describe(&histogram), *rows = json_object_get(delays, "histogram");
+        histogram_add(&core.gaps, i < 500 ? 300 : i < 998 ? 7500 : 54000000);
+    json_t *report = jitter_core_json(&core),
+           *rows = json_object_get(json_object_get(report, "gap_us"), "histogram");
     assert_int_equal(json_array_size(rows), 11);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         double from_us = json_at(json_array_get(rows, i), "from_us");
@@ -20,7 +21,7 @@ static void every_delay_is_in_its_row(void **state)
                                                                     : from_us == 1000 ? 2
                                                                                       : 0);
     }
-    json_decref(delays);
+    json_decref(report);
 }
 
 static void interrupts_are_counted_by_core(void **state)
