@@ -8,11 +8,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Of an input: enough for a hundredth of a nanosecond. */
-enum { PRIMITIVES_MAX = 200000, ANY_REFERENCE = 0 };
+enum {
+    PRIMITIVES_MAX = 200000, /* read from one input: enough to time it to 0.01 ns */
+    ANY_REFERENCE = 0,
+};
 
 struct options {
-    int reference; /* an input plus 1 */
+    int reference; /* ANY_REFERENCE, or an enum l0tp_input plus 1 */
     bool json;
 };
 
@@ -26,7 +28,7 @@ static const struct value_spec flags[] = {
 
 struct source {
     struct times times;
-    double lag_sum_fine; /* from each primitive's time to the frame that its packet is numbered as */
+    double lag_sum_fine; /* over its primitives: the start of the packet's frame, less the primitive's time */
     bool found;
     struct coincidence peak;
     int64_t lag_frames; /* of its packets behind the reference's, for the same particles */
@@ -47,7 +49,7 @@ static int read_sources(struct source *sources, const struct invocation *invocat
         for (unsigned i = 0; more && i < packet->header.count; i++) {
             int64_t time_fine = primitive_time_fine(packet->primitives[i]);
             if (packet->input == L0TP_RICH && packet->primitives[i].id & PRIMITIVE_FRAME_UNJUDGED)
-                continue; /* it stands for no particle */
+                continue; /* it marks a whole frame, so its time is no particle's */
             times_add(&source->times, time_fine);
             source->lag_sum_fine += (int64_t)packet->header.frame * FRAME_FINE - time_fine;
         }
@@ -69,11 +71,11 @@ static int compare(struct source *sources, enum l0tp_input reference)
                                          FRAME_FINE);
         any |= source->found;
     }
-    bool ours_is_due = reference != L0TP_RICH && sources[L0TP_RICH].times.count;
-    if (ours_is_due ? sources[L0TP_RICH].found : any)
+    bool must_find_ours = reference != L0TP_RICH && sources[L0TP_RICH].times.count;
+    if (must_find_ours ? sources[L0TP_RICH].found : any)
         return 0;
     return FAIL(ENODATA, "%s within %d us of %s: are these the same burst, and long enough?",
-                ours_is_due ? "rich has no coincidence peak" : "no other input has a coincidence peak",
+                must_find_ours ? "rich has no coincidence peak" : "no other input has a coincidence peak",
                 2 * L0TP_OFFSET_MAX_NS / 1000, value_choice_name(L0TP_INPUT_NAMES, reference));
 }
 
@@ -91,20 +93,29 @@ static int network_in_force(struct network_settings *network, const struct invoc
     return status;
 }
 
-/* The L0TP must read our packet and the reference's for the same particles together. */
-static json_t *advice_json(const struct source *ours, const struct network_settings *network,
-                           const struct l0tp_settings *l0tp, enum l0tp_input reference)
+struct advice {
+    bool is_given;
+    double mtp_offset_ns;
+    json_int_t mtp_delay_frames, rich_skip;
+};
+
+/* The L0TP must read our packet and the reference's for the same particles together. If ours come early, we
+ * delay them; if they come late even with no delay, the L0TP skips more of them. */
+static struct advice advise(const struct source *ours, const struct network_settings *network,
+                            const struct l0tp_settings *l0tp, enum l0tp_input reference)
 {
     int64_t skip = l0tp->input[L0TP_RICH].skip;
     int64_t delay =
         (int64_t)network->mtp_delay_frames - ours->lag_frames + skip - (int64_t)l0tp->input[reference].skip;
-    return json_pack("{sf sI sI}", "mtp_offset_ns",
-                     round(100 * (network->mtp_offset_ns - ours->peak.late_fine * FINE_NS)) / 100,
-                     "mtp_delay_frames", (json_int_t)MAX(delay, 0), "rich_skip",
-                     (json_int_t)(skip - MIN(delay, 0)));
+    return (struct advice){
+        .is_given = ours->found,
+        .mtp_offset_ns = round(100 * (network->mtp_offset_ns - ours->peak.late_fine * FINE_NS)) / 100,
+        .mtp_delay_frames = MAX(delay, 0),
+        .rich_skip = skip - MIN(delay, 0),
+    };
 }
 
-static void print_json(const struct source *sources, enum l0tp_input reference, json_t *advice)
+static void print_json(const struct source *sources, enum l0tp_input reference, const struct advice *advice)
 {
     json_t *inputs = json_object();
     for (enum l0tp_input i = 0; i < L0TP_INPUTS; i++)
@@ -114,12 +125,16 @@ static void print_json(const struct source *sources, enum l0tp_input reference, 
                                           "sigma_ns", sources[i].peak.sigma_fine * FINE_NS, "lag_frames",
                                           (json_int_t)sources[i].lag_frames, "pairs",
                                           llround(sources[i].peak.pairs)));
+    json_t *use = advice->is_given
+                      ? json_pack("{sf sI sI}", "mtp_offset_ns", advice->mtp_offset_ns, "mtp_delay_frames",
+                                  advice->mtp_delay_frames, "rich_skip", advice->rich_skip)
+                      : NULL;
     print_json_line(stdout,
-                    json_pack("{ss so sO*}", "reference", value_choice_name(L0TP_INPUT_NAMES, reference),
-                              "inputs", inputs, "use", advice));
+                    json_pack("{ss so so*}", "reference", value_choice_name(L0TP_INPUT_NAMES, reference),
+                              "inputs", inputs, "use", use));
 }
 
-static void print_text(const struct source *sources, enum l0tp_input reference, const json_t *advice)
+static void print_text(const struct source *sources, enum l0tp_input reference, const struct advice *advice)
 {
     printf("Against %-8s %10s %10s %11s %10s\n", value_choice_name(L0TP_INPUT_NAMES, reference), "late, ns",
            "sigma, ns", "lag, frames", "pairs");
@@ -133,11 +148,10 @@ static void print_text(const struct source *sources, enum l0tp_input reference, 
         else if (source->times.count && i != reference)
             printf("%-16s %10s\n", name, "no peak");
     }
-    if (advice)
+    if (advice->is_given)
         printf("\nSettings to use:\n[network]\nmtp_offset_ns = %.2f\nmtp_delay_frames = "
                "%lld\n[l0tp]\nrich_skip = %lld\n",
-               number_at(advice, "mtp_offset_ns"), count_at(advice, "mtp_delay_frames"),
-               count_at(advice, "rich_skip"));
+               advice->mtp_offset_ns, advice->mtp_delay_frames, advice->rich_skip);
 }
 
 static int report(struct source *sources, const struct invocation *invocation)
@@ -160,14 +174,8 @@ static int report(struct source *sources, const struct invocation *invocation)
     if (!sources[L0TP_RICH].times.count)
         fprintf(stderr, "warptrig: no settings to advise, as no primitive is ours (source 0x%02x)\n",
                 (unsigned)invocation->settings.network.mtp_source_id);
-    json_t *advice = sources[L0TP_RICH].found
-                         ? advice_json(&sources[L0TP_RICH], &network, &invocation->settings.l0tp, reference)
-                         : NULL;
-    if (options->json)
-        print_json(sources, reference, advice);
-    else
-        print_text(sources, reference, advice);
-    json_decref(advice);
+    struct advice advice = advise(&sources[L0TP_RICH], &network, &invocation->settings.l0tp, reference);
+    (options->json ? print_json : print_text)(sources, reference, &advice);
     return 0;
 }
 

@@ -1,5 +1,4 @@
-/* The steps of `calibrate`, in the order in which they must run. Each corrects the geometry from the events.
- */
+/* The steps of `calibrate`, in the order that they must run. Each corrects the geometry from the events. */
 #pragma once
 
 #include "common/event/batch.h"
@@ -14,11 +13,11 @@ struct calibration {
     struct geometry geometry;
 
     uint8_t health[CHANNELS_MAX]; /* enum channel_health */
-    unsigned channels_timed;      /* 0 where the input has no hit times; the others get their board's */
-    uint32_t boards_untimed;      /* they share too few particles with the first board */
+    unsigned channels_timed;      /* the rest get their board's t0; 0 if the input has no hit times */
+    uint32_t boards_untimed;      /* a mask of those that share too few particles with the first board */
     struct spot {
-        double x_mm, y_mm; /* by which its tubes were moved */
-        unsigned rings;    /* that it shares with a lower disk */
+        double x_mm, y_mm; /* how far the disk's tubes were moved */
+        unsigned rings;    /* with hits on both this disk and one with a lower number */
         bool measured;
     } spot[CALIBRATION_DISKS];
     double electron_radius_mm; /* 0 if there are too few rings */
@@ -30,7 +29,7 @@ void calibrate_channels(struct calibration *calibration);
 /* Sets t0_ns, to a mean of 0. */
 void calibrate_times(struct calibration *calibration);
 
-/* Moves the disks onto the lowest one, and measures the electrons' radius. */
+/* Shifts each disk until its part of a ring fits the lowest disk's, and measures the electrons' radius. */
 int calibrate_rings(struct calibration *calibration);
 
 /* To standard output. */

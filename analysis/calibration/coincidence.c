@@ -6,12 +6,14 @@
 #include <stdlib.h>
 
 enum {
-    PEAK_FINE = 48,       /* half the width that holds a peak */
-    SIDEBAND_FINE = 1024, /* chance is measured out to here: whole clock periods, as the beam is bunched */
+    PEAK_FINE = 48, /* half the width that holds a peak */
+    /* Chance pairs are counted out to here. It is whole clock periods, so that the beam's bunching averages
+       out. */
+    SIDEBAND_FINE = 1024,
     PAIRS_MAX = 100000000,
 };
 
-/* The tallest of a million chance peaks is about 5 standard deviations high. */
+/* A peak must be this many standard deviations high. The tallest of a million chance peaks has about 5. */
 static const double significance = 8;
 
 void times_add(struct times *times, int64_t time_fine)

@@ -10,7 +10,7 @@ static const double settled_mm = 0.05;
 static const double band_pitches = 1.2; /* hits this near a ring are its own */
 static const double radius_span = 1.28; /* of the histogram, in units of radius_max_mm */
 
-/* Least squares in three unknowns. */
+/* The normal equations of a least-squares fit with three unknowns: matrix x unknowns = side. */
 struct normal {
     double matrix[3][3], side[3];
 };
@@ -41,16 +41,17 @@ static double through_inverse(const struct normal *normal, const double left[3],
 
 static const double unit[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
-struct survey {
-    struct normal shift[CALIBRATION_DISKS]; /* in x and y; the third unknown is idle */
+/* What one pass over the events gathers. */
+struct ring_sums {
+    struct normal shift[CALIBRATION_DISKS]; /* in x and y; the third unknown is not used */
     unsigned rings[CALIBRATION_DISKS];
     unsigned radii[RADIUS_BINS];
     double bin_mm;
 };
 
-/* Fits the ring's centre and radius, and the shift of its highest disk. Eliminating the first three leaves
- * what it says about the shift. */
-static void add_ring(struct survey *survey, const struct geometry *geometry, const struct ring *ring,
+/* Fits five unknowns: the ring's centre and radius, and the shift in x and y of the highest disk that it
+ * touches. It eliminates the first three, and adds the equations that remain to that disk's. */
+static void add_ring(struct ring_sums *sums, const struct geometry *geometry, const struct ring *ring,
                      const struct hit *hits, unsigned hit_count)
 {
     struct normal all = {0}, upper = {0};
@@ -72,17 +73,17 @@ static void add_ring(struct survey *survey, const struct geometry *geometry, con
         count++;
         upper_count += tube->disk == disk;
     }
-    double radius_variance = through_inverse(&all, unit[2], unit[2]); /* in units of a hit's */
+    double radius_variance = through_inverse(&all, unit[2], unit[2]); /* where one hit's is 1 */
     if (count < RING_HITS_MIN || !(radius_variance > 0 && radius_variance < 1))
         return;
 
-    double bin = (ring->radius_mm + through_inverse(&all, unit[2], all.side)) / survey->bin_mm;
+    double bin = (ring->radius_mm + through_inverse(&all, unit[2], all.side)) / sums->bin_mm;
     if (radius_variance < 1.0 / RING_HITS_MIN && bin >= 0 && bin < RADIUS_BINS)
-        survey->radii[(int)bin]++;
+        sums->radii[(int)bin]++;
     if (upper_count == count)
         return;
-    struct normal *shift = &survey->shift[disk];
-    survey->rings[disk]++;
+    struct normal *shift = &sums->shift[disk];
+    sums->rings[disk]++;
     for (int i = 0; i < 2; i++) {
         for (int j = 0; j < 2; j++)
             shift->matrix[i][j] +=
@@ -91,38 +92,38 @@ static void add_ring(struct survey *survey, const struct geometry *geometry, con
     }
 }
 
-static int survey_rings(struct survey *survey, const struct calibration *calibration,
-                        const struct finder_settings *settings)
+static int sum_rings(struct ring_sums *sums, const struct calibration *calibration,
+                     const struct finder_settings *settings)
 {
     const struct event_batch *events = calibration->events;
     struct finder *finder;
     int status = finder_open(&finder, settings, &calibration->geometry, 1);
     if (status)
         return status;
-    *survey = (struct survey){.bin_mm = radius_span * settings->radius_max_mm / RADIUS_BINS};
+    *sums = (struct ring_sums){.bin_mm = radius_span * settings->radius_max_mm / RADIUS_BINS};
     for (size_t event = 0; event < MIN(events->count, EVENTS_MAX); event++) {
         const struct hit *hits = events->hits + events->first_hit[event];
         struct event_rings rings;
         finder_run_event(finder, hits, batch_hit_count(events, event), &rings);
         if (rings.count == 1)
-            add_ring(survey, &calibration->geometry, rings.ring, hits, batch_hit_count(events, event));
+            add_ring(sums, &calibration->geometry, rings.ring, hits, batch_hit_count(events, event));
     }
     finder_close(finder);
     return 0;
 }
 
 /* Returns the longest step. */
-static double move_spots(struct calibration *calibration, struct survey *survey)
+static double move_spots(struct calibration *calibration, struct ring_sums *sums)
 {
     struct geometry *geometry = &calibration->geometry;
     double longest_mm = 0;
     for (unsigned disk = 0; disk < CALIBRATION_DISKS; disk++) {
-        struct normal *shift = &survey->shift[disk];
+        struct normal *shift = &sums->shift[disk];
         struct spot *spot = &calibration->spot[disk];
         shift->matrix[2][2] = 1;
         double x_mm = through_inverse(shift, unit[0], shift->side),
                y_mm = through_inverse(shift, unit[1], shift->side);
-        spot->rings = survey->rings[disk];
+        spot->rings = sums->rings[disk];
         if (spot->rings < RINGS_MIN || !(hypot(x_mm, y_mm) < geometry->reach_mm))
             continue;
         *spot = (struct spot){spot->x_mm + x_mm, spot->y_mm + y_mm, spot->rings, true};
@@ -137,12 +138,12 @@ static double move_spots(struct calibration *calibration, struct survey *survey)
     return longest_mm;
 }
 
-/* Slower particles crowd the peak's lower side, so a Gaussian is fitted from its top upward. 0 if that fails.
- */
-static double electron_radius_mm(const struct survey *survey)
+/* Slower particles make smaller rings, so a Gaussian is fitted only to the peak's upper side, as a parabola
+ * to the logarithm. 0 if that fails. */
+static double electron_radius_mm(const struct ring_sums *sums)
 {
     enum { HALF = 2 };
-    const unsigned *radii = survey->radii;
+    const unsigned *radii = sums->radii;
     unsigned top = 0, most = 0;
     for (unsigned bin = HALF; bin < RADIUS_BINS - HALF; bin++) {
         unsigned held = 0;
@@ -160,22 +161,23 @@ static double electron_radius_mm(const struct survey *survey)
                    radii[top + step]);
     double slope = through_inverse(&parabola, unit[1], parabola.side),
            bend = through_inverse(&parabola, unit[2], parabola.side);
-    return bend < 0 && fabs(slope) < -20 * bend ? (top + 0.5 - slope / (2 * bend)) * survey->bin_mm : 0;
+    return bend < 0 && fabs(slope) < -20 * bend ? (top + 0.5 - slope / (2 * bend)) * sums->bin_mm : 0;
 }
 
 int calibrate_rings(struct calibration *calibration)
 {
-    static struct survey survey;
+    static struct ring_sums sums;
     struct finder_settings settings = calibration->settings->finder;
     settings.backend = BACKEND_CPU;
     double step_mm = INFINITY;
     for (int round = 0; round < ROUNDS_MAX && step_mm > settled_mm; round++) {
-        int status = survey_rings(&survey, calibration, &settings);
+        int status = sum_rings(&sums, calibration, &settings);
         if (status)
             return status;
-        step_mm = move_spots(calibration, &survey);
-        /* The finder expects no larger ring, so it is told; a tenth of the change matters to it. */
-        if ((calibration->electron_radius_mm = electron_radius_mm(&survey))) {
+        step_mm = move_spots(calibration, &sums);
+        /* The finder looks for no ring above radius_max_mm, so the next round gets the measured radius. That
+         * has settled once it changes by less than ten times settled_mm. */
+        if ((calibration->electron_radius_mm = electron_radius_mm(&sums))) {
             step_mm = fmax(step_mm, fabs(calibration->electron_radius_mm - settings.radius_max_mm) / 10);
             settings.radius_max_mm = calibration->electron_radius_mm;
         }

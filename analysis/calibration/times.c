@@ -19,13 +19,14 @@ struct residuals {
     float sum_fine[RESIDUAL_BINS];
 };
 
-/* Far-off boards make events of their own, so this compares times across events. */
+/* The hits of a board that is far out of time are built into separate events. So this looks for a coincidence
+ * peak between each board's times and the first board's, across events. */
 static void time_boards(struct calibration *calibration)
 {
     struct geometry *geometry = &calibration->geometry;
     const struct event_batch *events = calibration->events;
     struct times times[BOARDS_MAX] = {0};
-    /* Times begin again with each spill, and one is enough. */
+    /* Stops where time goes back, at the second spill: the first is enough. */
     for (size_t event = 0;
          event < events->count && (!event || events->time_fine[event] >= events->time_fine[event - 1]);
          event++) {
@@ -55,7 +56,7 @@ static void time_boards(struct calibration *calibration)
         free(times[board].fine);
 }
 
-/* By counting, which has no branch to guess: a sort takes twice as long. */
+/* Counts the values below each one. Sorting takes twice as long, as its branches are mispredicted. */
 static float median_of(const float *values, unsigned count)
 {
     for (const float *value = values; value < values + count - 1; value++) {
