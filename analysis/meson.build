@@ -5,8 +5,8 @@ analysis_sources = files(
   'efficiency/results_json.c', 'efficiency/results_page.c', 'efficiency/results_text.c', 'efficiency/study.c',
   'reports/chart.c', 'reports/report.c', 'reports/report_charts.c',
   'rings/grader.c', 'rings/pipeline.c', 'rings/plot.c', 'rings/score.c',
-  'survey/answers.c', 'survey/flows.c', 'survey/mep_summary.c', 'survey/summary_json.c',
-  'survey/summary_text.c', 'survey/survey.c',
+  'survey/capture_summary_json.c', 'survey/capture_summary_text.c', 'survey/capture_survey.c',
+  'survey/mep_events.c', 'survey/mep_file.c', 'survey/mtp_answers.c', 'survey/tally.c', 'survey/udp_flows.c',
 )
 
 analysis_needs = [fpga_sim_dep, library_dep]

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 
-#include "analysis/survey/summary.h"
+#include "analysis/survey/capture_summary.h"
+#include "analysis/survey/mep_file.h"
 #include "common/base/json.h"
-#include "formats/accepted/reader.h"
 #include "formats/csv/geometry_csv.h"
 
 #include <stdlib.h>
@@ -19,42 +19,46 @@ static const struct value_spec inspect_options[] = {
     {0},
 };
 
-static int inspect_capture(json_t **summary, const struct invocation *invocation, struct survey *survey,
-                           const struct geometry *geometry)
+static int inspect_capture(const struct invocation *invocation, const struct geometry *geometry)
 {
     const struct inspect_options *options = invocation->options;
+    struct survey *survey = allocate(1, sizeof(*survey));
     struct capture_reader *reader = NULL;
-    int status = capture_open(&reader, invocation->operands.item[0]);
+    int status = mep_sources_parse(&survey->meps.sources, invocation->settings.farm.sources, geometry);
+    if (!status)
+        status = capture_open(&reader, invocation->operands.item[0]);
     if (!status && options->filter[0] && capture_set_filter(reader, options->filter))
         status = -EUSAGE;
-    if (!status && !(status = survey_capture(survey, reader, &invocation->settings, geometry)))
-        *summary = survey_json(survey, &invocation->settings);
+    if (!status)
+        status = survey_capture(survey, reader, &invocation->settings, geometry);
     capture_close(reader);
+    if (!status)
+        options->json ? print_json_line(stdout, survey_json(survey)) : survey_print(survey);
+    free(survey);
+    return status;
+}
+
+static int inspect_meps(const struct invocation *invocation, const struct geometry *geometry)
+{
+    const struct inspect_options *options = invocation->options;
+    struct mep_file file = {0};
+    int status = mep_sources_parse(&file.census.sources, invocation->settings.farm.sources, geometry);
+    if (!status && !(status = mep_file_survey(&file, invocation->operands.item[0])))
+        options->json ? print_json_line(stdout, mep_file_json(&file)) : mep_file_print(&file);
+    mep_file_free(&file);
     return status;
 }
 
 static int inspect(const struct invocation *invocation)
 {
     const struct inspect_options *options = invocation->options;
-    const struct settings *settings = &invocation->settings;
-    const char *path = invocation->operands.item[0];
-    bool of_meps = mep_is_file(path);
+    bool of_meps = mep_is_file(invocation->operands.item[0]);
     if (of_meps && options->filter[0])
         return FAIL(EUSAGE, "--filter is for captures");
     struct geometry *geometry = allocate(1, sizeof(*geometry));
-    struct survey *survey = allocate(1, sizeof(*survey));
-    json_t *summary = NULL;
-
-    int status = geometry_load(geometry, settings->detector.geometry);
-    if (!status && !(status = mep_sources_parse(&survey->meps.sources, settings->farm.sources, geometry)))
-        status = of_meps ? summary_mep_file_json(&summary, path, &survey->meps)
-                         : inspect_capture(&summary, invocation, survey, geometry);
-    if (!status && options->json)
-        print_json_line(stdout, json_incref(summary));
-    else if (!status)
-        (of_meps ? summary_print_mep_file : survey_print)(summary);
-    json_decref(summary);
-    free(survey);
+    int status = geometry_load(geometry, invocation->settings.detector.geometry);
+    if (!status)
+        status = (of_meps ? inspect_meps : inspect_capture)(invocation, geometry);
     free(geometry);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "analysis/survey/flows.h"
+#include "analysis/survey/udp_flows.h"
 #include "common/base/json.h"
 #include "tests/support/captures.h"
 

@@ -1,6 +1,6 @@
 /* A libFuzzer target for each parser of ours. WARPTRIG_FUZZ names the one to run; tests/fuzz/run runs them
  * all. */
-#include "analysis/survey/summary.h"
+#include "analysis/survey/mep_file.h"
 #include "common/base/error.h"
 #include "formats/csv/geometry_csv.h"
 #include "formats/csv/truth_csv.h"
@@ -43,16 +43,16 @@ static void fuzz_mtp(const uint8_t *data, size_t size)
         require(MTP_HEADER_BYTES + 4UL * header.count <= size);
 }
 
-/* Board payloads end to end, each as long as its header says, through assembly and building into a ring. */
+/* The input is board payloads end to end, each as long as its header says. They go as far as a frame ring. */
 static void fuzz_board_stream(const uint8_t *data, size_t size)
 {
-    static struct frame_ring *ring;
+    static struct frame_ring *frame_ring;
     static struct intake intake;
-    require(ring || !frame_ring_open(&ring));
+    require(frame_ring || !frame_ring_open(&frame_ring));
     struct assembler_config config = assembler_config_of(&settings, &geometry);
     config.board_mask = 3;
     config.timeout_ns = 8;
-    intake_open(&intake, ring, &config, settings.network.ip, settings.detector.merge_window_ns);
+    intake_open(&intake, frame_ring, &config, settings.network.ip, settings.detector.merge_window_ns);
 
     uint64_t packets = 0;
     for (struct board_header header; size >= sizeof(header); packets++) {
@@ -123,14 +123,13 @@ static void fuzz_meps(const uint8_t *data, size_t size)
 
 static void read_accepted(const char *path)
 {
-    static struct mep_census census;
-    json_t *summary;
-    memset(&census, 0, sizeof(census));
-    require(!mep_sources_parse(&census.sources, "rich", &geometry));
-    if (summary_mep_file_json(&summary, path, &census))
+    struct mep_file file = {0};
+    require(!mep_sources_parse(&file.census.sources, "rich", &geometry));
+    if (mep_file_survey(&file, path))
         require(strstr(error_message(), path));
     else
-        json_decref(summary);
+        json_decref(mep_file_json(&file));
+    mep_file_free(&file);
 }
 
 static void read_events(const char *path)

@@ -10,7 +10,7 @@ enum { ANSWERS_AWAITED_FRAMES = 1 << 18 }; /* 1.7 s of a spill; a frame is unans
 /* Starts zeroed. */
 struct answers {
     uint64_t frames;    /* with a board packet */
-    uint64_t answered;  /* of those; the ones with timestamps are in `latency` */
+    uint64_t answered;  /* of `frames`; those with timestamps are in `latency` too */
     uint64_t late;      /* answered after more than the L0's 1 ms */
     uint64_t unmatched; /* MTPs that repeat an answer, or whose frame had no board packet */
     struct histogram latency;
@@ -25,3 +25,9 @@ struct answers {
 /* The board's number must be below 32. */
 void answers_expect(struct answers *answers, const struct board_header *header, int64_t time_ns);
 void answers_match(struct answers *answers, uint32_t mtp_frame, int64_t time_ns);
+
+/* Whether the capture has both frames and MTPs of ours. */
+static inline bool answers_are_captured(const struct answers *answers)
+{
+    return answers->frames && (answers->answered || answers->unmatched);
+}

@@ -1,4 +1,4 @@
-#include "analysis/survey/survey.h"
+#include "analysis/survey/capture_survey.h"
 
 #include "formats/mep/mep.h"
 #include "formats/wire/mtp.h"
@@ -13,6 +13,19 @@ struct surveyor {
     struct assembler *assembler;
     uint32_t spill, next_frame;
 };
+
+/* While the capture is read, each possible sender has its own place in the array. */
+static struct survey_sender *sender_of(struct surveyor *surveyor, enum content content, uint8_t source,
+                                       uint8_t sub_id)
+{
+    struct survey_sender *sender = &surveyor->survey->sender[content << 16 | source << 8 | sub_id];
+    sender->content = content;
+    sender->source = source;
+    sender->sub_id = sub_id;
+    sender->is_our_board = content == CONTENT_BOARD_STREAM &&
+                           source == surveyor->settings->network.source_id && sub_id < BOARDS_MAX;
+    return sender;
+}
 
 static void count_frame(struct surveyor *surveyor, const struct frame *frame)
 {
@@ -29,7 +42,9 @@ static void count_frame(struct surveyor *surveyor, const struct frame *frame)
     frames->count++;
     frames->incomplete += frame_missing_boards(frame) != 0;
     for (uint32_t boards = frame_missing_boards(frame); boards; boards &= boards - 1)
-        frames->incomplete_by_board[__builtin_ctz(boards)]++;
+        sender_of(surveyor, CONTENT_BOARD_STREAM, surveyor->settings->network.source_id,
+                  __builtin_ctz(boards))
+            ->frames_incomplete++;
 
     struct builder builder;
     struct built_event event;
@@ -44,15 +59,17 @@ static void count_due_frames(struct surveyor *surveyor)
         count_frame(surveyor, frame);
 }
 
-static enum content count_sender(struct survey *survey, enum content content, uint8_t source, uint8_t board,
-                                 unsigned items)
+static enum content count_sender(struct surveyor *surveyor, enum content content, uint8_t source,
+                                 uint8_t sub_id, unsigned items)
 {
-    survey->sender[content][source][board].packets++;
-    survey->sender[content][source][board].items += items;
+    struct survey_sender *sender = sender_of(surveyor, content, source, sub_id);
+    sender->packets++;
+    sender->items += items;
     return content;
 }
 
-/* A port takes neither IPv6 nor fragments, and verifies checksums. */
+/* A live port is stricter than the capture reader: it takes neither IPv6 nor IP fragments, and it verifies
+ * checksums. */
 static enum packet_fate live_fate(const struct capture_packet *packet)
 {
     if (packet->ethertype != ETHERTYPE_IP)
@@ -65,15 +82,16 @@ static enum packet_fate live_fate(const struct capture_packet *packet)
 static enum content count_na62_packet(struct surveyor *surveyor, const struct udp_datagram *datagram,
                                       int64_t time_ns)
 {
-    /* The two headers are alike, and now and then an MTP passes for a MEP: then the port decides. The L0TP's
-     * is the farm's second queue's too, but the boards send from the first. */
+    /* Some MTPs also decode as MEPs, so a datagram to l0tp_port is taken for an MTP. But that port is also
+     * the one of L1's second queue, so one that comes from mep_port, as the boards' do, may still be a MEP.
+     */
     const struct settings *settings = surveyor->settings;
     struct mep mep;
     if ((datagram->to.port != settings->network.l0tp_port ||
          datagram->from.port == settings->farm.mep_port) &&
         !mep_decode(datagram->payload, datagram->length, &mep) && mep.fragment_count) {
         mep_census_add(&surveyor->survey->meps, datagram->payload, datagram->length);
-        return count_sender(surveyor->survey, CONTENT_MEP, mep.source, mep.board, mep.fragment_count);
+        return count_sender(surveyor, CONTENT_MEP, mep.source, mep.board, mep.fragment_count);
     }
 
     struct mtp_header mtp;
@@ -83,7 +101,7 @@ static enum content count_na62_packet(struct surveyor *surveyor, const struct ud
     const struct network_settings *network = &surveyor->settings->network;
     if (mtp.source == network->mtp_source_id && mtp.frame >= network->mtp_delay_frames)
         answers_match(&surveyor->survey->answers, mtp.frame - network->mtp_delay_frames, time_ns);
-    return count_sender(surveyor->survey, CONTENT_MTP, mtp.source, mtp.sub_id, mtp.count);
+    return count_sender(surveyor, CONTENT_MTP, mtp.source, mtp.sub_id, mtp.count);
 }
 
 static void count_datagram(struct surveyor *surveyor, const struct capture_packet *packet,
@@ -93,7 +111,7 @@ static void count_datagram(struct surveyor *surveyor, const struct capture_packe
     struct flow_key flow = {.from_port = datagram->from.port, .to_port = datagram->to.port};
     struct board_packet board;
     if (board_decode(datagram->payload, datagram->length, &board) == BOARD_OK) {
-        flow.content = count_sender(survey, CONTENT_BOARD_STREAM, board.header.source, board.header.board,
+        flow.content = count_sender(surveyor, CONTENT_BOARD_STREAM, board.header.source, board.header.board,
                                     board.header.hit_count);
         survey->live_fates[live_fate(packet)]++;
     } else {
@@ -110,6 +128,32 @@ static void count_datagram(struct surveyor *surveyor, const struct capture_packe
     count_due_frames(surveyor);
 }
 
+static void note_first_time(struct survey *survey, int64_t time_ns)
+{
+    struct tm date;
+    char seconds[32];
+    strftime(seconds, sizeof(seconds), "%FT%T", gmtime_r(&(time_t){time_ns / NS_PER_S}, &date));
+    snprintf(survey->first_time, sizeof(survey->first_time), "%s.%09lldZ", seconds, time_ns % NS_PER_S);
+}
+
+static void finish(struct survey *survey)
+{
+    mep_census_finish(&survey->meps);
+    flows_finish(&survey->flows);
+    for (size_t i = 0; i < COUNT_OF(survey->sender); i++)
+        if (survey->sender[i].packets || survey->sender[i].frames_incomplete)
+            survey->sender[survey->sender_count++] = survey->sender[i];
+    if (survey->frames.count)
+        survey->frames.event_rate_hz =
+            (double)survey->frames.events * NS_PER_S / (survey->frames.count * FRAME_NS);
+    if (survey->duration_ns) {
+        /* Between the first packet and the last there is one gap fewer than packets. */
+        double gaps = survey->packet_gaps.count, packet_bits = 8.0 * survey->wire_bytes / (gaps + 1);
+        survey->packets_per_s = gaps * NS_PER_S / survey->duration_ns;
+        survey->bits_per_s = gaps * packet_bits * NS_PER_S / survey->duration_ns;
+    }
+}
+
 int survey_capture(struct survey *survey, struct capture_reader *reader, const struct settings *settings,
                    const struct geometry *geometry)
 {
@@ -123,16 +167,15 @@ int survey_capture(struct survey *survey, struct capture_reader *reader, const s
             histogram_add(&survey->packet_gaps, packet.elapsed_ns - survey->duration_ns);
         survey->duration_ns = packet.elapsed_ns;
         survey->wire_bytes += packet.wire_bytes;
-        if (!survey->first_time_ns)
-            survey->first_time_ns = packet.time_ns;
+        if (!survey->first_time[0] && packet.time_ns)
+            note_first_time(survey, packet.time_ns);
         if (capture_unwrap(reader, &packet, &datagram))
             count_datagram(&surveyor, &packet, &datagram);
     }
     assembler_flush(surveyor.assembler);
     count_due_frames(&surveyor);
     assembler_close(surveyor.assembler);
-    mep_census_finish(&survey->meps);
-    flows_finish(&survey->flows);
+    finish(survey);
     survey->counts = *capture_counts(reader);
     snprintf(survey->link_name, sizeof(survey->link_name), "%s", capture_link_name(reader));
     return status;

@@ -1,8 +1,8 @@
 /* What a capture holds, and what the trigger would make of it. One pass, in bounded memory. */
 #pragma once
 
-#include "analysis/survey/answers.h"
-#include "analysis/survey/flows.h"
+#include "analysis/survey/mtp_answers.h"
+#include "analysis/survey/udp_flows.h"
 #include "common/base/counter.h"
 #include "common/geometry/geometry.h"
 #include "common/settings/settings.h"
@@ -10,32 +10,39 @@
 #include "pcap-replay/capture/capture.h"
 #include "trigger/l1/events/census.h"
 
-/* A board or a source of primitives. */
+/* One source ID and sub-ID that sends one kind of content. */
 struct survey_sender {
-    uint64_t packets;
-    uint64_t items; /* hits of the board stream, fragments of MEPs, primitives of MTPs */
+    uint64_t packets, items;    /* content_names says what the items are */
+    uint64_t frames_incomplete; /* that lack its data, if `is_our_board` */
+    enum content content;
+    uint8_t source, sub_id;
+    bool is_our_board;
 };
 
 /* The board stream, as the trigger's own assembler and event builder see it. */
 struct survey_frames {
     uint64_t spills, count, events;
-    uint64_t incomplete; /* of `count`: they lack a board's data */
-    uint64_t incomplete_by_board[BOARDS_MAX];
-    uint64_t absent, gaps; /* frames between two others of which nothing came, and the runs that they form */
+    uint64_t incomplete;   /* of `count`: they lack a board's data */
+    uint64_t absent, gaps; /* frames of which no packet came, inside a spill; and how many runs of them */
+    double event_rate_hz;  /* in detector time */
 };
 
 struct survey {
     char link_name[64];
     struct capture_counts counts;
-    uint64_t wire_bytes;   /* this and all below: of the packets that pass the filter */
-    int64_t first_time_ns; /* of the first packet that has one, or 0 */
+
+    /* All the rest is of the packets that pass the filter. */
+    uint64_t wire_bytes;
+    char first_time[48]; /* the first timestamp, in ISO 8601; empty if no packet has one */
     int64_t duration_ns;
+    double packets_per_s, bits_per_s; /* 0 without a duration */
     struct histogram packet_gaps;
 
     uint64_t datagrams[CONTENTS];
     counter fates[PACKET_FATE_COUNT];       /* of the datagrams that are neither MEP nor MTP */
-    uint64_t live_fates[PACKET_FATE_COUNT]; /* of the board stream's datagrams at a port's stricter parser */
-    struct survey_sender sender[CONTENT_OTHER][256][256]; /* by content, source ID and board or sub-ID */
+    uint64_t live_fates[PACKET_FATE_COUNT]; /* of the board stream's datagrams, had a live port got them */
+    size_t sender_count;
+    struct survey_sender sender[CONTENT_OTHER << 16]; /* in order of content, source ID and sub-ID */
     struct survey_frames frames;
     struct mep_census meps;
     struct answers answers;

@@ -1,4 +1,4 @@
-#include "analysis/survey/answers.h"
+#include "analysis/survey/mtp_answers.h"
 
 #include "formats/wire/mtp.h"
 #include "pcap-replay/result.h"
