@@ -10,10 +10,10 @@ struct card;
 int card_open(struct card **opened, const char *name, const struct settings *settings,
               const struct geometry *geometry, double speed);
 
-/* Stops the card's DMA and frees the ring. */
+/* Stops the card's DMA and frees the frame ring. */
 void card_close(struct card *card);
 
-/* New, and valid until card_close(). */
+/* Empty at first, and valid until card_close(). */
 struct frame_ring *card_frame_ring(const struct card *card);
 
 /* For the transmitting thread; neither blocks. card_send() hands over what was written to card_payload(), or

@@ -47,7 +47,7 @@ const char *eal_complaint(const char *otherwise)
     return complaint;
 }
 
-/* Asking for them is the one test that also covers a cgroup's limit. */
+/* Tries to map them, since no other test also covers a cgroup's limit. */
 static bool has_huge_pages(size_t bytes)
 {
     bytes = roundup(bytes, 1 << 21);
@@ -113,7 +113,7 @@ int eal_start(const char *const *pci_ports, size_t memory_bytes, const char *use
     if (!strstr(user_flags, "--log-level"))
         rte_openlog_stream(fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_log}));
 
-    sigset_t stops, before; /* they wait, or they would leave the folder behind */
+    sigset_t stops, before; /* blocked, or they would leave the scratch folder behind */
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
@@ -150,6 +150,8 @@ void eal_release_interrupts(void)
 
 void eal_stop(void)
 {
-    if (!holding) /* it would wait for the interrupt thread; and with our flags, exit frees everything */
+    /* While the interrupt thread is held, the cleanup would wait for it for ever. With our flags, exit frees
+     * everything anyway. */
+    if (!holding)
         rte_eal_cleanup();
 }

@@ -43,6 +43,6 @@ void front_send_replies(struct front *front, unsigned transmit_queue)
             return;
         memcpy(packet.bytes, reply->bytes, packet.length = reply->length);
         if (!port_send(reply->port, transmit_queue, &packet, 1))
-            port_free(&packet, 1); /* it will be asked for again */
+            port_free(&packet, 1); /* the peer will repeat its request */
     }
 }

@@ -34,7 +34,7 @@ static bool poll_port(void *state)
     struct idle_responder *responder = state;
     struct port_packet packets[PORT_PACKETS_MAX];
     unsigned queue = responder->next_frame % (1U << responder->network->queues_log2);
-    /* No more than the frame still lacks, which keeps the queues in step. */
+    /* Takes no more packets than there are boards still to be heard, which keeps the queues in step. */
     unsigned count =
         port_receive(responder->port, queue, packets, responder->boards - responder->boards_heard);
     for (unsigned i = 0; i < count; i++)

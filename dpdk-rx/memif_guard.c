@@ -39,8 +39,9 @@ static nfds_t list_control_sockets(struct pollfd *watched, nfds_t count)
     return count;
 }
 
-/* A peer's rings are mapped after the poll loops have started, which would take the page faults. */
-static void fault_in_rings(void)
+/* A peer's buffers are mapped after the poll loops have started. Faulting them in here spares those loops the
+ * page faults. */
+static void fault_in_peer_memory(void)
 {
     FILE *maps = fopen("/proc/self/maps", "re");
     char line[PATH_MAX], *start, *end;
@@ -71,7 +72,7 @@ static void hold_interrupt_thread(void *unused)
         any_up |= guard.ports[i]->guarded && port_is_up(guard.ports[i]);
     }
     if (any_up)
-        fault_in_rings(); /* with the ports open, as the peer may already be sending */
+        fault_in_peer_memory(); /* with the ports open, as the peer may already be sending */
     while (poll(watched, count, -1) < 0 && errno == EINTR)
         continue;
     for (size_t i = 0; i < guard.count; i++)

@@ -1,6 +1,7 @@
-/* When its peer leaves, the memif driver unmaps the rings from DPDK's interrupt thread without waiting for
- * the threads that poll them (memif_disconnect() in memif_socket.c), which then crash. The guard keeps the
- * interrupt thread to itself, and lets it near memif's sockets only while those threads are shut out. */
+/* When its peer leaves, the memif driver unmaps the shared memory from DPDK's interrupt thread without
+ * waiting for the threads that poll it (memif_disconnect() in DPDK's memif_socket.c), which then crash. The
+ * guard keeps the interrupt thread waiting, and lets it handle memif's sockets only while the polling threads
+ * are shut out of the ports. */
 #pragma once
 
 #include "dpdk-rx/port_state.h"

@@ -178,7 +178,8 @@ void ports_close(struct port **ports, size_t count)
 {
     eal_release_interrupts();
     memif_guard_stop();
-    /* For good: it would handle a memif peer that leaves now with memory that we are freeing. */
+    /* Holds the interrupt thread until exit: if a memif peer left now, that thread would use memory that we
+     * are freeing. */
     for (size_t i = 0; i < count && ports[i]; i++)
         if (ports[i]->guarded)
             eal_hold_interrupts();
@@ -214,7 +215,7 @@ bool port_is_up(const struct port *port)
     return !rte_eth_link_get_nowait(port->id, &link) && link.link_status == RTE_ETH_LINK_UP;
 }
 
-/* A memif sender's buffers are the ones that its peer reads, so they stay in use until then. */
+/* A memif peer reads the sender's own buffers, so the pool counts each as in use until it has been read. */
 int port_await_reader(struct port *port)
 {
     int64_t limit_ns = clock_ns() + (int64_t)READER_PATIENCE_S * NS_PER_S;

@@ -1,5 +1,5 @@
-/* Sends on a Linux interface. DPDK's af_packet driver still receives, but its way out goes through a mapped
- * ring, which is half as fast on a veth pair, can block, and drops what the kernel refuses without a word. */
+/* Sends on a Linux interface. DPDK's af_packet driver still receives, but it sends through PACKET_TX_RING,
+ * which is half as fast on a veth pair, can block, and silently drops what the kernel refuses. */
 #pragma once
 
 #include "dpdk-rx/port.h"

@@ -1,4 +1,4 @@
-/* What the set-up of a port and its bursts share. */
+/* What a port's set-up (port.c) and its data path (port_packets.c) share. */
 #pragma once
 
 #include "dpdk-rx/port.h"
@@ -17,7 +17,7 @@ struct port {
     unsigned queues;
     uint8_t mac[MAC_BYTES];
     struct rte_mempool *pool;
-    int socket; /* that sends in the driver's place; or -1 */
+    int socket; /* a packet socket that sends in the driver's place; or -1 */
     bool guarded;
     atomic_bool closed_off;
     struct gate receiving[QUEUES_MAX], sending[QUEUES_MAX];

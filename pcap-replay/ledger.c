@@ -77,7 +77,8 @@ static void open_next(struct ledger *ledger, uint32_t number, int64_t due_ns)
 void ledger_expect(struct ledger *ledger, uint64_t place, uint32_t number, int64_t due_ns)
 {
     if (place < ledger->front) {
-        /* A packet that comes after its frame's answer must not make that look quicker. */
+        /* A further packet of a frame makes it due later, unless the frame was answered before then: its
+         * latency would look shorter than it was. */
         struct ledger_entry *entry = entry_at(ledger, place);
         if (place >= ledger->booked && (!entry->answered_ns || due_ns <= entry->answered_ns))
             entry->due_ns = due_ns;
@@ -97,8 +98,9 @@ static bool is_called(struct ledger *ledger, uint64_t place, uint32_t number)
            !frames_between(entry_at(ledger, place)->number, number);
 }
 
-/* The likeliest first: the next frame, a later one of this run or of the newest, then an earlier one. A
- * trigger also answers by its own clock, so ahead of a sender that has stalled. */
+/* Finds the place of the frame that has `number`. Tries ledger->next first, then the places counted on from
+ * it and from the newest frame sent, and then an earlier one. The place may lie past ledger->front, since a
+ * trigger answers by its own clock when the sender has stalled. */
 static bool find_place(struct ledger *ledger, uint32_t number, uint64_t *place)
 {
     uint64_t in_run = ledger->next + frames_between(ledger->next_number, number);
@@ -132,7 +134,9 @@ bool ledger_answer(struct ledger *ledger, uint32_t number, int64_t now_ns)
     if (place < ledger->next) {
         result->answers_unexpected++;
         result->answers_out_of_order++;
-    } else if (place < ledger->front || place == ledger->next) { /* a wild answer must not lead the others */
+    } else if (place < ledger->front || place == ledger->next) {
+        /* A stray number past ledger->front must not move ledger->next, or every later answer would count as
+         * out of order. */
         ledger->next = place + 1;
         ledger->next_number = number + 1;
     }

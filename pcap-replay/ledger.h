@@ -13,7 +13,7 @@ struct ledger {
     struct frame_stages *stages;
     uint64_t booked, front; /* places: those before `booked` are closed, and those before `front` were sent */
     uint64_t next;          /* the place after the furthest that is answered */
-    uint32_t next_number;   /* what that frame is called if the run goes on */
+    uint32_t next_number;   /* that frame's number on the wire, if the numbers go on unbroken */
     uint64_t answered;
     struct histogram latency;
     struct ledger_entry {

@@ -1,8 +1,8 @@
 #include "pcap-replay/numbering.h"
 
 enum {
-    STEP_FRAMES = 4,    /* one packet alone may lead by this much */
-    NEAR_FRAMES = 4096, /* stragglers, and gaps that need no pause to explain them */
+    STEP_FRAMES = 4,    /* a packet is believed at once if at most this far ahead of `front` */
+    NEAR_FRAMES = 4096, /* or less than this behind; also the gap that needs no pause to explain it */
     DOUBTS_OF_ONE_BOARD = 8,
 };
 

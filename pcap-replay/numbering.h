@@ -1,6 +1,7 @@
-/* Gives each frame of a recorded board stream its place in the order in which a trigger owes answers.
- * Frames of which no packet was recorded have a place too. A packet far from the others has none, until a
- * second board agrees with it or its own board keeps it up. Zeroed is the start of a stream. */
+/* Gives each frame of a recorded board stream its place in the order in which a trigger owes answers. Frames
+ * of which no packet was recorded have a place too. A packet whose number is far from the others gets none,
+ * until a second board, or several packets of its own board, have numbers near it. Zeroed is the start of a
+ * stream. */
 #pragma once
 
 #include "formats/wire/board.h"
@@ -19,7 +20,7 @@ struct numbering {
     bool ended;
 
     struct board_header doubted;
-    unsigned doubts; /* packets in a row that agree with it */
+    unsigned doubts; /* packets in a row whose numbers are near that of `doubted` */
 };
 
 /* The place of this packet's frame, from 0; or NO_FRAME. */

@@ -43,11 +43,13 @@ int replay_open(struct replay **opened, const char *port_name, const struct sett
     schedule->config = config;
     schedule->queues = 1U << settings->network.queues_log2;
     schedule->deal_events_log2 = settings->farm.deal_events_log2;
-    /* A trigger that has heard an earlier replay must see a new spill. */
+    /* Each replay adds another offset to its spill numbers, so that a trigger that has heard an earlier
+     * replay sees a new spill. */
     schedule->spill_offset = clock_ns() / NAP_NS;
     replay->listener.udp_port = settings->network.l0tp_port;
     replay->listener.delay_frames = settings->network.mtp_delay_frames;
-    /* A stream has one reader, and only a timetable keeps several senders in step. */
+    /* There is a sender a queue, unless the tape streams, which allows one reader; or we send flat out, with
+     * no due times to keep several senders in step. */
     replay->sender_count = config->tape->streams || isinf(config->packets_per_s) ? 1 : schedule->queues;
 
     struct rt_plan plan;
@@ -117,7 +119,8 @@ static bool is_sending(const struct replay *replay)
     return any;
 }
 
-/* Ctrl-C ends the spill with a frame that no sender has looked at yet, unless that takes too long. */
+/* Ctrl-C sets limit_ns past the senders' horizon, so that all end the spill with the same frame. If that
+ * takes over a second, the spill is abandoned. */
 static int await_senders(struct replay *replay)
 {
     struct schedule *schedule = &replay->schedule;

@@ -16,7 +16,7 @@ struct notice {
 /* The sender's state within one spill. */
 struct progress {
     size_t offset;             /* on the tape */
-    uint64_t laps, lap_frames; /* behind it */
+    uint64_t laps, lap_frames; /* laps finished, and the frames in them */
     uint64_t front, end_frame; /* the places after the newest frame, and after the last */
     uint64_t packets, packets_before_front;
     struct notice noticed;
@@ -42,7 +42,7 @@ struct schedule {
     atomic_bool abandoned;
 };
 
-/* Every sender walks the whole tape, and so comes to the same end without a word to the others. */
+/* Every sender walks the whole tape, so all reach the same last frame without talking to each other. */
 struct sender {
     alignas(CACHE_LINE_BYTES) atomic_bool running;
     const struct schedule *schedule;

@@ -52,8 +52,9 @@ static bool is_past_limit(const struct sender *sender, uint64_t packets, int64_t
            (schedule->config->packets && packets >= schedule->config->packets);
 }
 
-/* Whether the spill goes on to this packet. A frame must be known for the last before its first packet goes.
- */
+/* Whether this packet belongs to the spill. Sets end_frame on the first packet of the last frame, since all
+ * of that frame's packets carry the end-of-burst flag. For the limit on packets, a frame is taken to have as
+ * many as the one before. */
 static bool admit(struct sender *sender, const struct tape_packet *packet, int64_t due_ns)
 {
     struct progress *progress = &sender->progress;
@@ -74,7 +75,7 @@ static bool admit(struct sender *sender, const struct tape_packet *packet, int64
     return true;
 }
 
-/* Makes the laps one new spill, which ends where the sender does. */
+/* Rewrites the frame number, spill, end-of-burst flag and UDP port, so that all laps make one new spill. */
 static void renumber(const struct sender *sender, const struct tape_packet *packet, uint8_t *bytes)
 {
     const struct progress *progress = &sender->progress;
@@ -98,8 +99,8 @@ static void renumber(const struct sender *sender, const struct tape_packet *pack
     memcpy(bytes + port_at, &port, sizeof(port));
 }
 
-/* Each lap's events follow those of the lap before. With several queues, MEPs must keep their place in a
- * deal. */
+/* Each lap's event numbers follow those of the lap before. With several queues the step is rounded up to a
+ * multiple of deal_events, so that a MEP's events still all belong to one queue. */
 static uint32_t first_event_of(const struct sender *sender, const struct tape_packet *packet)
 {
     const struct schedule *schedule = sender->schedule;
@@ -148,7 +149,7 @@ static bool notify(struct sender *sender, struct notice notice)
     return true;
 }
 
-static bool add_to_burst(struct sender *sender, const struct tape_packet *packet, unsigned queue,
+static bool add_to_ready(struct sender *sender, const struct tape_packet *packet, unsigned queue,
                          int64_t due_ns)
 {
     struct progress *progress = &sender->progress;
@@ -165,14 +166,14 @@ static bool add_to_burst(struct sender *sender, const struct tape_packet *packet
     return true;
 }
 
-/* A burst holds the packets for one queue that are due together, or overdue. False leaves this one for later.
- */
+/* Adds the packet to progress->ready, which holds packets for one queue that are due together, or overdue.
+ * False leaves it for later. */
 static bool take(struct sender *sender, const struct tape_packet *packet, int64_t now_ns)
 {
     const struct schedule *schedule = sender->schedule;
     struct progress *progress = &sender->progress;
     __builtin_prefetch((const char *)packet + tape_packet_bytes(packet->length));
-    if (packet->mep_offset) /* these come too fast for that alone */
+    if (packet->mep_offset) /* MEPs come too fast for a prefetch of only the next packet */
         prefetch_ahead(packet, packet->length, TO_READ);
     uint32_t raised_by = schedule->config->verbatim ? 0 : progress->lap_frames;
     unsigned queue = packet->mep_offset ? mep_queue(first_event_of(sender, packet),
@@ -187,14 +188,14 @@ static bool take(struct sender *sender, const struct tape_packet *packet, int64_
 
     struct notice notice = {progress->lap_frames + packet->frame, packet->number + raised_by, due_ns};
     if ((packet->frame != NO_FRAME && !notify(sender, notice)) ||
-        (is_mine && !add_to_burst(sender, packet, queue, due_ns)))
+        (is_mine && !add_to_ready(sender, packet, queue, due_ns)))
         return false;
     progress->packets++;
     progress->offset = tape_pass(schedule->config->tape, progress->offset, packet);
     return true;
 }
 
-/* Makes the next burst ahead of its time. */
+/* Fills progress->ready before its packets are due. */
 static void prepare(struct sender *sender)
 {
     struct progress *progress = &sender->progress;
@@ -214,7 +215,7 @@ static void prepare(struct sender *sender)
         port_stage(sender->schedule->port, &progress->ready[i]);
 }
 
-static bool send_burst(struct sender *sender, int64_t now_ns)
+static bool send_ready(struct sender *sender, int64_t now_ns)
 {
     struct progress *progress = &sender->progress;
     struct sending *sent = &sender->sent;
@@ -257,5 +258,5 @@ bool sender_poll(void *state)
         return false;
     while (now_ns < due_ns)
         now_ns = clock_ns();
-    return send_burst(sender, now_ns);
+    return send_ready(sender, now_ns);
 }

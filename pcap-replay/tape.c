@@ -55,7 +55,7 @@ static void label(struct tape *tape, struct tape_packet *packet)
     label_mep(tape, packet, &datagram);
     if ((uint16_t)(datagram.to.port - tape->udp_port) >= QUEUES_MAX)
         return;
-    packet->lane = datagram.to.port - tape->udp_port;
+    packet->port_index = datagram.to.port - tape->udp_port;
     if (board_decode(datagram.payload, datagram.length, &board) != BOARD_OK)
         return;
     packet->mep_offset = 0;
@@ -64,7 +64,7 @@ static void label(struct tape *tape, struct tape_packet *packet)
     packet->frame = numbering_place(&tape->numbering, &board.header, packet->time_ns);
     if (tape->whole)
         return;
-    /* The queue publishes both with the packet. */
+    /* Relaxed, as pushing the packet to the queue publishes both. */
     atomic_store_explicit(&tape->frames, tape->numbering.frames, memory_order_relaxed);
     atomic_store_explicit(&tape->runs, tape->numbering.runs, memory_order_relaxed);
 }
@@ -81,7 +81,8 @@ void tape_add(struct tape *tape, int64_t time_ns, size_t length)
     tape->last_ns = time_ns;
 }
 
-/* The next lap follows after a mean step. Frames stamped on the detector's clock keep to it exactly. */
+/* A lap lasts its span plus one mean step. If the times fit the detector's clock, it lasts exactly its
+ * frames, so that laps do not drift. */
 static double lap_ns(const struct tape *tape)
 {
     double steps = tape->frames ? tape->frames : tape->instants, span_ns = tape->last_ns - tape->first_ns;

@@ -14,7 +14,7 @@ struct tape_packet {
     uint16_t board_offset; /* of the header of a sound board packet; 0 for any other packet */
     uint32_t number;       /* its frame's, or a MEP's first event's, as recorded; 0 for any other packet */
     uint16_t mep_offset;   /* as `board_offset`, of a sound MEP to the farm's ports */
-    uint16_t lane;         /* which of the boards' UDP ports it went to; 0 if to none */
+    uint16_t port_index;   /* its UDP port less udp_port; 0 if that is none of the boards' ports */
     uint8_t bytes[];
 };
 
@@ -31,12 +31,12 @@ struct tape {
     alignas(CACHE_LINE_BYTES) _Atomic uint32_t frames, runs;
     atomic_bool whole;
     double lap_ns;
-    uint32_t first_event, end_event; /* MEPs' numbers lie from one to below the other; once it is whole */
+    uint32_t first_event, end_event; /* of the MEPs, once it is whole; end_event is one past the last */
 
     /* Of the lap that is being added. */
     alignas(CACHE_LINE_BYTES) struct numbering numbering;
     int64_t first_ns, last_ns;
-    uint64_t instants; /* different times */
+    uint64_t instants; /* how many different times its packets have */
 };
 
 /* Where the next packet's bytes go, with room for UDP_FRAME_BYTES_MAX. NULL while the queue is full. */
@@ -61,7 +61,7 @@ static inline size_t tape_packet_bytes(size_t length)
 /* The receive queue that it belongs in, when frame numbers are raised by `offset`. */
 static inline unsigned tape_queue(const struct tape_packet *packet, uint32_t offset, unsigned queues)
 {
-    return (packet->board_offset ? packet->number + offset : packet->lane) & (queues - 1);
+    return (packet->board_offset ? packet->number + offset : packet->port_index) & (queues - 1);
 }
 
 /* The packet at the reader's `offset`, which starts at 0; NULL while the queue is empty. */

@@ -24,7 +24,7 @@ uint64_t figure_fired(const struct study *study, enum selection selection)
     return count;
 }
 
-/* As of independent figures. */
+/* The errors of the two are taken to be independent. */
 static struct figure quotient(struct figure above, struct figure below)
 {
     double value = below.value ? above.value / below.value : NAN;
@@ -53,7 +53,8 @@ static double quantile_gev2(const struct mass2_spectrum *spectrum, double share)
     return NAN;
 }
 
-/* The error is how far it moves with the binomial error of the share, whatever the spectrum's shape. */
+/* Its error is how far the quantile moves when `share` moves by its binomial error, which holds for a
+ * spectrum of any shape. */
 static struct figure quantile_figure(const struct mass2_spectrum *spectrum, double share)
 {
     double slack = sqrt(share * (1 - share) / spectrum->count);

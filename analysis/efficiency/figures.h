@@ -15,7 +15,7 @@ static inline struct figure figure_kept(const struct sample *sample, enum select
     return figure_share(sample->kept[selection], sample->count);
 }
 
-/* Of so many in the natural mix. */
+/* The rate that `count` stands for, over the time simulated in the natural mix. */
 struct figure figure_rate_hz(const struct study *study, uint64_t count);
 
 /* How often the selection fired in the natural mix, whatever the cause. */
@@ -31,11 +31,11 @@ struct figure figure_random_veto(const struct study *study, enum selection selec
 struct figure figure_peak_gev2(const struct mass2_spectrum *spectrum);
 struct figure figure_width_gev2(const struct mass2_spectrum *spectrum);
 
-/* Muons with a track for each that is taken for a pion. If none is, it is as if one were. */
+/* Muons with a track, divided by those of them that are taken for pions. If none is, it divides by 1. */
 struct figure figure_muon_suppression(const struct study *study);
 
 /* "mask1", "l0", "accept0"; valid until the next call. */
 const char *selection_name(enum selection selection);
 
-/* As the settings have it, or what it is; NULL for one that is not in use. */
+/* Its text in the settings, or a description if it has none; NULL for one that is not in use. */
 const char *selection_text(const struct study *study, enum selection selection);

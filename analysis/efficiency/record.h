@@ -36,7 +36,7 @@ struct record {
     size_t particle_count;
     struct decision *decision;
     size_t decision_count, decision_room;
-    uint64_t frames, events; /* the second as built */
+    uint64_t frames, events; /* `events` as the trigger built them */
 };
 
 /* The particles in the window about a time. */

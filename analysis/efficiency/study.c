@@ -13,7 +13,7 @@ enum { SPILL_EVENTS_MAX = 50000, ISOLATED_FRACTION = 20 };
 /* Isolated particles are then 500 ns apart or more, which is longer than the straws remember. */
 static const double isolated_rate_hz = 1e6;
 
-/* The signal comes on top of the full rate, so what it piles on itself can only lower its efficiency. */
+/* The signal is laid over the full rate, so its own pile-up can only lower the efficiency that we quote. */
 static const double overlaid_share = 0.05;
 
 /* The natural mix for DECAY_NONE; otherwise that channel, alone or overlaid on the mix. */
@@ -193,7 +193,8 @@ int study_run(struct study *study)
     job->study = study;
     job->seeds.state = config->seed;
 
-    /* Neither the back end nor the queues change a decision, and a packet at a time would starve a GPU. */
+    /* Neither the back end nor the queues change a decision. The study feeds one packet at a time, which is
+     * slow on a GPU, so it takes the CPU and one queue. */
     job->settings = *config->settings;
     job->settings.finder.backend = BACKEND_CPU;
     job->settings.network.queues_log2 = 0;

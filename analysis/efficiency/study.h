@@ -31,11 +31,11 @@ struct mass2_spectrum {
 /* Of isolated particles of one channel. Only pi nu nu, mu nu and pi pi0 have more than `drawn`. */
 struct measurements {
     uint64_t drawn;
-    struct mass2_spectrum mass2[MASS_SOURCES]; /* in acceptance, as the next */
+    struct mass2_spectrum mass2[MASS_SOURCES]; /* of those in acceptance, as are the counts below */
     uint64_t judged, taken_for_pions; /* of lone tracks, by the signal's accept line if there is one */
     size_t point_count;
     struct {
-        float momentum_gev, radius_mm; /* the true one, and the one found */
+        float momentum_gev, radius_mm; /* the true momentum, and the radius that was found */
     } point[RADIUS_POINTS];
 };
 

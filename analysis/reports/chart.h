@@ -22,7 +22,7 @@ struct axis {
 /* Opens the element, which the caller closes, and draws the grid. */
 void chart_begin(FILE *file, const char *title, const struct axis *across, const struct axis *up);
 
-/* Of a value, or of the low end for one below it. */
+/* Where `value` lies in the drawing. One below the axis is put at its low end. */
 double chart_position(const struct axis *axis, double value);
 
 void chart_print_value(FILE *file, const struct axis *axis, double value);

@@ -11,7 +11,7 @@ C_API_BEGIN
 __attribute__((format(printf, 1, 2))) void error_set(const char *format, ...);
 const char *error_message(void);
 
-/* Sets the message and is worth -code: `return FAIL(EINVAL, "%s:%d: no channel", path, line);` */
+/* Sets the message and evaluates to -code: `return FAIL(EINVAL, "%s:%d: no channel", path, line);` */
 #define FAIL(code, ...) (error_set(__VA_ARGS__), -(code))
 
 /* The code for flags that contradict each other, for which a command exits with status 2. */

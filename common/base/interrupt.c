@@ -42,6 +42,6 @@ void interrupt_catch(void)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGPIPE, &action, NULL);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as it is under nohup */
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* a SIGHUP that nohup ignores stays ignored */
         sigaction(SIGHUP, &action, NULL);
 }

@@ -6,7 +6,7 @@
 /* From now on they remove unfinished output before they end the process. */
 void interrupt_catch(void);
 
-/* From now on the first one only turns interrupt_came() true, so that a run can drain; so do others within
- * half a second. */
+/* From now on the first signal only turns interrupt_came() true, so that a run can drain. Another one, more
+ * than half a second later, ends the process. */
 void interrupt_defer(void);
 bool interrupt_came(void);

@@ -9,7 +9,7 @@
 
 enum { UNFINISHED_MAX = 8 };
 
-/* Files being written, under the names that they have meanwhile. */
+/* Files being written, by their temporary names. */
 static struct unfinished {
     const struct output *owner;
     char path[PATH_MAX + 32];

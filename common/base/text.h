@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* With its thousands apart. Valid until the eighth call after. */
+/* With thousands separators. The text lies in one of eight buffers, which are used in turn. */
 const char *count_text(uint64_t count);
 
 /* The count and what it counts, indented under a summary's label; nothing if it is 0. */

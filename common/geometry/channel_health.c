@@ -4,14 +4,15 @@
 
 #include <stdlib.h>
 
-/* Two rings of neighbours. Silent ones have no say, as tubes often die a connector at a time. */
+/* A tube is compared with those up to two places away. Silent ones are left out, as tubes often die a whole
+ * connector at a time. */
 static const double reach_pitches = 2.1;
 enum { NEIGHBOURS_MAX = 64 };
 
 /* Light varies by less than these factors from tube to tube. */
 static const double hot_factor = 4, dead_factor = 10;
 
-/* Where this many hits are due, a sound tube has none once in ten million times. */
+/* Where this many hits are expected, a sound tube has none once in ten million times. */
 enum { DUE_HITS_MIN = 16 };
 
 struct neighbours {

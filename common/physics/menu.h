@@ -8,7 +8,7 @@
 enum { MENU_LINES = 8, MENU_CLAUSES = 16 };
 enum { MENU_FIRST_BIT = 4 }; /* of a primitive: line 0 of the L0 menu sets it */
 
-/* Both ends belong to it. That of a quantity which the clause does not name begins at UNMEASURED. */
+/* Includes both ends. For a quantity that the clause does not name, `low` is UNMEASURED. */
 struct range {
     alignas(8) float low;
     float high;
@@ -38,8 +38,9 @@ SHARED_FN uint32_t clause_bit(const struct clause *clause, const union quantitie
     return inside ? clause->line_bit : 0;
 }
 
-/* Sets the bit of a clause that needs no ring, and is true for one that may yet admit a ring of this event.
- * Few events leave any such clause, and the others are spared their rings' kinematics. */
+/* Applies a clause to the event's own quantities. If they pass and it needs no ring, sets its bit in *lines;
+ * if they pass and it needs one, returns true unless that bit is set already. For most events no clause
+ * does, so their rings' kinematics need not be worked out. */
 SHARED_FN bool clause_awaits_ring(const struct clause *clause, const union quantities *event, uint32_t *lines)
 {
     if (!clause_bit(clause, event, EVENT_QUANTITY_COUNT))

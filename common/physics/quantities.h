@@ -38,7 +38,7 @@ SHARED_FN bool is_electron_like(const struct apparatus *apparatus, const struct 
     return ring->radius_mm >= apparatus->electron_radius_mm;
 }
 
-/* With the others unmeasured. */
+/* Every other quantity is UNMEASURED. */
 SHARED_FN union quantities quantities_of_counts(unsigned hits, unsigned rings, unsigned electrons)
 {
     union quantities quantities;

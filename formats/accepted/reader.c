@@ -130,7 +130,8 @@ static int read_event(struct mep_reader *reader, const struct stored_decision *d
     return MEP_ITEM_EVENT;
 }
 
-/* A line's name may be printed, whatever the file holds. */
+/* Cuts a menu line's name at its first blank or unprintable byte, as it comes from the file and is
+ * printed. */
 static void tame(char name[MENU_NAME_BYTES])
 {
     size_t length = 0;
@@ -178,7 +179,8 @@ int mep_reader_next(struct mep_reader *reader)
         return error_from_errno(reader->path);
     if (status >= 0)
         return status;
-    /* After a power cut, anything may follow what the head vouches for. */
+    /* A bad packet means that the file was cut short, not damaged, if the file ends before head->bytes; or if
+     * it was never closed and all of head->bytes has been read, as a power cut can leave anything there. */
     reader->is_cut = head->version && status == -EINVAL &&
                      ((feof(reader->file) && reader->offset + reader->length < head->bytes) ||
                       (!head->closed && reader->whole_bytes >= head->bytes));

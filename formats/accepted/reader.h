@@ -1,4 +1,4 @@
-/* Reads MEPs that lie end to end in a file: as the boards sent them, or a file of accepted events. */
+/* Reads MEPs that lie end to end in a file: as they were sent, or a file of accepted events. */
 #pragma once
 
 #include "formats/accepted/stored.h"
@@ -32,7 +32,7 @@ void mep_reader_close(struct mep_reader *reader);
 
 enum mep_item {
     MEP_ITEM_END,
-    MEP_ITEM_PACKET,   /* a board's, in `packet` and `mep` */
+    MEP_ITEM_PACKET,   /* a MEP as it was sent, in `packet` and `mep` */
     MEP_ITEM_EVENT,    /* in `event` */
     MEP_ITEM_SETTINGS, /* in `names`; the text follows them in the payload of `mep` */
 };
@@ -41,7 +41,7 @@ enum mep_item {
  * short just ends: see mep_reader_shortfall(). */
 int mep_reader_next(struct mep_reader *reader);
 
-/* Puts the file and the packet's place before the message, and is worth -EINVAL. */
+/* Puts the file and the packet's place before the message, and returns -EINVAL. */
 int mep_reader_refuse(const struct mep_reader *reader);
 
 /* After the end: what a file of accepted events lacks, in words; or empty. */

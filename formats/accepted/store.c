@@ -70,7 +70,7 @@ static bool append(struct store *store, size_t length)
 static void write_head(struct store *store)
 {
     struct mep_fragment record = {
-        .board = STORED_HEAD, .payload = (uint8_t *)&store->head, .length = sizeof(store->head)};
+        .sub_id = STORED_HEAD, .payload = (uint8_t *)&store->head, .length = sizeof(store->head)};
     write_at(store, frame(store, record, 0), 0);
 }
 
@@ -124,7 +124,7 @@ void store_settings(struct store *store, const struct settings *settings)
     fwrite(&names, sizeof(names), 1, text);
     settings_write(settings, text);
     fclose(text);
-    struct mep_fragment record = {.board = STORED_SETTINGS,
+    struct mep_fragment record = {.sub_id = STORED_SETTINGS,
                                   .payload = (uint8_t *)payload,
                                   .length = MIN(length, MEP_BYTES_MAX - FRAMING_BYTES)};
     append(store, frame(store, record, 0));
@@ -138,7 +138,7 @@ bool store_event(struct store *store, const struct mep_event *event)
                                        event->lines,          stored_checksum(event->meps, event->bytes)};
     struct mep_fragment record = {.event = event->number,
                                   .timestamp = event->timestamp,
-                                  .board = STORED_DECISION,
+                                  .sub_id = STORED_DECISION,
                                   .payload = (uint8_t *)&decision,
                                   .length = sizeof(decision)};
     size_t length = frame(store, record, event->bytes);

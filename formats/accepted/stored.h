@@ -1,7 +1,7 @@
-/* The layout of a file of accepted events, which docs/levels.md describes. It is MEPs end to end: the boards'
- * own, and records of ours, each the one fragment of a MEP from L2 that ends with the checksum of its other
- * bytes. Users keep these files, so nothing here may change but by adding a kind of record, or a field just
- * before a record's checksum. */
+/* The layout of a file of accepted events, which docs/levels.md describes. It is MEPs end to end: the
+ * senders' own, and records of ours, each the one fragment of a MEP from L2 that ends with the checksum of
+ * its other bytes. Users keep these files, so nothing here may change but by adding a kind of record, or a
+ * field just before a record's checksum. */
 #pragma once
 
 #include "common/physics/menu_settings.h"
@@ -16,7 +16,7 @@ static inline uint32_t stored_checksum(const uint8_t *bytes, size_t length)
     return crc32_z(0, bytes, length);
 }
 
-/* In the place of the board's number. Every higher one is ours too. */
+/* A record's kind is its MEP's sub-ID. Every higher sub-ID is ours too. */
 enum stored_kind { STORED_HEAD = 0xf0, STORED_SETTINGS, STORED_DECISION };
 
 /* The first record. It is rewritten in place, which takes no new room on the disk. */

@@ -121,7 +121,8 @@ static int adopt_header(struct csv *csv, char separator, const char *const *fiel
         int position = csv->position[column] = find_field(field, 0, count, name, false);
         if (position >= 0 && find_field(field, position + 1, count, name, false) >= 0)
             return CSV_FAIL(csv, "two columns are named %s", name);
-        /* Passing over "time_us" as an unknown column would silently lose it. */
+        /* A column that differs only in its unit, such as "time_us", must not be passed over as unknown: its
+         * data would be lost silently. */
         int alike = position < 0 && strchr(name, '_') ? find_field(field, 0, count, name, true) : -1;
         if (alike >= 0)
             return CSV_FAIL(csv, "column '%.40s' must be named %s, and be in that unit", field[alike], name);
@@ -171,7 +172,7 @@ int csv_start(struct csv *csv, FILE *file, const char *path, const struct csv_co
     return FAIL(EINVAL, "%s: no header row such as %s", path, header + 1);
 }
 
-/* Not what a spreadsheet leaves of a failed formula (#N/A, #REF!, #NAME?), since that row holds data. */
+/* A spreadsheet's failed formula (#N/A, #REF!, #NAME?) begins with # too, but its row holds data. */
 static bool is_comment(const char *field)
 {
     if (field[0] != '#')

@@ -49,7 +49,8 @@ int m2egp_decode(const uint8_t *bytes, size_t length, int64_t *time_fine, struct
     if (length < event_bytes(header.hits))
         return 0;
 
-    /* A loop whose length follows the event's would be mispredicted every time. Most events are one run. */
+    /* A loop of header.hits steps would be mispredicted every time, so the usual small event is copied as a
+     * fixed HIT_RUN hits. */
     const uint8_t *channels = bytes + sizeof(header);
     if (header.hits <= HIT_RUN && length >= event_bytes(HIT_RUN))
         widen(hits, channels, HIT_RUN);

@@ -13,7 +13,7 @@ struct edge {
 };
 
 struct board_readout {
-    uint8_t board, word; /* enum l0tp_word */
+    uint8_t board, word; /* `word` is an enum l0tp_word */
     uint32_t timestamp;
     const struct edge *edges; /* in time order, and inside the board's window */
     unsigned edge_count;

@@ -19,7 +19,7 @@ void mep_event_fragments(const struct mep_event *event, struct mep_fragment *fra
             .payload = mep + HEADERS_BYTES,
             .length = bits(word_at(mep + 4), 0, 16) - HEADERS_BYTES,
             .source = mep[3],
-            .board = mep[7],
+            .sub_id = mep[7],
             .ends_burst = mep[MEP_HEADER_BYTES + 3] >> 7,
         };
         mep = fragments[i].payload + fragments[i].length;

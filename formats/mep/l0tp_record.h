@@ -4,7 +4,7 @@
 #include "formats/mep/l0tp_trigger.h"
 #include "formats/mep/mep.h"
 
-enum { L0TP_RECORD_BOARD = 3, L0TP_RECORD_BYTES = 96 - MEP_FRAGMENT_HEADER_BYTES };
+enum { L0TP_RECORD_SUB_ID = 3, L0TP_RECORD_BYTES = 96 - MEP_FRAGMENT_HEADER_BYTES };
 
 /* Takes any bytes. A failure is -EINVAL, with the cause as the message. */
 int l0tp_record_decode(const struct mep_fragment *fragment, struct l0tp_trigger *trigger);

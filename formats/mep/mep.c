@@ -35,7 +35,7 @@ int mep_decode(const uint8_t *packet, size_t length, struct mep *mep)
             .payload = packet + at + MEP_FRAGMENT_HEADER_BYTES,
             .length = bytes - MEP_FRAGMENT_HEADER_BYTES,
             .source = packet[3],
-            .board = packet[7],
+            .sub_id = packet[7],
             .ends_burst = packet[at + 3] >> 7,
         };
         at += bytes;
@@ -50,7 +50,7 @@ size_t mep_append(uint8_t *packet, size_t length, const struct mep_fragment *fra
     assert(at + bytes <= MEP_BYTES_MAX && count <= MEP_FRAGMENTS_MAX);
     if (!length)
         word_put(packet, (uint32_t)fragment->source << 24 | (fragment->event & MEP_EVENT_MASK));
-    word_put(packet + 4, (uint32_t)fragment->board << 24 | count << 16 | (at + bytes));
+    word_put(packet + 4, (uint32_t)fragment->sub_id << 24 | count << 16 | (at + bytes));
     word_put(packet + at, (uint32_t)fragment->ends_burst << 31 | bits(fragment->event, 0, 8) << 16 | bytes);
     memcpy(word_put(packet + at + 4, fragment->timestamp), fragment->payload, fragment->length);
     return at + bytes;

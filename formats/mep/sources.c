@@ -9,23 +9,23 @@
 static const struct detector {
     const char *name;
     uint8_t source;
-    uint32_t board_mask; /* 0 for the geometry's */
+    uint32_t sub_id_mask; /* 0 for the geometry's boards */
 } detectors[] = {
     {"rich", MEP_SOURCE_RICH, 0},
     {"straw", MEP_SOURCE_STRAW, (1ULL << STRAW_BOARDS) - 1},
-    {"l0tp", MEP_SOURCE_L0TP, 1 << L0TP_RECORD_BOARD},
+    {"l0tp", MEP_SOURCE_L0TP, 1 << L0TP_RECORD_SUB_ID},
 };
 
 static const struct value_spec byte_spec = {.kind = VALUE_COUNT, .max = UINT8_MAX};
 
-static int add(struct mep_sources *sources, uint8_t source, uint8_t board)
+static int add(struct mep_sources *sources, uint8_t source, uint8_t sub_id)
 {
-    if (sources->place[source][board])
+    if (sources->place[source][sub_id])
         return 0;
     if (sources->count == MEP_SOURCES_MAX)
         return FAIL(EINVAL, "more than %d boards", MEP_SOURCES_MAX);
-    sources->sender[sources->count++] = (struct mep_sender){source, board};
-    sources->place[source][board] = sources->count;
+    sources->sender[sources->count++] = (struct mep_sender){source, sub_id};
+    sources->place[source][sub_id] = sources->count;
     return 0;
 }
 
@@ -51,7 +51,7 @@ static int add_term(struct mep_sources *sources, char *term, const struct geomet
         if (term)
             return add_range(sources, known->source, term);
         int status = 0;
-        for (uint32_t left = known->board_mask ? known->board_mask : geometry->board_mask; left && !status;
+        for (uint32_t left = known->sub_id_mask ? known->sub_id_mask : geometry->board_mask; left && !status;
              left &= left - 1)
             status = add(sources, known->source, __builtin_ctz(left));
         return status;
@@ -76,9 +76,9 @@ int mep_sources_parse(struct mep_sources *sources, const char *text, const struc
 struct mep_sender_name mep_sender_name(struct mep_sender sender)
 {
     struct mep_sender_name name;
-    snprintf(name.text, sizeof(name.text), "0x%02x:%u", sender.source, sender.board);
+    snprintf(name.text, sizeof(name.text), "0x%02x:%u", sender.source, sender.sub_id);
     for (size_t i = 0; i < COUNT_OF(detectors); i++)
         if (detectors[i].source == sender.source)
-            snprintf(name.text, sizeof(name.text), "%s:%u", detectors[i].name, sender.board);
+            snprintf(name.text, sizeof(name.text), "%s:%u", detectors[i].name, sender.sub_id);
     return name;
 }

@@ -1,4 +1,4 @@
-/* The boards whose fragments make an event whole, and the queue that each event goes to. */
+/* The senders whose fragments make an event whole, and the queue that each event goes to. */
 #pragma once
 
 #include "common/settings/settings.h"
@@ -9,9 +9,9 @@ enum { MEP_SOURCES_MAX = 255 };
 struct mep_sources {
     unsigned count;
     struct mep_sender {
-        uint8_t source, board;
+        uint8_t source, sub_id;
     } sender[MEP_SOURCES_MAX];
-    uint8_t place[256][256]; /* by source ID and board: the index in `sender` plus 1, or 0 */
+    uint8_t place[256][256]; /* by source ID and sub-ID: the index in `sender` plus 1, or 0 */
 };
 
 /* From the `sources` setting, in which "rich" alone stands for the geometry's boards. */

@@ -14,8 +14,9 @@ static unsigned counted_edges(const uint8_t counts[STRAW_PERIODS])
     return total;
 }
 
-/* Most slots are empty, at random, so a loop over each would be mispredicted. Each marks its first edge
- * instead, and an empty one's mark is overwritten by the next. */
+/* Most slots are empty, at random, so a loop over each slot's edges would be mispredicted. Instead, each slot
+ * writes its number into mark[] at the index of its first edge, where the next slot overwrites that of an
+ * empty one. One loop over all edges then reads the marks. */
 static void decode_edges(const uint8_t *words, const uint8_t counts[STRAW_PERIODS], unsigned total,
                          struct straw_hit origin, struct srb_hits *hits)
 {
@@ -64,7 +65,7 @@ int srb_decode(const struct mep_fragment *fragment, struct srb_hits *hits)
         return FAIL(EINVAL, "the first slot lies %d clock periods from its trigger", first_slot);
     if (total && hits->count <= STRAW_HITS_MAX)
         decode_edges(payload + HEADER_BYTES, counts, total,
-                     (struct straw_hit){fragment->board * STRAW_BOARD_CHANNELS, first_slot * PERIOD_FINE},
+                     (struct straw_hit){fragment->sub_id * STRAW_BOARD_CHANNELS, first_slot * PERIOD_FINE},
                      hits);
     return 0;
 }

@@ -4,7 +4,8 @@
 #include "common/geometry/geometry.h"
 #include "formats/mep/l0tp_record.h"
 
-/* An event in the making. Times count from its timestamp, as the trigger's may be known last. */
+/* An event in the making. Times count from its timestamp, as the trigger's time may come in the last
+ * fragment. */
 struct unpacking {
     struct unpacker *unpacker;
     struct l0tp_trigger *trigger;
@@ -28,7 +29,7 @@ static int take_rich(struct unpacking *event, const struct mep_fragment *fragmen
     note_header(event, fragment, board->special, board->errors);
     for (unsigned i = 0; i < board->edge_count && event->rich_count + i < UNPACK_RICH_EDGES; i++)
         event->unpacker->rich[event->rich_count + i] =
-            (struct edge){.channel = fragment->board * BOARD_CHANNELS + board->edge[i].channel,
+            (struct edge){.channel = fragment->sub_id * BOARD_CHANNELS + board->edge[i].channel,
                           .time_fine = board->edge[i].time_fine};
     event->rich_count += board->edge_count;
     return 0;
@@ -46,7 +47,7 @@ static int take_straws(struct unpacking *event, const struct mep_fragment *fragm
 static int take_board(struct unpacking *event, const struct mep_fragment *fragment)
 {
     bool is_rich = fragment->source == MEP_SOURCE_RICH;
-    if (fragment->board >= (is_rich ? BOARDS_MAX : STRAW_BOARDS))
+    if (fragment->sub_id >= (is_rich ? BOARDS_MAX : STRAW_BOARDS))
         return FAIL(EINVAL, "there is no such board");
     return is_rich ? take_rich(event, fragment) : take_straws(event, fragment);
 }
@@ -117,7 +118,7 @@ int unpack_event(struct unpacker *unpacker, const struct mep_fragment *fragments
     for (const struct mep_fragment *fragment = fragments; fragment < fragments + fragment_count; fragment++)
         if (take_fragment(&event, fragment, fragments->timestamp))
             status = FAIL(EINVAL, "event %u, source 0x%02x, board %d: %s", fragment->event, fragment->source,
-                          fragment->board, error_message());
+                          fragment->sub_id, error_message());
     if (!event.has_trigger)
         event.trigger->time_fine +=
             fullest_time_fine(unpacker->rich, MIN(event.rich_count, UNPACK_RICH_EDGES));

@@ -18,8 +18,9 @@ struct unpacker {
 
 /* Adds the event to a batch that has room. Takes any bytes, and allocates nothing.
  * The fragments, one at least, come in any order; those of other sources than the RICH, the straws and the
- * L0TP are passed over. `complete` says that no board's is missing. Without the L0TP's, the trigger is taken
- * for a physics one with no mask, at the time of the most RICH hits in its clock period. Returns 0; or
- * -EINVAL, with the cause as the message, if a fragment is damaged. The event is then added as incomplete. */
+ * L0TP are passed over. `complete` says that no sender's is missing. Without the L0TP's, the trigger is taken
+ * for a physics one with no mask, at the time of the most RICH hits in its clock period.
+ * Returns 0; or -EINVAL, with the cause as the message, if a fragment is damaged. The event is then added as
+ * incomplete. */
 int unpack_event(struct unpacker *unpacker, const struct mep_fragment *fragments, size_t fragment_count,
                  bool complete, struct level_batch *batch);

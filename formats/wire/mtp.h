@@ -59,7 +59,7 @@ static inline int64_t mtp_shift_fine(uint64_t delay_frames, double offset_ns)
     return llround(offset_ns / FINE_NS) - (int64_t)delay_frames * FRAME_FINE;
 }
 
-/* Since the start of burst. The counter's last frames stand for times just before it. */
+/* Since the start of burst. The highest frame numbers stand for negative times, just before it. */
 static inline int64_t primitive_time_fine(struct primitive primitive)
 {
     enum { EARLY_FRAMES = 1024 };

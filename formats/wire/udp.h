@@ -9,7 +9,7 @@ enum {
     UDP_FRAME_BYTES_MAX = 9216,
 };
 
-/* What became of a packet below the board stream. */
+/* What the layers up to UDP make of a packet. */
 enum udp_verdict {
     UDP_OK,
     UDP_ARP,

@@ -64,7 +64,8 @@ int boards_add(struct boards *boards, const struct particle *particle, struct cl
 
     *span = (struct cluster_span){INT64_MAX, INT64_MIN};
     for (; struck; struck &= struck - 1) {
-        /* Near enough to the others that only an offset has the particle built as two events. */
+        /* `stamp` stays within BUILDER_GLUE_FINE of the particle's first hit, so that only a board's offset
+         * can make two events of one particle. */
         unsigned number = __builtin_ctz(struck), stamp = MIN(first_on[number], first + BUILDER_GLUE_FINE - 1),
                  count = 0;
         uint16_t hits[EVENT_HITS_MAX];

@@ -8,7 +8,7 @@
  */
 #define PARTICLE_SPREAD_MAX_FINE BOARD_HIT_TIME_MAX
 
-/* Takes one UDP payload; fails to stop the spill. */
+/* Takes one UDP payload. A failure stops the spill. */
 typedef int packet_sink(void *context, const uint8_t *payload, size_t length);
 
 struct boards_config {

@@ -18,9 +18,10 @@ struct nic_timing {
 
 static inline struct nic_timing nic_timing_of(const struct card_settings *settings)
 {
-    /* A lane's bits a nanosecond, after its line code: 8b/10b, and from the third generation 128b/130b. */
-    const double lane_gbps[] = {2.5 * 0.8, 5 * 0.8, 8 * 128 / 130.0, 16 * 128 / 130.0, 32 * 128 / 130.0};
-    double pcie_gbps = lane_gbps[settings->pcie_generation - 1] * (1 << settings->pcie_lanes_log2) *
+    /* A PCIe lane's bits a nanosecond, after its line code: 8b/10b, and from the third generation
+     * 128b/130b. */
+    const double pcie_lane_gbps[] = {2.5 * 0.8, 5 * 0.8, 8 * 128 / 130.0, 16 * 128 / 130.0, 32 * 128 / 130.0};
+    double pcie_gbps = pcie_lane_gbps[settings->pcie_generation - 1] * (1 << settings->pcie_lanes_log2) *
                        (1 - settings->pcie_upkeep_percent / 100);
     return (struct nic_timing){
         .wire_byte_ns = settings->link_gbps == LINK_10_GBE ? 0.8 : 8,

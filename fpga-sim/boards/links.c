@@ -22,7 +22,7 @@ struct links {
     bool frame_damaged;
     struct link {
         double waiting_bytes;
-        uint64_t burst_left;
+        uint64_t loss_run_left;
     } link[BOARDS_MAX];
     struct held_packet **held; /* by the frame in which they leave, modulo held_frames; newest first */
     size_t held_frames;
@@ -123,10 +123,10 @@ static uint64_t *draw_loss(struct links *links, unsigned board)
     struct link *link = &links->link[board];
     if (board == faults->down_board && links->frame - faults->down_from_frame < faults->down_frames)
         return &tally->packets_link_down;
-    if (!link->burst_left && strikes(links, faults->burst_share))
-        link->burst_left = faults->burst_packets;
-    if (link->burst_left) {
-        link->burst_left--;
+    if (!link->loss_run_left && strikes(links, faults->loss_run_share))
+        link->loss_run_left = faults->loss_run_packets;
+    if (link->loss_run_left) {
+        link->loss_run_left--;
         return &tally->packets_lost_in_burst;
     }
     return strikes(links, faults->loss_share) ? &tally->packets_lost : NULL;

@@ -17,7 +17,7 @@ enum {
 static const double muv3_jitter_ns = 0.5, lkr_jitter_ns = 1;
 static const double lkr_threshold_gev = 5, lkr_high_energy_gev = 30, lkr_muon_gev = 0.6;
 
-/* A primitive to be or, for the classic source, a hit. */
+/* A future primitive or, for the classic source, a hit. */
 struct mark {
     int64_t time_fine;
     uint16_t id;
@@ -29,7 +29,7 @@ struct side {
     struct {
         size_t length;
         uint8_t payload[MTP_BYTES_MAX];
-    } packet[L0TP_SKIP_MAX + 1]; /* by their number, modulo as many */
+    } packet[L0TP_SKIP_MAX + 1]; /* by packet number, modulo the array's length */
 };
 
 struct sides {

@@ -27,7 +27,7 @@ static enum decay_channel draw_channel(const struct kaon_settings *settings, str
         return settings->decay;
     if (random_unit(random) < settings->halo_share)
         return DECAY_HALO;
-    for (;;) { /* again for the rare decays, which are not modelled */
+    for (;;) { /* draws again for the rare decays, which are not modelled */
         double draw = random_unit(random);
         for (enum decay_channel channel = DECAY_PI_NU_NU; channel < DECAY_HALO; channel++)
             if ((draw -= branching_ratio[channel]) < 0)

@@ -91,7 +91,7 @@ static void two_bodies(double parent_gev, const enum product product[2], struct 
     momenta[1] = (struct four_momentum){parent_gev - energy, .z = -momentum};
 }
 
-/* Phase space is even in any two of the energies, wherever the three momenta can close a triangle. */
+/* Phase space is uniform in any two of the energies, wherever the three momenta can close a triangle. */
 static void three_bodies(struct random *random, const struct channel *channel,
                          struct four_momentum momenta[3])
 {

@@ -9,7 +9,7 @@
 
 enum { SLOTS = 16384, FIFO_BYTES = 1 << 21, CALIBRATION_BIT = 1 << 15 };
 
-/* After the slowest input's packet. */
+/* A frame is read this long after its last input's packet has come. */
 static const double read_delay_ns = 1600;
 
 struct input {
@@ -152,7 +152,8 @@ static void look_up_all(struct l0tp *l0tp, const struct l0tp_packet *reference,
             look_up(l0tp, control->primitives[c++], L0TP_CONTROL, ready_ns);
 }
 
-/* Reads one packet of every input, whatever frames they say that they hold, unless one has none. */
+/* Reads the next packet of every input, whatever frame numbers they carry. Does nothing while an input has
+ * none. */
 static void read_frame(struct l0tp *l0tp)
 {
     const struct l0tp_settings *settings = l0tp->settings;

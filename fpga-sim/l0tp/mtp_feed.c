@@ -25,7 +25,7 @@ struct feed {
     unsigned burst;
     uint32_t next_frame[L0TP_INPUTS];
     int64_t start_ns, boards_start_ns,
-        heard_ns; /* on the feed's own clock; the second is INT64_MAX if unknown */
+        heard_ns; /* on the feed's own clock; boards_start_ns is INT64_MAX if unknown */
 };
 
 struct mtp_feeds {
@@ -107,7 +107,8 @@ static bool find_input(const struct network_settings *network, struct l0tp_packe
     return false;
 }
 
-/* The burst began with the boards' first frame, and early enough for no primitive to come before its time. */
+/* Gives the packet its burst, and its time in it. feed->start_ns is when the boards' first frame came, moved
+ * earlier if a primitive would otherwise arrive before its own time. */
 static void place_in_burst(struct feed *feed, int64_t time_ns)
 {
     struct l0tp_packet *packet = &feed->packet;

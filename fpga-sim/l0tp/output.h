@@ -1,4 +1,4 @@
-/* The trigger processor's last stage: which candidates leave as triggers. The L0TP model's own. */
+/* The last stage of the L0TP model: which candidates leave as triggers. Used only inside the model. */
 #pragma once
 
 #include "fpga-sim/l0tp/l0tp.h"

@@ -1,4 +1,4 @@
-/* Gathers each board's fragments into MEPs. */
+/* Gathers each sender's fragments into MEPs. */
 #pragma once
 
 #include "formats/wire/udp.h"

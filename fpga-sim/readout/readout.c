@@ -182,13 +182,13 @@ static void expose_straws(struct readout *readout, int64_t trigger_fine)
                   hits[i].channel % STRAW_BOARD_CHANNELS, hits[i].time_fine + (uint8_t)trigger_fine);
 }
 
-/* Empties the board into a fragment that is otherwise as `like`. */
+/* Encodes the board's edges and clears them. The event number, timestamp and flag are those of `like`. */
 static struct mep_fragment read_board(struct board *board, struct mep_fragment like, uint8_t word)
 {
     struct board_readout readout = {board->number, word, like.timestamp, board->edge, board->edge_count};
     board->edge_count = 0;
     like.source = board->source;
-    like.board = board->number;
+    like.sub_id = board->number;
     like.payload = board->payload;
     like.length = readout.edge_count > BOARD_EDGES_MAX ? 0
                   : board->source == MEP_SOURCE_RICH   ? tel62_encode(board->payload, &readout)
@@ -213,7 +213,7 @@ size_t readout_answer(struct readout *readout, const struct l0tp_trigger *trigge
         .payload = readout->record,
         .length = L0TP_RECORD_BYTES,
         .source = MEP_SOURCE_L0TP,
-        .board = L0TP_RECORD_BOARD,
+        .sub_id = L0TP_RECORD_SUB_ID,
         .ends_burst = trigger->word == L0TP_END_OF_BURST,
     };
     size_t count = 1;

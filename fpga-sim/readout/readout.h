@@ -1,5 +1,5 @@
-/* The boards' answer to an L0 trigger: a fragment from each RICH board, each straw board and the trigger
- * processor, with all hits in the board's window. unpack_event() takes them as they are. */
+/* The answer to an L0 trigger: a fragment from each RICH board and each straw board, with all hits in the
+ * board's window, and one from the trigger processor. unpack_event() takes them as they are. */
 #pragma once
 
 #include "formats/mep/l0tp_trigger.h"

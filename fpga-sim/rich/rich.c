@@ -17,7 +17,8 @@ static const double beam_offset_x = 0.27, beam_offset_y = 0.08, beam_width_x = 0
 static const double photon_blur = 0.011;
 static const double shadowed_share = 0.25;
 
-/* Makes up for the photons that share a tube, which electron_hits has already lost. */
+/* Photons that share a tube give one hit, and electron_hits counts hits, so more photons than that are
+ * drawn. */
 static const double photons_per_hit = 1.13;
 
 struct rich_model {

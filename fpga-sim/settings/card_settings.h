@@ -16,7 +16,7 @@ struct card_settings {
     uint64_t word_bytes;
 
     uint64_t pcie_generation;
-    int pcie_lanes_log2, pcie_payload_log2; /* the second counts from 128 bytes */
+    int pcie_lanes_log2, pcie_payload_log2; /* a payload is 128 << pcie_payload_log2 bytes */
     uint64_t pcie_overhead_bytes;
     double pcie_upkeep_percent, pcie_flight_ns;
 

@@ -21,8 +21,8 @@ struct answers {
     uint64_t bursts, frames, triggers, special_triggers; /* so far */
 };
 
-/* The burst that `triggers` have begun. Fails if they belong to other particles. Ctrl-C ends it in good
- * order. */
+/* Sends the burst that triggers_begin_burst() has begun. Fails if most of its triggers have no particle near,
+ * as when they were made from another seed. Ctrl-C ends it in good order. */
 int answers_send_burst(struct answers *answers, struct triggers *triggers);
 
 /* One burst, in which events trigger at that rate. */

@@ -56,7 +56,8 @@ int triggers_begin_burst(struct triggers *triggers)
     return status;
 }
 
-/* The choice goes by count and not by time, which would favour the particles that follow a pause. */
+/* Triggers on `share` of the particles by counting them. Choosing by time would favour those that follow a
+ * pause. */
 void triggers_offer(struct triggers *triggers, const struct particle *particle)
 {
     if (triggers->csv)

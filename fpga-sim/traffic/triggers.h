@@ -6,7 +6,7 @@
 
 enum { TRIGGERS_AHEAD_MAX = 64 }; /* more than the clock periods in the boards' horizon */
 
-/* Starts zeroed but for the first two fields, which hold unless a file is opened. */
+/* Starts zeroed but for the first two fields, which are ignored once a file is opened. */
 struct triggers {
     double share; /* of the particles */
     uint64_t spills;

@@ -57,8 +57,9 @@ int capture_set_filter(struct capture_reader *reader, const char *expression);
  * 1: got one. 0: the file's true end. -errno: the message names the file, the packet and the cause. */
 int capture_next_packet(struct capture_reader *reader, struct capture_packet *packet);
 
-/* Whether the packet just read holds or completes a UDP datagram; if not, counts why. Once a packet at most.
- * Checksums are not verified, since a capture on the sending host is taken before the NIC fills them in. */
+/* Whether the packet just read holds or completes a UDP datagram; if not, counts why. Call it at most once a
+ * packet. Checksums are not verified, since a capture on the sending host is taken before the NIC fills them
+ * in. */
 bool capture_unwrap(struct capture_reader *reader, const struct capture_packet *packet,
                     struct udp_datagram *datagram);
 

@@ -274,7 +274,7 @@ protocol("na62mep", "NA62 multi-event packet", "58913", {
     {"l0tp.word", "uint8", "Trigger word", base.HEX},
     {"l0tp.masks", "uint16", "Masks that fired", base.HEX},
 }, function(tvb, tree, f)
-    local first, source, count, board = dissect_na62_header(tvb, tree, f, f.first_event, f.events)
+    local first, source, count, sub_id = dissect_na62_header(tvb, tree, f, f.first_event, f.events)
     local at = NA62_HEADER_BYTES
     for event = first, first + count - 1 do
         local length = at + 8 <= tvb:len() and tvb(at, 2):le_uint() or 0
@@ -287,13 +287,13 @@ protocol("na62mep", "NA62 multi-event packet", "58913", {
             local payload = tvb(at + 8, length - 8)
             fragment:add(f.payload, payload)
             if PAYLOADS[SOURCES[source]] then
-                PAYLOADS[SOURCES[source]](payload, fragment, f, board, tvb(at + 4, 4):le_uint())
+                PAYLOADS[SOURCES[source]](payload, fragment, f, sub_id, tvb(at + 4, 4):le_uint())
             end
         end
         at = at + length
     end
     expect(at == tvb:len(), "the fragments do not fill it")
-    return string.format("%s board %d: %d events from %d", source_name(source), board, count, first)
+    return string.format("%s board %d: %d events from %d", source_name(source), sub_id, count, first)
 end)
 
 protocol("na62mtp", "NA62 multi-trigger packet", "58914", {

@@ -44,7 +44,7 @@ static void a_mep_has_na62s_layout(void **state)
     assert_int_equal(mep_decode(payload, sizeof(want), &mep), 0);
     assert_true(!mep.fragment[0].ends_burst && mep.fragment[1].ends_burst);
     assert_true(mep.fragment[1].event == 0x10000 && mep.fragment[1].source == 0x14 &&
-                mep.fragment[1].board == 31);
+                mep.fragment[1].sub_id == 31);
 }
 
 static void a_tel62_payload_has_na62s_layout(void **state)

@@ -19,7 +19,7 @@ struct capture_events {
     struct capture_reader *reader;
     struct assembler *assembler;
     counter fates[PACKET_FATE_COUNT];
-    uint64_t meps; /* while there is no frame */
+    uint64_t meps; /* MEPs seen before any frame, for the error message */
     bool flushed;
 
     struct builder builder;

@@ -62,11 +62,11 @@ static int examine(struct event_file *file, const struct mep_fragment *fragment)
         return mep_reader_refuse(state->reader);
     }
     file->remarks.special_fragments += tel62->special;
-    if (state->sources.place[MEP_SOURCE_RICH][fragment->board])
+    if (state->sources.place[MEP_SOURCE_RICH][fragment->sub_id])
         file->remarks.error_fragments += tel62->errors;
     else
         for (unsigned i = 0; i < tel62->edge_count; i++) /* unknown or masked */
-            event_file_admit(file, fragment->board * BOARD_CHANNELS + tel62->edge[i].channel);
+            event_file_admit(file, fragment->sub_id * BOARD_CHANNELS + tel62->edge[i].channel);
     return 0;
 }
 
@@ -82,13 +82,13 @@ static void add_event(struct event_file *file, const struct mep_event *event, st
     loose.origin_fine = (int64_t)event->timestamp * PERIOD_FINE;
     mep_event_fragments(event, fragments);
     for (const struct mep_fragment *part = fragments; part < fragments + event->fragment_count; part++) {
-        if (!state->sources.place[part->source][part->board] || tel62_decode(part, tel62))
+        if (!state->sources.place[part->source][part->sub_id] || tel62_decode(part, tel62))
             continue;
         if (tel62->special)
             return;
-        board_mask |= (uint32_t)(part->timestamp == event->timestamp) << part->board;
+        board_mask |= (uint32_t)(part->timestamp == event->timestamp) << part->sub_id;
         for (const struct edge *edge = tel62->edge; edge < tel62->edge + tel62->edge_count; edge++)
-            loose_add(file, &loose, part->board * BOARD_CHANNELS + edge->channel, edge->time_fine);
+            loose_add(file, &loose, part->sub_id * BOARD_CHANNELS + edge->channel, edge->time_fine);
     }
     if (file->hit_times)
         file->remarks.untimely_hits += keep_timely(&loose);

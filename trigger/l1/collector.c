@@ -61,10 +61,10 @@ static void merge_report(struct farm *farm, struct farm_receiver *receiver, cons
     memcpy(&receiver->reported, &share->books, sizeof(receiver->reported));
 }
 
-/* Whether it has nothing more of the burst that is being collected. */
+/* Merges the receiver's reports that are due. True if it has nothing more of farm->burst. */
 static bool is_done(struct farm *farm, struct farm_receiver *receiver)
 {
-    uint32_t begun = receiver->bursts_begun; /* first: a burst's report is sent before the next one begins */
+    uint32_t begun = receiver->bursts_begun; /* read first: a burst's report is sent before the next begins */
     const struct burst_report *report;
     for (; (report = queue_peek(&receiver->reports, NULL)) && report->burst <= farm->burst &&
            report->batches <= receiver->collected;
@@ -81,7 +81,8 @@ static void count_drops(struct farm *farm)
     farm->books.port_drops = drops;
 }
 
-/* How many events it lacks there, nothing tells. Boards may count from 0 or from 1. */
+/* Whether the burst lacks its start, or its end; the run's first burst may lack the one and its last the
+ * other. How many events are missing there is unknown. Senders may number events from 0 or from 1. */
 static bool is_cut(const struct farm *farm, const struct farm_burst *burst)
 {
     bool ends_run = farm->draining && burst->burst + 1 == farm->bursts_begun;

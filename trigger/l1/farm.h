@@ -92,5 +92,5 @@ void farm_books(struct farm *farm, struct books *books);
 /* Why a worker could not judge, after which events are kept as faulted; or NULL. */
 const char *farm_fault(const struct farm *farm);
 
-/* The workers' share of it, once they have stopped. */
+/* The processor time that the workers took. Call it once they have stopped. */
 struct farm_effort farm_effort(const struct farm *farm);

@@ -20,14 +20,15 @@ struct burst_report {
     struct books books;
 };
 
-/* A receive queue, with its cycle of batches. Each count is of batches, and chases the one before it. */
+/* A receive queue, with its cycle of batches. The first three count batches: filled >= claimed >=
+ * collected. */
 struct farm_receiver {
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t filled;
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t claimed;
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t collected;
     struct farm_batch *batches;
     struct queue reports;
-    _Atomic uint32_t bursts_begun; /* its latest one's number plus 1 */
+    _Atomic uint32_t bursts_begun; /* the number of its latest burst, plus 1 */
     atomic_bool stopped;
 
     /* The receiver's. */
@@ -71,7 +72,7 @@ struct farm {
     /* Taken once a burst by each receiver, so that all have the same number and settings for it. */
     pthread_mutex_t lock;
     _Atomic uint32_t bursts_begun;
-    _Atomic uint32_t bursts_marked; /* the latest whose end a board has marked, plus 1 */
+    _Atomic uint32_t bursts_marked; /* the latest whose end a sender has marked, plus 1 */
     unsigned receivers_in_burst;
     const struct settings *in_force, *newest;
     struct offer {
@@ -82,7 +83,7 @@ struct farm {
     /* The collector's. */
     alignas(CACHE_LINE_BYTES) uint32_t burst;
     unsigned next_receiver;
-    struct farm_receiver *lent; /* whose batch the caller has */
+    struct farm_receiver *lent; /* the receiver whose batch farm_collect() last gave out */
     bool has_report;
     struct farm_burst report;
     struct books books, told;

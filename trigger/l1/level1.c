@@ -39,7 +39,7 @@ static struct stored_losses losses_of(const struct books *books)
     return (struct stored_losses){books->events[MEP_SHED], books->events_absent, books->bursts_cut};
 }
 
-/* A new object. It adds to the run's figures too. */
+/* A new object: the burst's events by menu line. Also adds them to level1->lines. */
 static json_t *count_lines(struct level1 *level1, const struct farm_burst *burst)
 {
     json_t *lines = json_object();
@@ -54,7 +54,7 @@ static json_t *count_lines(struct level1 *level1, const struct farm_burst *burst
     return lines;
 }
 
-/* The line comes last, so that it vouches for the file. */
+/* The spill's JSON line is printed last, so that the events that it counts are in the file by then. */
 static void end_spill(struct level1 *level1, const struct farm_burst *burst)
 {
     char hash[17];
@@ -235,7 +235,8 @@ static void summarise(struct trigger *trigger, struct trigger_summary *summary)
     summary->effort.store_ns = level1->store_ns;
 }
 
-/* Events that were stored stay, whatever else has failed. Their file's failure is the one to tell. */
+/* Once the run has begun, the file of accepted events is kept, whatever else has failed. If writing it
+ * failed, that is the error returned. */
 static int close_level(struct trigger *trigger, int status, const struct trigger_summary *summary)
 {
     struct level1 *level1 = (struct level1 *)trigger;

@@ -10,7 +10,7 @@
 
 struct farm_monitor {
     struct server *server;
-    pthread_mutex_t lock; /* of the next two, which only the collector changes */
+    pthread_mutex_t lock; /* guards the next two, which only the collector changes */
     char *metrics;
     int64_t read_ns;
 };

@@ -7,7 +7,8 @@
 
 enum { BATCH_WAIT_NS = 5000000 };
 
-/* The events that a stored burst lacks are no loss. */
+/* A file of accepted events lacks the rejected ones, so its bursts get a span in which none counts as
+ * absent. */
 static const struct mep_burst stored_span = {.saw_end = true};
 
 static void begin_burst(struct farm_receiver *receiver)
@@ -18,8 +19,8 @@ static void begin_burst(struct farm_receiver *receiver)
     if (is_first)
         farm->in_force = farm->newest;
     receiver->settings = farm->in_force;
-    receiver->bursts_begun =
-        farm->bursts_begun + is_first; /* first, or the collector would pass the burst by */
+    /* Set before farm->bursts_begun, or the collector could take the new burst for finished. */
+    receiver->bursts_begun = farm->bursts_begun + is_first;
     farm->bursts_begun = receiver->bursts_begun;
     pthread_mutex_unlock(&farm->lock);
     receiver->in_burst = true;
@@ -161,7 +162,8 @@ bool farm_receiver_poll(void *state)
     if (receiver->in_burst && farm->bursts_marked == receiver->bursts_begun)
         mep_builder_expect_end(receiver->builder);
     take_news(receiver, receiver->caught_up_ns = now_ns);
-    /* Under a backlog, half-empty batches would use them all up. */
+    /* Closes a batch that has waited, but not while many are under way: part-filled batches would then use up
+     * the free ones, and events would be shed. */
     if (now_ns - receiver->filling_since_ns > BATCH_WAIT_NS &&
         batches_under_way(receiver) <= farm->batch_count / 4)
         close_batch(receiver);

@@ -15,7 +15,7 @@ struct monitor {
     struct server *server;
     struct neighbours *neighbours;
 
-    pthread_mutex_t lock; /* of the next */
+    pthread_mutex_t lock; /* guards the next member */
     struct reading posted;
     alignas(CACHE_LINE_BYTES) struct latency_counts latency;
 };

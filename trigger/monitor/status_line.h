@@ -5,7 +5,7 @@
 
 struct status_line {
     bool shown;
-    int64_t at_ns; /* of the last reading, as the next */
+    int64_t at_ns; /* this and the next are of the last reading */
     struct books books;
 };
 

@@ -8,7 +8,7 @@
 
 enum { TREND_POINTS = 60 * READINGS_A_SECOND + 1 };
 
-/* The recent latency is that of the last one to two times so many readings with frames. */
+/* The recent latency covers between one and two times this many readings, counting only those with frames. */
 enum { LATENCY_HALF_READINGS = 10 * READINGS_A_SECOND };
 
 #define BOARD_STATE_NAMES "unknown|ok|gaps|silent"
@@ -36,11 +36,11 @@ struct trend {
 
 void trend_add(struct trend *trend, const struct reading *reading, const struct latency_counts *latency);
 
-/* From so many readings before the latest to so many before it, as far as they are kept. */
+/* Between the readings `from_back` and `to_back` before the latest, or the oldest that is kept. */
 struct interval trend_interval(const struct trend *trend, unsigned from_back, unsigned to_back);
 
 /* In the last spill, if none is under way. */
 enum board_state trend_board_state(const struct trend *trend, unsigned board);
 
-/* The durations of at least that, give or take a bin. */
+/* How many durations are `duration_ns` or longer, give or take a bin. */
 uint64_t trend_count_from(const struct histogram *histogram, int64_t duration_ns);

@@ -22,7 +22,7 @@ static int read_all(const char *path, uint64_t *events, char shortfall[MEP_SHORT
     return item;
 }
 
-/* Of all the boards' fragments, in any order and however they are packed. */
+/* Of all the senders' fragments, in any order and however they are packed. */
 static uint64_t fingerprint(const char *path)
 {
     static struct mep mep;

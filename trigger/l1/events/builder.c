@@ -1,5 +1,6 @@
-/* A packet that does not fit the burst may be the first of the next one, or a fault of its board. It waits as
- * a suspect until most boards say the same, or its own board carries on as before. */
+/* A packet whose event number does not fit the burst may be the first of the next burst, or a fault of its
+ * sender. It waits in `suspects` until most senders have numbers near it, or its own sender's numbers fit
+ * again. */
 #include "trigger/l1/events/builder.h"
 
 #include "common/base/error.h"
@@ -20,20 +21,21 @@ struct mep_builder {
     struct window window;
     struct mep mep; /* the packet in hand */
 
-    /* In all but the first two, every waiting event leaves before anything else happens. */
+    /* LEAPING jumps ahead within the burst, RESTARTING begins the next burst, and ENDING ends this one. In
+     * those three, every waiting event leaves first. */
     enum { RESTING, BUILDING, LEAPING, RESTARTING, ENDING } state;
-    uint32_t next_event; /* where a leap or a restart goes */
+    uint32_t next_event; /* the number at which LEAPING or RESTARTING goes on */
     int64_t last_arrival_ns;
     bool saw_end;
     struct mep_burst ended;
 
     struct queue suspects;
     unsigned suspect_count;
-    bool settling; /* they are getting their fates */
+    bool settling; /* the suspects are being used, or counted as wild */
     unsigned heard_count, suspected_count;
     struct sender {
         bool heard, suspected;
-        uint32_t suspect_event; /* its latest */
+        uint32_t suspect_event; /* the event number of its latest suspect */
     } sender[MEP_SOURCES_MAX];
 };
 
@@ -116,7 +118,8 @@ static void acquit(struct mep_builder *builder, struct sender *sender)
     builder->settling |= !--builder->suspected_count;
 }
 
-/* A burst that is sent again has even the same timestamps: only its start gives it away. */
+/* Whether the packet in hand may belong to another burst. A burst that is sent again repeats even the
+ * timestamps, so the only sign of it is a repeat of window->first after the burst has moved on or ended. */
 static bool is_suspect(const struct mep_builder *builder, enum window_fit fit, const struct sender *sender)
 {
     const struct window *window = &builder->window;
@@ -172,7 +175,7 @@ void mep_builder_add(struct mep_builder *builder, const uint8_t *packet, size_t 
     take_vote(builder, event);
 }
 
-/* Gives the oldest suspect its fate. */
+/* Uses the oldest suspect, or counts it as wild if it still does not fit. */
 static void settle(struct mep_builder *builder)
 {
     size_t length;

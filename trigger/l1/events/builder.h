@@ -6,7 +6,7 @@
 
 #include "trigger/books/books.h"
 
-/* Room for 28 ms between the first board and the last, when whole events come at 1 MHz. */
+/* Room for 28 ms between an event's first fragment and its last, when whole events come at 1 MHz. */
 enum { MEP_WINDOW_EVENTS = 32768, MEP_WINDOW_BYTES = 1 << 26 };
 
 struct mep_builder_config {
@@ -46,14 +46,14 @@ void mep_builder_copy(const struct mep_builder *builder, uint8_t *meps);
 
 struct mep_burst {
     int64_t first_event, last_event; /* these count on past the 24-bit wrap */
-    bool saw_end;                    /* a board marked it */
+    bool saw_end;                    /* a sender marked the end of burst */
     unsigned packets_held;           /* that have no fate yet, as they belong to the next burst */
 };
 
 /* The burst whose end was just taken. */
 struct mep_burst mep_builder_burst(const struct mep_builder *builder);
 
-/* How many of those numbers made none of the `events`. */
+/* How many numbers from first_event to last_event are missing, if `events` were built. */
 static inline uint64_t mep_absent(int64_t first_event, int64_t last_event, uint64_t events)
 {
     return MAX(last_event + 1 - first_event - (int64_t)events, 0);

@@ -161,7 +161,7 @@ void window_copy(const struct window *window, uint8_t *meps)
         struct mep_sender sender = window->sources->sender[i];
         uint32_t length = bits(word_at(packets + offsets[i]), 0, 16);
         meps = word_put(meps, (uint32_t)sender.source << 24 | event);
-        meps = word_put(meps, (uint32_t)sender.board << 24 | 1 << 16 | (MEP_HEADER_BYTES + length));
+        meps = word_put(meps, (uint32_t)sender.sub_id << 24 | 1 << 16 | (MEP_HEADER_BYTES + length));
         meps = mempcpy(meps, packets + offsets[i], length);
     }
 }

@@ -23,9 +23,9 @@ struct window {
 
     uint32_t epoch;       /* tells this burst's slots from older ones */
     int64_t first, front; /* the burst's lowest number, and the one after its highest */
-    int64_t low;          /* that waits */
+    int64_t low;          /* the lowest number that waits */
     unsigned waiting_count;
-    const struct slot *left; /* last */
+    const struct slot *left; /* the event that left last */
 };
 
 /* How a packet's first fragment sits with what has come before it. */
@@ -33,7 +33,7 @@ enum window_fit {
     FIT_NEW,
     FIT_MISTIMED, /* new, but others gave its number another timestamp */
     FIT_REPEAT,   /* its event has left, or has a fragment of this sender */
-    FIT_STRAY,    /* the same with another timestamp, or far from every number */
+    FIT_STRAY,    /* a repeat with another timestamp, or far from every number */
 };
 
 void window_open(struct window *window, const struct mep_sources *sources, struct books *books, size_t events,
@@ -43,7 +43,7 @@ void window_close(struct window *window);
 /* Forgets all, and expects numbers near `event`. Nothing may be waiting. */
 void window_begin(struct window *window, uint32_t event);
 
-/* The nearest to `front` that has these 24 bits. */
+/* The full event number nearest to `front` whose low 24 bits are `event`. */
 int64_t window_number(const struct window *window, uint32_t event);
 
 enum window_fit window_fit(const struct window *window, const struct mep *mep, unsigned sender);
@@ -58,6 +58,7 @@ void window_add(struct window *window, const uint8_t *packet, size_t length, con
 /* The waiting event with the lowest number, or NULL. */
 const struct slot *window_lowest(const struct window *window);
 
-/* Lets it leave. Until the next window_add() or window_is_full(), window_copy() gives its MEPs. */
+/* Takes the lowest event out. Until the next window_add() or window_is_full(), window_copy() gives its
+ * MEPs. */
 struct mep_event window_release(struct window *window);
 void window_copy(const struct window *window, uint8_t *meps);
