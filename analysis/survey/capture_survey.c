@@ -91,7 +91,7 @@ static enum content count_na62_packet(struct surveyor *surveyor, const struct ud
          datagram->from.port == settings->farm.mep_port) &&
         !mep_decode(datagram->payload, datagram->length, &mep) && mep.fragment_count) {
         mep_census_add(&surveyor->survey->meps, datagram->payload, datagram->length);
-        return count_sender(surveyor, CONTENT_MEP, mep.source, mep.board, mep.fragment_count);
+        return count_sender(surveyor, CONTENT_MEP, mep.source, mep.sub_id, mep.fragment_count);
     }
 
     struct mtp_header mtp;

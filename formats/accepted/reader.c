@@ -54,7 +54,7 @@ static int read_packet(struct mep_reader *reader)
 
 static bool is_record(const struct mep *mep)
 {
-    return mep->source == STORED_SOURCE && mep->board >= STORED_HEAD;
+    return mep->source == STORED_SOURCE && mep->sub_id >= STORED_HEAD;
 }
 
 /* Takes the checksum off the record's end. */
@@ -73,7 +73,7 @@ static int check_record(struct mep_reader *reader)
 static bool take_record(const struct mep_reader *reader, enum stored_kind kind, void *record, size_t bytes)
 {
     const struct mep *mep = &reader->mep;
-    if (mep->board != kind || mep->fragment->length < bytes)
+    if (mep->sub_id != kind || mep->fragment->length < bytes)
         return false;
     memcpy(record, mep->fragment->payload, bytes);
     return true;

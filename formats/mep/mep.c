@@ -19,7 +19,7 @@ int mep_decode(const uint8_t *packet, size_t length, struct mep *mep)
         return FAIL(EINVAL, "not a MEP: its header states a wrong length");
     mep->source = packet[3];
     mep->fragment_count = packet[6];
-    mep->board = packet[7];
+    mep->sub_id = packet[7];
 
     size_t at = MEP_HEADER_BYTES;
     for (unsigned i = 0; i < mep->fragment_count; i++) {

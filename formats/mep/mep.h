@@ -25,7 +25,7 @@ struct mep_fragment {
 };
 
 struct mep {
-    uint8_t source, board;
+    uint8_t source, sub_id;
     unsigned fragment_count;
     struct mep_fragment fragment[MEP_FRAGMENTS_MAX];
 };

@@ -185,7 +185,7 @@ static int note_mep(void *context, const uint8_t *packet, size_t length)
 {
     struct mep mep = {0};
     assert_true(length <= 1000 && !mep_decode(packet, length, &mep));
-    if (mep.source == MEP_SOURCE_RICH && !mep.board)
+    if (mep.source == MEP_SOURCE_RICH && !mep.sub_id)
         *strchr(context, 0) = (char)('0' + mep.fragment_count);
     return 0;
 }

@@ -33,7 +33,7 @@ static uint64_t fingerprint(const char *path)
         assert_int_equal(mep_decode(bytes + at, mep_length(bytes + at), &mep), 0);
         for (unsigned i = 0; mep.source != STORED_SOURCE && i < mep.fragment_count; i++) {
             const struct mep_fragment *part = &mep.fragment[i];
-            uint64_t hash = (uint64_t)part->event << 16 | mep.source << 8 | mep.board;
+            uint64_t hash = (uint64_t)part->event << 16 | mep.source << 8 | mep.sub_id;
             for (int byte = -MEP_FRAGMENT_HEADER_BYTES; byte < part->length; byte++)
                 hash = (hash ^ part->payload[byte]) * 0x100000001b3;
             sum += hash;

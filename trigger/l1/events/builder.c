@@ -60,7 +60,7 @@ void mep_builder_close(struct mep_builder *builder)
 
 static unsigned sender_of(const struct mep_builder *builder)
 {
-    return builder->config.sources->place[builder->mep.source][builder->mep.board] - 1;
+    return builder->config.sources->place[builder->mep.source][builder->mep.sub_id] - 1;
 }
 
 static bool is_ours(const struct mep_builder_config *config, const struct mep *mep)
@@ -78,7 +78,7 @@ static enum packet_fate decode(struct mep_builder *builder, const uint8_t *packe
         return PACKET_BAD_LENGTH;
     if (mep_decode(packet, length, mep) || !mep->fragment_count)
         return PACKET_BAD_HEADER;
-    if (!builder->config.sources->place[mep->source][mep->board])
+    if (!builder->config.sources->place[mep->source][mep->sub_id])
         return PACKET_UNKNOWN_BOARD;
     return is_ours(&builder->config, mep) ? PACKET_USED : PACKET_WRONG_QUEUE;
 }
