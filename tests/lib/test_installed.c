@@ -63,7 +63,7 @@ static void the_example_settings_are_all_the_defaults(void **state)
 {
     uint64_t defaults = settings_hash(&settings, &geometry);
     run_ok("sed 's/^;//' \"$PREFIX/share/warptrig/warptrig.ini\" >all.ini");
-    settings = (struct settings){0};
+    settings = (struct settings){.model_sections = settings.model_sections};
     assert_int_equal(settings_read(&settings, "all.ini"), 0);
     assert_true(settings_hash(&settings, &geometry) == defaults);
 }
