@@ -8,11 +8,13 @@
 #include "common/base/progress.h"
 #include "formats/csv/geometry_csv.h"
 #include "formats/csv/rings_csv.h"
-#include "lib/internal.h"
 #include "rt-config/thread.h"
 
+#include <dlfcn.h>
+#include <float.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct rings_options {
     char output[VALUE_TEXT_BYTES], truth[VALUE_TEXT_BYTES], plot[VALUE_TEXT_BYTES],
@@ -68,6 +70,47 @@ static int check_flags(const struct rings_options *options)
     return 0;
 }
 
+static int configure(struct warptrig_config *config, const struct settings *settings, FILE *geometry_copy)
+{
+    char text[VALUE_TEXT_BYTES];
+    snprintf(text, sizeof(text), "/proc/self/fd/%d", fileno(geometry_copy));
+    int status = settings->detector.geometry[0] ? warptrig_config_set(config, "geometry", text) : 0;
+    for (const struct value_spec *spec = finder_settings_table; spec->name && !status; spec++) {
+        FILE *value = fmemopen(memset(text, 0, sizeof(text)), sizeof(text), "w");
+        if (!value)
+            return error_from_errno(spec->name);
+        value_print(value, spec, &settings->finder);
+        fclose(value);
+        status = warptrig_config_set(config, spec->name, text);
+    }
+    Dl_info plugin;
+    if (!status && settings->finder.kernel && dladdr(settings->finder.kernel, &plugin))
+        status = warptrig_config_plugin(config, plugin.dli_fname);
+    return status;
+}
+
+/* The library reads the geometry from a file. The user's may be a pipe that has been read already, so it gets
+ * a copy. */
+static int open_finder(struct warptrig_finder **finder, const struct settings *settings,
+                       const struct geometry *geometry)
+{
+    int status =
+        settings_menu(&(struct menu){0}, settings, MENU_L0); /* unused here, but a bad one is refused */
+    if (status)
+        return status;
+    FILE *copy = fdopen(memfd_create("geometry", MFD_CLOEXEC), "w");
+    if (!copy)
+        return error_from_errno("a copy of the geometry");
+    geometry_write(geometry, FLT_DECIMAL_DIG, copy);
+    struct warptrig_config *config = warptrig_config_new();
+    status = fflush(copy) ? error_from_errno("a copy of the geometry") : configure(config, settings, copy);
+    if (!status)
+        status = warptrig_finder_open(finder, config);
+    warptrig_config_free(config);
+    fclose(copy);
+    return status;
+}
+
 static int job_open(struct job *job, const struct invocation *invocation)
 {
     const struct rings_options *options = invocation->options;
@@ -84,7 +127,7 @@ static int job_open(struct job *job, const struct invocation *invocation)
         status = output_open(&job->csv, given(options->output));
     if (!status && job->plot)
         status = output_open(&job->svg, options->plot);
-    return status ? status : library_finder_open(&job->pipeline.finder, settings, &job->geometry);
+    return status ? status : open_finder(&job->pipeline.finder, settings, &job->geometry);
 }
 
 static int deliver(void *state, const struct chunk *chunk)

@@ -1,7 +1,7 @@
 common_sources = files(
   'base/error.c', 'base/histogram.c', 'base/interrupt.c', 'base/json.c', 'base/output.c', 'base/progress.c',
   'base/queue.c', 'base/shared_memory.c', 'base/text.c', 'base/value.c',
-  'event/batch.c',
+  'event/batch.c', 'event/batch_threads.c',
   'frame_ring/frame_ring.c',
   'geometry/board_t0.c', 'geometry/channel_health.c', 'geometry/geometry.c',
   'physics/kinematics.c', 'physics/menu.c', 'physics/menu_line.c', 'physics/menu_settings.c',

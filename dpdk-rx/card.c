@@ -84,23 +84,6 @@ static void abandon_mtps(struct card *card)
     card->mtps_abandoned += tail - atomic_exchange(&card->bus.memory->transmit.head, tail);
 }
 
-/* A card that stopped in mid-frame has left cells that the GPU may have judged, or be waiting for the rest
- * of. They must not be given to other events, so they are finished as blanks and passed over. */
-static void mend_ring(struct frame_ring *frame_ring)
-{
-    uint64_t first = FRAME_RING_LOAD(frame_ring->cells_written), end = first;
-    uint64_t limit = FRAME_RING_LOAD(frame_ring->cells_released) + FRAME_RING_CELLS;
-    for (uint64_t word = first * CELL_WORDS; word < limit * CELL_WORDS; word++)
-        if ((frame_ring->words[word % FRAME_RING_WORDS] & TAG_MASK) == cell_tag(word / CELL_WORDS))
-            end = word / CELL_WORDS + 1;
-    if (end == first)
-        return;
-    end = MIN(end + EVENT_CELLS_MAX, limit);
-    for (uint64_t word = first * CELL_WORDS; word < end * CELL_WORDS; word++)
-        frame_ring->words[word % FRAME_RING_WORDS] = cell_tag(word / CELL_WORDS);
-    FRAME_RING_STORE(frame_ring->cells_written, end);
-}
-
 static void add_counters(struct card_totals *totals, const struct card_counters *counters, int sign)
 {
     counter_add(&totals->drops, sign * card_drops(counters));
@@ -176,7 +159,7 @@ static int steer(struct card *card, int64_t now_ns)
                                        : FAIL(EPROTO, "it refuses its setup, with error %u", error);
     }
     if (state == CARD_IDLE && registers->control == CARD_RESET) {
-        mend_ring(card_frame_ring(card));
+        frame_ring_mend(card_frame_ring(card));
         registers->setup = card->setup;
         registers->control = CARD_RUN;
     }

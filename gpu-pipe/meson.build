@@ -1,19 +1,15 @@
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 
 gpu_sources = files(
-  'backend/device.c',
-  'finders/cpu.c', 'finders/finder.c',
+  'backend/batches.c', 'backend/cpu.c', 'backend/device.c',
   'finders/points/tables.c',
   'levels/judge.c', 'levels/levels.c', 'levels/match.c',
   'live/cpu_worker.c', 'live/pipe.c',
-  'tracks/tables.c', 'tracks/tracker.c',
+  'tracks/tables.c',
 )
 cuda_sources = files(
-  'backend/device_cuda.cu',
-  'finders/batch_cuda.cu',
-  'finders/classic/pomh_cuda.cu',
+  'backend/device_cuda.cu', 'backend/finder_cuda.cu', 'backend/pomh_cuda.cu', 'backend/tracker_cuda.cu',
   'live/live_cuda.cu',
-  'tracks/tracker_cuda.cu',
 )
 
 gpu_libraries = []
@@ -30,10 +26,9 @@ endif
 # Clang 14 crashes while tracking the variables of the AVX-512 build for the debugger.
 cpu_flags = ['-ffp-contract=off'] + cc.get_supported_arguments('-gline-tables-only')
 foreach name, flags : cpu_builds
-  gpu_libraries += static_library('finders-' + name, 'finders/cpu_find.c', dependencies: common_dep,
-                                  c_args: cpu_flags + flags + ['-DCPU_FIND=cpu_find_' + name])
-  gpu_libraries += static_library('tracker-' + name, 'tracks/cpu_track.c', dependencies: common_dep,
-                                  c_args: cpu_flags + flags + ['-DCPU_TRACK=cpu_track_' + name])
+  gpu_libraries += static_library(
+    'cpu-' + name, 'backend/cpu_find.c', 'backend/cpu_track.c', dependencies: common_dep,
+    c_args: cpu_flags + flags + ['-DCPU_FIND=cpu_find_' + name, '-DCPU_TRACK=cpu_track_' + name])
 endforeach
 
 gpu_needs = [formats_dep]

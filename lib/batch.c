@@ -1,4 +1,5 @@
 #include "common/base/error.h"
+#include "gpu-pipe/backend/device.h"
 #include "lib/internal.h"
 
 #include <stdlib.h>
@@ -27,8 +28,8 @@ int warptrig_batch_new(struct warptrig_batch **batch, struct warptrig_finder *fi
     if (!handle)
         return FAIL(ENOMEM, "no room for a batch");
     pthread_mutex_lock(&finder->gpu);
-    struct event_rings *rings =
-        finder_alloc(finder->engine, capacity * sizeof(*rings) + batch_bytes(capacity, hit_capacity));
+    struct event_rings *rings = backend_alloc(
+        finder_backend(finder->engine), capacity * sizeof(*rings) + batch_bytes(capacity, hit_capacity));
     pthread_mutex_unlock(&finder->gpu);
     if (!rings) {
         free(handle);
@@ -53,7 +54,7 @@ void warptrig_batch_free(struct warptrig_batch *batch)
     if (!owned)
         return;
     pthread_mutex_lock(&owned->finder->gpu);
-    finder_free(owned->finder->engine, owned->rings);
+    backend_free(finder_backend(owned->finder->engine), owned->rings);
     pthread_mutex_unlock(&owned->finder->gpu);
     free(owned);
 }

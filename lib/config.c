@@ -97,13 +97,24 @@ int warptrig_config_plugin(struct warptrig_config *config, const char *path)
     return 0;
 }
 
-static int open_with(struct warptrig_finder **finder, struct warptrig_config *draft,
+static int open_with(struct warptrig_finder **opened, struct warptrig_config *draft,
                      struct geometry *geometry)
 {
-    int status = draft->plugin[0] ? plugin_load(&draft->settings, draft->plugin) : 0;
+    struct settings *settings = &draft->settings;
+    int status = draft->plugin[0] ? plugin_load(settings, draft->plugin) : 0;
+    if (status || (status = geometry_load(geometry, settings->detector.geometry)))
+        return status;
+    struct warptrig_finder *finder = allocate(1, sizeof(*finder));
+    pthread_mutex_init(&finder->gpu, NULL);
+    for (unsigned line = 0; line < MENU_LINES; line++)
+        memcpy(finder->line_name[line], settings->menu.line[MENU_L0][line].name, MENU_NAME_BYTES);
+    status = settings_menu(&finder->menu, settings, MENU_L0);
     if (!status)
-        status = geometry_load(geometry, draft->settings.detector.geometry);
-    return status ? status : library_finder_open(finder, &draft->settings, geometry);
+        status = finder_open(&finder->engine, &settings->finder, geometry, 1);
+    if (status)
+        warptrig_finder_close(finder);
+    *opened = status ? NULL : finder;
+    return status;
 }
 
 int warptrig_finder_open(struct warptrig_finder **finder, const struct warptrig_config *config)

@@ -1,4 +1,4 @@
-/* What the library's files share, and the one way in for a caller that has parsed its settings itself. */
+/* What the library's files share. */
 #pragma once
 
 #include "common/settings/settings.h"
@@ -13,14 +13,6 @@ struct warptrig_finder {
     struct menu menu;
     char line_name[MENU_LINES][MENU_NAME_BYTES];
 };
-
-/* As warptrig_finder_open(). Neither argument need outlive the call. */
-int library_finder_open(struct warptrig_finder **opened, const struct settings *settings,
-                        const struct geometry *geometry);
-
-/* A batch's size that keeps the back end busy, and its data in a core's cache. */
-size_t library_batch_events(const struct warptrig_finder *finder);
-enum { LIBRARY_MEAN_HITS_MAX = 32 };
 
 static inline bool library_batch_takes(const struct warptrig_batch *batch, size_t hit_count)
 {

@@ -1,41 +1,52 @@
-/* A circle of batches. A full one gets a thread of its own, and is delivered when its turn to be filled comes
- * again. */
+/* A circle of batches. A full one is searched in the background, and is delivered before it is filled again.
+ */
 #include "common/base/error.h"
+#include "common/event/batch_threads.h"
 #include "lib/internal.h"
 
 #include <stdlib.h>
 
-enum { THREADS_MAX = 256 };
+/* Batches that keep the back end busy, and their data in a core's cache. */
+enum { GPU_BATCH_EVENTS = 16384, CPU_BATCH_EVENTS = 4096, MEAN_HITS_MAX = 32 };
 
 struct slot {
-    const struct warptrig_finder *finder;
     struct warptrig_batch *batch;
     struct warptrig_result *results;
-    bool has_thread;
-    pthread_t thread;
-    int status;
-    char message[256]; /* an error's message belongs to its thread */
 };
 
 struct warptrig_stream {
+    const struct warptrig_finder *finder;
     warptrig_callback *callback;
     void *context;
-    const struct slot *failed;
-    unsigned filling, slot_count;
+    struct batch_threads threads;
+    uint64_t sent, delivered; /* batches; the one being filled is number `sent` */
+    bool failed;
+    unsigned slot_count;
     struct slot slot[];
 };
 
-static void await(struct slot *slot)
+static struct slot *slot_of(struct warptrig_stream *stream, uint64_t number)
 {
-    if (slot->has_thread)
-        pthread_join(slot->thread, NULL);
-    slot->has_thread = false;
+    return &stream->slot[number % stream->slot_count];
+}
+
+static int judge(void *state, uint64_t number)
+{
+    struct warptrig_stream *stream = state;
+    const struct slot *slot = slot_of(stream, number);
+    const struct warptrig_batch *batch = slot->batch;
+    int status = warptrig_find(slot->batch);
+    for (size_t i = 0; !status && i < batch->count; i++)
+        if (slot->results[i].bits != WARPTRIG_UNJUDGED)
+            slot->results[i].bits = warptrig_bits(
+                stream->finder, batch->first_hit[i + 1] - batch->first_hit[i], &batch->rings[i]);
+    return status;
 }
 
 static void stream_free(struct warptrig_stream *stream)
 {
+    batch_threads_close(&stream->threads);
     for (unsigned i = 0; i < stream->slot_count; i++) {
-        await(&stream->slot[i]);
         warptrig_batch_free(stream->slot[i].batch);
         free(stream->slot[i].results);
     }
@@ -48,20 +59,22 @@ int warptrig_stream_open(struct warptrig_stream **stream, struct warptrig_finder
     *stream = NULL;
     if (!finder)
         return FAIL_NULL("finder");
-    if (!threads || threads > THREADS_MAX || !callback)
-        return FAIL(EINVAL, "a stream needs a callback and 1 to %d threads", THREADS_MAX);
+    if (!threads || threads > BATCH_THREADS_MAX || !callback)
+        return FAIL(EINVAL, "a stream needs a callback and 1 to %d threads", BATCH_THREADS_MAX);
     struct warptrig_stream *opened = calloc(1, sizeof(*opened) + (threads + 1) * sizeof(struct slot));
     if (!opened)
         return FAIL(ENOMEM, "no room for a stream");
-    *opened = (struct warptrig_stream){.callback = callback, .context = context, .slot_count = threads + 1};
-    size_t events = library_batch_events(finder);
+    opened->finder = finder;
+    opened->callback = callback;
+    opened->context = context;
+    opened->slot_count = threads + 1;
+    opened->threads = (struct batch_threads){.work = judge, .state = opened, .threads_max = threads};
+    size_t events = finder_backend(finder->engine) == BACKEND_CUDA ? GPU_BATCH_EVENTS : CPU_BATCH_EVENTS;
     int status = 0;
     for (struct slot *slot = opened->slot; !status && slot <= opened->slot + threads; slot++) {
-        slot->finder = finder;
         slot->results = calloc(events, sizeof(*slot->results));
-        status = slot->results
-                     ? warptrig_batch_new(&slot->batch, finder, events, events * LIBRARY_MEAN_HITS_MAX)
-                     : FAIL(ENOMEM, "no room for a stream of %u threads", threads);
+        status = slot->results ? warptrig_batch_new(&slot->batch, finder, events, events * MEAN_HITS_MAX)
+                               : FAIL(ENOMEM, "no room for a stream of %u threads", threads);
     }
     if (status)
         stream_free(opened);
@@ -70,44 +83,21 @@ int warptrig_stream_open(struct warptrig_stream **stream, struct warptrig_finder
     return status;
 }
 
-static void *judge(void *state)
+/* Delivers all batches before number `end`. One that failed stays the next, so it fails every later call too.
+ */
+static int deliver_until(struct warptrig_stream *stream, uint64_t end)
 {
-    struct slot *slot = state;
-    const struct warptrig_batch *batch = slot->batch;
-    slot->status = warptrig_find(slot->batch);
-    if (slot->status)
-        snprintf(slot->message, sizeof(slot->message), "%s", error_message());
-    for (size_t i = 0; !slot->status && i < batch->count; i++)
-        if (slot->results[i].bits != WARPTRIG_UNJUDGED)
-            slot->results[i].bits =
-                warptrig_bits(slot->finder, batch->first_hit[i + 1] - batch->first_hit[i], &batch->rings[i]);
-    return NULL;
-}
-
-/* Sends off the batch that was being filled, and empties the oldest. A caller that would only wait for the
- * batch judges it itself, since starting a thread costs as much as dozens of events. */
-static void turn(struct warptrig_stream *stream, bool caller_waits)
-{
-    struct slot *slot = &stream->slot[stream->filling];
-    slot->has_thread = !caller_waits && !pthread_create(&slot->thread, NULL, judge, slot);
-    if (!slot->has_thread && slot->batch->count)
-        judge(slot);
-
-    stream->filling = (stream->filling + 1) % stream->slot_count;
-    slot = &stream->slot[stream->filling];
-    await(slot);
-    if (slot->status) {
-        stream->failed = slot;
-        return;
+    for (; stream->delivered < end; stream->delivered++) {
+        int status = batch_threads_await(&stream->threads, stream->delivered + 1);
+        stream->failed = status;
+        if (status)
+            return status;
+        struct slot *slot = slot_of(stream, stream->delivered);
+        for (size_t i = 0; i < slot->batch->count; i++)
+            stream->callback(stream->context, &slot->results[i]);
+        slot->batch->count = 0;
     }
-    for (size_t i = 0; i < slot->batch->count; i++)
-        stream->callback(stream->context, &slot->results[i]);
-    slot->batch->count = 0;
-}
-
-static int status_of(const struct warptrig_stream *stream)
-{
-    return stream->failed ? FAIL(-stream->failed->status, "%s", stream->failed->message) : 0;
+    return 0;
 }
 
 int warptrig_stream_push(struct warptrig_stream *stream, uint64_t tag, const struct warptrig_hit *hits,
@@ -115,13 +105,18 @@ int warptrig_stream_push(struct warptrig_stream *stream, uint64_t tag, const str
 {
     if (!stream || (!hits && hit_count))
         return FAIL_NULL("stream or the array of hits");
+    if (stream->failed)
+        return deliver_until(stream, stream->sent);
     bool fits = hit_count <= WARPTRIG_HITS_MAX;
     size_t hits_kept = fits ? hit_count : 0;
-    if (!stream->failed && !library_batch_takes(stream->slot[stream->filling].batch, hits_kept))
-        turn(stream, false);
-    if (stream->failed)
-        return status_of(stream);
-    struct slot *slot = &stream->slot[stream->filling];
+    struct slot *slot = slot_of(stream, stream->sent);
+    if (!library_batch_takes(slot->batch, hits_kept)) {
+        batch_threads_add(&stream->threads, false);
+        slot = slot_of(stream, ++stream->sent);
+        int status = deliver_until(stream, stream->sent - MIN(stream->sent, stream->slot_count - 1));
+        if (status)
+            return status;
+    }
     size_t event = slot->batch->count;
     slot->results[event] =
         (struct warptrig_result){tag, fits ? 0 : WARPTRIG_UNJUDGED, &slot->batch->rings[event]};
@@ -132,9 +127,11 @@ int warptrig_stream_flush(struct warptrig_stream *stream)
 {
     if (!stream)
         return FAIL_NULL("stream");
-    for (unsigned i = 0; i < stream->slot_count && !stream->failed; i++)
-        turn(stream, true);
-    return status_of(stream);
+    if (!stream->failed && slot_of(stream, stream->sent)->batch->count) {
+        batch_threads_add(&stream->threads, true);
+        stream->sent++;
+    }
+    return deliver_until(stream, stream->sent);
 }
 
 int warptrig_stream_close(struct warptrig_stream *stream)

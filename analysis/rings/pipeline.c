@@ -1,45 +1,29 @@
-/* Each worker carries a chunk of its own through every step, so the data stays in one core's cache. Workers
- * take turns at the source, at the GPU and at delivery. */
+/* The calling thread reads chunks into a circle. Any thread finds and formats a chunk's rings, and the chunks
+ * are delivered in order. */
 #include "analysis/rings/pipeline.h"
 
 #include "common/base/error.h"
+#include "common/event/batch_threads.h"
 #include "formats/csv/rings_csv.h"
-#include "lib/internal.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* With every ring that an event can have, 32 workers hold 130 MB. A GPU wants fewer hands. */
-enum { CPU_WORKERS_MAX = 32, GPU_WORKERS_MAX = 8 };
+/* With every ring that an event can have, 32 threads hold 260 MB. A GPU takes one chunk at a time, so it
+ * needs fewer. */
+enum { CPU_THREADS_MAX = 32, GPU_THREADS_MAX = 8 };
 
-struct crew {
-    const struct pipeline *job;
+enum { CPU_CHUNK_EVENTS = 4096, GPU_CHUNK_EVENTS = 16384, MEAN_HITS_MAX = 32 };
 
-    pthread_mutex_t reading;
-    uint64_t chunks_read;
-    atomic_bool ended;
-    unsigned helpers, helpers_max;
-    pthread_t helper[CPU_WORKERS_MAX];
-
-    pthread_mutex_t delivery;
-    pthread_cond_t turn[CPU_WORKERS_MAX]; /* by chunk number, so that only the next in line wakes */
-    uint64_t chunks_delivered;
-    int status;
-    char message[1024]; /* an error's message belongs to its thread */
+struct circle {
+    const struct pipeline *pipeline;
+    size_t chunk_events, chunk_count;
+    struct chunk chunk[2 * CPU_THREADS_MAX];
 };
 
-struct worker {
-    struct crew *crew;
-    struct chunk chunk;
-    uint64_t chunk_number;
-};
-
-static int chunk_allocate(struct chunk *chunk, struct warptrig_finder *finder)
+static int chunk_allocate(struct chunk *chunk, struct warptrig_finder *finder, size_t events)
 {
-    size_t events = library_batch_events(finder), hits = events * LIBRARY_MEAN_HITS_MAX;
+    size_t hits = events * MEAN_HITS_MAX;
     int status = warptrig_batch_new(&chunk->storage, finder, events, hits);
     if (status)
         return status;
@@ -66,99 +50,78 @@ static void chunk_free(struct chunk *chunk)
     free(chunk->csv);
 }
 
-static void *work(void *crew);
-
-/* False once there is nothing more to do. Otherwise the worker has a turn at delivery, even if *status is
- * bad. */
-static bool read_chunk(struct worker *worker, int *status)
+static int read_chunk(const struct circle *circle, struct chunk *chunk)
 {
-    struct crew *crew = worker->crew;
-    struct chunk *chunk = &worker->chunk;
-    pthread_mutex_lock(&crew->reading);
-    bool wanted = !crew->ended;
-    if (wanted) {
-        worker->chunk_number = crew->chunks_read++;
-        chunk->batch.count = 0;
-        if (!*status)
-            *status = source_read_numbered(crew->job->source, &chunk->batch, chunk->numbers);
-        chunk->progress = source_progress(crew->job->source);
-        if (*status || batch_has_room(&chunk->batch))
-            crew->ended = true;
-        else if (crew->helpers < crew->helpers_max)
-            crew->helpers += !pthread_create(&crew->helper[crew->helpers], NULL, work, crew);
-    }
-    pthread_mutex_unlock(&crew->reading);
-    return wanted;
+    const struct pipeline *pipeline = circle->pipeline;
+    int status = chunk->storage ? 0 : chunk_allocate(chunk, pipeline->finder, circle->chunk_events);
+    chunk->batch.count = 0;
+    if (!status)
+        status = source_read_numbered(pipeline->source, &chunk->batch, chunk->numbers);
+    chunk->progress = source_progress(pipeline->source);
+    return status;
 }
 
-static int find_rings(struct chunk *chunk)
+static int find_and_format(void *state, uint64_t number)
 {
-    chunk->storage->count = chunk->batch.count;
-    return warptrig_find(chunk->storage);
-}
-
-static void describe(struct chunk *chunk, bool wants_csv)
-{
+    struct circle *circle = state;
+    struct chunk *chunk = &circle->chunk[number % circle->chunk_count];
     const struct event_batch *batch = &chunk->batch;
+    chunk->storage->count = batch->count;
+    int status = warptrig_find(chunk->storage);
     char *end = chunk->csv;
     chunk->ring_count = chunk->unjudged = 0;
-    for (size_t i = 0; i < batch->count; i++) {
+    for (size_t i = 0; !status && i < batch->count; i++) {
         chunk->ring_count += chunk->rings[i].count;
         chunk->unjudged += batch->flaw[i] != EVENT_WHOLE;
-        if (wants_csv)
+        if (circle->pipeline->wants_csv)
             end = rings_csv_event(end, chunk->numbers[i], batch->time_fine[i], batch->flaw[i],
                                   &chunk->rings[i]);
     }
     chunk->csv_bytes = end - chunk->csv;
+    return status;
 }
 
-/* Failures wait for their turn too, so the one that is reported does not depend on timing. */
-static void deliver_in_turn(const struct worker *worker, int status)
+static int deliver(void *state, uint64_t number)
 {
-    struct crew *crew = worker->crew;
-    pthread_mutex_lock(&crew->delivery);
-    while (crew->chunks_delivered != worker->chunk_number)
-        pthread_cond_wait(&crew->turn[worker->chunk_number % CPU_WORKERS_MAX], &crew->delivery);
-    if (!crew->status) {
-        crew->status = status ? status : crew->job->deliver(crew->job->state, &worker->chunk);
-        if (crew->status) {
-            snprintf(crew->message, sizeof(crew->message), "%s", error_message());
-            crew->ended = true;
+    const struct circle *circle = state;
+    return circle->pipeline->deliver(circle->pipeline->state, &circle->chunk[number % circle->chunk_count]);
+}
+
+/* A failure to read comes after the chunks before it, and so after any failure of theirs. */
+static int read_all(struct circle *circle, struct batch_threads *threads)
+{
+    for (uint64_t number = 0;; number++) {
+        struct chunk *chunk = &circle->chunk[number % circle->chunk_count];
+        int status = batch_threads_await(threads, number - MIN(number, circle->chunk_count - 1));
+        if (status)
+            return status;
+        if ((status = read_chunk(circle, chunk))) {
+            int earlier = batch_threads_await(threads, number);
+            return earlier ? earlier : status;
         }
+        bool is_last = batch_has_room(&chunk->batch);
+        batch_threads_add(threads, is_last);
+        if (is_last)
+            return batch_threads_await(threads, number + 1);
     }
-    pthread_cond_signal(&crew->turn[++crew->chunks_delivered % CPU_WORKERS_MAX]);
-    pthread_mutex_unlock(&crew->delivery);
-}
-
-static void *work(void *crew)
-{
-    struct worker worker = {.crew = crew};
-    int status = chunk_allocate(&worker.chunk, worker.crew->job->finder);
-    while (read_chunk(&worker, &status)) {
-        if (!status)
-            status = find_rings(&worker.chunk);
-        if (!status)
-            describe(&worker.chunk, worker.crew->job->wants_csv);
-        deliver_in_turn(&worker, status);
-    }
-    chunk_free(&worker.chunk);
-    return NULL;
 }
 
 int pipeline_run(const struct pipeline *pipeline)
 {
     bool on_gpu = !strcmp(warptrig_finder_backend(pipeline->finder), "cuda");
-    struct crew crew = {
-        .job = pipeline,
-        .helpers_max = MIN(pipeline->threads, on_gpu ? GPU_WORKERS_MAX : CPU_WORKERS_MAX) - 1,
-        .reading = PTHREAD_MUTEX_INITIALIZER,
-        .delivery = PTHREAD_MUTEX_INITIALIZER,
-    };
-    for (size_t i = 0; i < COUNT_OF(crew.turn); i++)
-        pthread_cond_init(&crew.turn[i], NULL);
-
-    work(&crew); /* after which no helper starts */
-    for (unsigned i = 0; i < crew.helpers; i++)
-        pthread_join(crew.helper[i], NULL);
-    return crew.status ? FAIL(-crew.status, "%s", crew.message) : 0;
+    unsigned others = MIN(pipeline->threads, on_gpu ? GPU_THREADS_MAX : CPU_THREADS_MAX) - 1;
+    /* While this thread works on a chunk and reads none, each of the others has one, and one more waiting. */
+    struct circle circle = {.pipeline = pipeline,
+                            .chunk_events = on_gpu ? GPU_CHUNK_EVENTS : CPU_CHUNK_EVENTS,
+                            .chunk_count = 1 + 2 * others};
+    struct batch_threads threads = {.work = find_and_format,
+                                    .finish = deliver,
+                                    .state = &circle,
+                                    .threads_max = others,
+                                    .owner_works = true};
+    int status = read_all(&circle, &threads);
+    batch_threads_close(&threads);
+    for (size_t i = 0; i < circle.chunk_count; i++)
+        chunk_free(&circle.chunk[i]);
+    return status;
 }

@@ -5,6 +5,9 @@
 
 #define EVENT_HITS_MAX 255
 #define EVENT_RINGS_MAX 7
+#define HIT_TIME_MAX_FINE UINT8_MAX /* of a hit or a ring, after its event's time */
+
+typedef uint8_t hit_count_t; /* of a ring or a track */
 
 struct hit {
     uint16_t channel;
@@ -12,9 +15,13 @@ struct hit {
     uint8_t tag;       /* the frame ring's own; finders ignore it */
 };
 
+/* The same hit as a word, which is how lanes read it. */
+#define HIT_WORD_CHANNEL_MASK 0xffff
+#define HIT_WORD_TIME_SHIFT 16
+
 struct ring {
     float x_mm, y_mm, radius_mm;
-    uint8_t hits;
+    hit_count_t hits;
     uint8_t time_fine;    /* mean over its hits, after the event's time */
     uint16_t rms_centimm; /* fit quality: rms distance of its hits from the circle, in 0.01 mm */
 };
@@ -26,6 +33,7 @@ struct event_rings {
 };
 
 static_assert(sizeof(struct hit) == 4 && sizeof(struct event_rings) == 128, "shared with the GPU");
+static_assert((hit_count_t)EVENT_HITS_MAX == EVENT_HITS_MAX, "a ring may have all of an event's hits");
 
 /* Why an event cannot be judged. */
 enum event_flaw {

@@ -1,5 +1,6 @@
 /* The frame ring: shared memory that carries one receive queue's events to the finder and the verdicts back.
- * It holds no pointers, so another process can map it. Compiles as C and as CUDA.
+ * It holds no pointers, so another process can map it. Compiles as C and as CUDA. This folder owns the
+ * layout, which is also the card's: host.h and gpu.cuh write and read events.
  *
  * Events lie in a circle of 32-bit words: a header, then the hits. Each event starts a cell and, if it has
  * more than 63 hits, runs on into the next. The top byte of every word is a tag that names the lap, so a GPU
@@ -26,11 +27,28 @@ enum {
 #define TAG_SHIFT 24
 #define TAG_LAPS 128U
 #define TAG_MASK ((TAG_LAPS - 1) << TAG_SHIFT)
-#define WORD_OPENS_EVENT (1U << 31) /* a header, whose low byte is the number of hits */
+#define WORD_OPENS_EVENT (1U << 31) /* marks a header */
+#define HEADER_HITS_MASK 0xffU
 
 SHARED_FN uint32_t cell_tag(uint64_t cell)
 {
     return (uint32_t)(cell / FRAME_RING_CELLS + 1) % TAG_LAPS << TAG_SHIFT;
+}
+
+SHARED_FN bool word_has_tag(uint32_t word, uint32_t tag)
+{
+    return (word & TAG_MASK) == tag;
+}
+
+/* Where word `index` of the event at `cell` lies in the circle. Word 0 is the header. */
+SHARED_FN size_t word_place(uint64_t cell, unsigned index)
+{
+    return (cell * CELL_WORDS + index) % FRAME_RING_WORDS;
+}
+
+SHARED_FN unsigned header_hit_count(uint32_t header)
+{
+    return header & HEADER_HITS_MASK;
 }
 
 SHARED_FN unsigned event_cells(unsigned hit_count)
@@ -39,13 +57,15 @@ SHARED_FN unsigned event_cells(unsigned hit_count)
 }
 
 /* Every event is judged by two menus, and the answerer picks one a spill. So the other can be replaced at any
- * time, with no word between the finder and the host about where a spill begins. */
+ * time, and the finder need not be told where a spill begins. */
 enum { MENU_SLOTS = 2 };
 
 /* A verdict: the lines of the first menu, those of the second, then these, then the tag. */
 #define VERDICT_RINGS_SHIFT (MENU_SLOTS * MENU_LINES)
 #define VERDICT_RINGS_MASK 0x7fU
 #define VERDICT_UNMAPPED_HITS (1U << 23) /* some hit's channel is not in the geometry */
+
+static_assert(EVENT_HITS_MAX <= HEADER_HITS_MASK && EVENT_RINGS_MAX <= VERDICT_RINGS_MASK, "counts fit");
 
 SHARED_FN uint32_t verdict_of(uint32_t lines, unsigned ring_count, bool unmapped_hits)
 {
@@ -92,14 +112,25 @@ struct frame_ring {
     alignas(2 * CACHE_LINE_BYTES) uint32_t choked; /* the intake is to shed frames */
 };
 
-/* Stores and loads of the ring's counters and verdicts: each load sees what was written before the store. */
+/* Stores and loads of the frame ring's counters and verdicts: each load sees what was written before the
+ * store. */
 #define FRAME_RING_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
 #define FRAME_RING_LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
 C_API_BEGIN
 
-/* Maps a new, empty ring from a memfd, on huge pages where there are any. */
+/* Maps a new, empty frame ring from a memfd, on huge pages where there are any. */
 int frame_ring_open(struct frame_ring **frame_ring);
 void frame_ring_close(struct frame_ring *frame_ring);
+
+/* Copies the hits of the event that starts at a cell, while the writer may be overwriting it with the next
+ * lap. Returns their number; 0 if no event starts there, or if it is no longer whole. */
+unsigned frame_ring_sample(const struct frame_ring *frame_ring, uint64_t cell,
+                           struct hit hits[EVENT_HITS_MAX]);
+
+/* For a writer that stopped in mid-frame, and has left cells past cells_written. The GPU may have judged
+ * them, or be waiting for the rest of one, so they must not go to other events: this finishes them as blanks.
+ */
+void frame_ring_mend(struct frame_ring *frame_ring);
 
 C_API_END

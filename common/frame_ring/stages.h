@@ -7,7 +7,7 @@
 
 struct frame_stages {
     alignas(CACHE_LINE_BYTES) int64_t arrived_ns; /* its last packet is in the receiver's hands */
-    int64_t built_ns;                             /* its last event is in the ring */
+    int64_t built_ns;                             /* its last event is in the frame ring */
     int64_t collected_ns;                         /* the host has every verdict */
     uint32_t seen_ns, judged_ns;                  /* the latest of its cells' times, on the finder's clock */
     bool whole;                                   /* the trigger's part is filled in */

@@ -25,7 +25,8 @@ struct track {
     float time_ns;                  /* after the trigger's time */
     float chi2;                     /* of the fit, for each degree of freedom */
     int8_t charge;
-    uint8_t hits, views; /* that the fit used; there are 16 views */
+    hit_count_t hits; /* that the fit used */
+    uint8_t views;    /* with such hits, of the 16 */
     uint8_t unused[5];
 };
 

@@ -1,7 +1,7 @@
 #include "gpu-pipe/backend/device.h"
 
 #include "common/base/error.h"
-#include "gpu-pipe/finders/cuda.h"
+#include "gpu-pipe/backend/cuda.h"
 
 #include <stdlib.h>
 
@@ -29,19 +29,13 @@ void *backend_alloc(enum backend backend, size_t bytes)
     void *memory = NULL;
     if (backend != BACKEND_CUDA && posix_memalign(&memory, CACHE_LINE_BYTES, bytes))
         error_set("no room for %zu bytes of events", bytes);
-#if HAVE_CUDA
-    if (backend == BACKEND_CUDA && cuda_finder_alloc(&memory, bytes))
-        return NULL;
-#endif
-    return memory;
+    return HAVE_CUDA && backend == BACKEND_CUDA && cuda_alloc(&memory, bytes) ? NULL : memory;
 }
 
 void backend_free(enum backend backend, void *memory)
 {
     if (backend != BACKEND_CUDA)
         free(memory);
-#if HAVE_CUDA
-    else
-        cuda_finder_free(memory);
-#endif
+    else if (HAVE_CUDA)
+        cuda_free(memory);
 }

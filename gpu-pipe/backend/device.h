@@ -1,4 +1,4 @@
-/* Finding a GPU. */
+/* Choosing a back end, and memory for it. */
 #pragma once
 
 #include "common/settings/finder_settings.h"

@@ -1,7 +1,8 @@
-#include "gpu-pipe/backend/check.cuh"
 #include "gpu-pipe/backend/device.h"
+#include "gpu-pipe/backend/streams.cuh"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 int gpu_select(struct gpu_device *device, int index)
 {
@@ -27,4 +28,36 @@ int gpu_select(struct gpu_device *device, int index)
     snprintf(device->pci_address, sizeof(device->pci_address), "%04x:%02x:%02x.0",
              properties.pciDomainID & 0xffff, properties.pciBusID & 0xff, properties.pciDeviceID & 0xff);
     return 0;
+}
+
+int cuda_alloc(void **memory, size_t bytes)
+{
+    CUDA_TRY(cudaMallocHost(memory, bytes));
+    return 0;
+}
+
+void cuda_free(void *memory)
+{
+    cudaFreeHost(memory);
+}
+
+int cuda_streams_open(struct cuda_streams **opened, const void *tables, size_t table_bytes, size_t piece_hits)
+{
+    struct cuda_streams *cuda = *opened = (struct cuda_streams *)allocate(1, sizeof(*cuda));
+    cuda->piece_hits = piece_hits;
+    for (cudaStream_t &stream : cuda->stream)
+        CUDA_TRY(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    CUDA_TRY(cudaMalloc(&cuda->hits[0], piece_hits * sizeof(struct hit)));
+    return cuda_upload(&cuda->tables, tables, table_bytes);
+}
+
+void cuda_streams_close(struct cuda_streams *cuda)
+{
+    for (cudaStream_t stream : cuda->stream)
+        if (stream)
+            cudaStreamDestroy(stream);
+    for (struct hit *hits : cuda->hits)
+        cudaFree(hits);
+    cudaFree((void *)cuda->tables);
+    free(cuda);
 }

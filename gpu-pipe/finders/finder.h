@@ -22,11 +22,11 @@ enum backend finder_backend(const struct finder *finder);
 /* The GPU's name, or the CPU's vector instructions. */
 const char *finder_device_name(const struct finder *finder);
 
-/* Memory for batches and their results: pinned on the CUDA back end. NULL, with a message, when refused. */
+/* backend_alloc() and backend_free() on its back end. */
 void *finder_alloc(struct finder *finder, size_t bytes);
 void finder_free(struct finder *finder, void *memory);
 
-/* Fills rings[i] for each event i, and blocks until done. Both lie in memory from finder_alloc().
+/* Fills rings[i] for each event i, and blocks until done. Both lie in memory from backend_alloc().
  * Repeated, masked and unknown channels are harmless. Entries past an event's count may be zeroed.
  * One thread at a time on the CUDA back end; any number on the CPU. */
 int finder_run(struct finder *finder, const struct event_batch *batch, struct event_rings *rings);

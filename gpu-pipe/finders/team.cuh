@@ -37,9 +37,3 @@ __device__ __forceinline__ void find_event(const finder_tables &tables, finder_s
     scratch = held_address(scratch);
     scratch->run(team, &tables, lanes_greatest(hit_count));
 }
-
-/* Copies the host's tables (finder_tables_make) to the current GPU. `device` is the kernels' argument. */
-int finder_tables_upload(finder_tables *device, const finder_tables *host);
-
-/* Calls cudaFree, so no resident kernel may be running. */
-void finder_tables_unload(finder_tables *device);

@@ -14,17 +14,17 @@ static bool names_mask(const struct menu *menu, unsigned mask)
     return false;
 }
 
-int judge_make(struct judge *judge, const struct settings *settings)
+int judge_make(struct judge *judge, const struct menu_settings *menu, const struct l0tp_settings *l0tp,
+               struct apparatus apparatus)
 {
     struct judge made = {0};
-    int status = settings_menu(&made.menu, settings, MENU_L2);
+    int status = menu_make(&made.menu, menu, MENU_L2, apparatus);
     if (status)
         return status;
     for (unsigned line = 0; line < MENU_LINES; line++)
-        made.downscale[line] = settings->menu.line[MENU_L2][line].downscale;
+        made.downscale[line] = menu->line[MENU_L2][line].downscale;
     for (unsigned mask = 0; mask <= L0TP_CONTROL_MASK; mask++)
-        if ((mask == L0TP_CONTROL_MASK || settings->l0tp.mask[mask].downscale > 1) &&
-            !names_mask(&made.menu, mask))
+        if ((mask == L0TP_CONTROL_MASK || l0tp->mask[mask].downscale > 1) && !names_mask(&made.menu, mask))
             made.sample_masks |= 1U << mask;
     *judge = made;
     return 0;

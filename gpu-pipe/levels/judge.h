@@ -9,8 +9,9 @@ struct judge {
     uint32_t sample_masks; /* bit L0TP_CONTROL_MASK among them */
 };
 
-/* Fails as settings_menu() does, and then changes nothing. */
-int judge_make(struct judge *judge, const struct settings *settings);
+/* Fails as menu_make() does, and then changes nothing. */
+int judge_make(struct judge *judge, const struct menu_settings *menu, const struct l0tp_settings *l0tp,
+               struct apparatus apparatus);
 
 /* Completes a verdict that has its candidates, or none if the event has a flaw. */
 void judge_event(const struct judge *judge, const struct level_event *event, enum event_flaw flaw,

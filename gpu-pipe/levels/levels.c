@@ -1,6 +1,7 @@
 #include "gpu-pipe/levels/levels.h"
 
 #include "common/base/error.h"
+#include "gpu-pipe/backend/device.h"
 #include "gpu-pipe/finders/finder.h"
 #include "gpu-pipe/levels/judge.h"
 #include "gpu-pipe/levels/match.h"
@@ -26,8 +27,10 @@ int levels_check(const struct settings *settings)
 {
     struct judge judge;
     struct tracker_tables tables;
-    int status = judge_make(&judge, settings);
-    return status ? status : tracker_tables_make(&tables, settings);
+    int status = judge_make(&judge, &settings->menu, &settings->l0tp, settings_apparatus(settings));
+    return status ? status
+                  : tracker_tables_make(&tables, &settings->straws, &settings->physics,
+                                        settings_apparatus(settings));
 }
 
 static int set_physics(struct levels *levels, const struct settings *settings)
@@ -48,7 +51,7 @@ int levels_reload(struct levels *levels, const struct settings *settings)
     struct judge judge;
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): -0 costs only time
     bool is_new = memcmp(&levels->physics, &settings->physics, sizeof(levels->physics)) != 0;
-    int status = judge_make(&judge, settings);
+    int status = judge_make(&judge, &settings->menu, &settings->l0tp, settings_apparatus(settings));
     if (!status && is_new)
         status = set_physics(levels, settings);
     if (!status)
@@ -66,7 +69,7 @@ int levels_open(struct levels **opened, const struct settings *settings, const s
         levels_close(levels);
         return status;
     }
-    matcher_open(&levels->matcher, settings, geometry);
+    matcher_open(&levels->matcher, &settings->finder, settings_apparatus(settings), geometry);
     *opened = levels;
     return 0;
 }
@@ -93,9 +96,9 @@ int levels_work_open(struct levels *levels, struct level_work *work, size_t capa
     size_t straw_hits = capacity * STRAW_HITS_ROOM + STRAW_HITS_MAX;
     *work = (struct level_work){
         .batch.event = allocate(capacity, sizeof(struct level_event)),
-        .rings =
-            finder_alloc(levels->finder, capacity * sizeof(*work->rings) + batch_bytes(capacity, rich_hits)),
-        .tracks = tracker_alloc(levels->tracker,
+        .rings = backend_alloc(levels_backend(levels),
+                               capacity * sizeof(*work->rings) + batch_bytes(capacity, rich_hits)),
+        .tracks = backend_alloc(levels_backend(levels),
                                 capacity * sizeof(*work->tracks) + batch_bytes(capacity, straw_hits)),
         .verdicts = allocate(capacity, sizeof(*work->verdicts)),
     };
@@ -109,9 +112,9 @@ int levels_work_open(struct levels *levels, struct level_work *work, size_t capa
 void levels_work_close(struct levels *levels, struct level_work *work)
 {
     if (work->rings)
-        finder_free(levels->finder, work->rings);
+        backend_free(levels_backend(levels), work->rings);
     if (work->tracks)
-        tracker_free(levels->tracker, work->tracks);
+        backend_free(levels_backend(levels), work->tracks);
     free(work->batch.event);
     free(work->verdicts);
     *work = (struct level_work){0};

@@ -31,11 +31,12 @@ struct track_ring {
     float radius_mm, time_ns, slack_ns;
 };
 
-void matcher_open(struct matcher *matcher, const struct settings *settings, const struct geometry *geometry)
+void matcher_open(struct matcher *matcher, const struct finder_settings *settings, struct apparatus apparatus,
+                  const struct geometry *geometry)
 {
-    matcher->apparatus = settings_apparatus(settings);
-    finder_tables_make(&matcher->tables, &settings->finder, geometry);
-    matcher->burst_ns = 1.5 * matcher->tables.time_gap_fine * FINE_NS;
+    matcher->apparatus = apparatus;
+    finder_tables_make(&matcher->tables, settings, geometry);
+    matcher->flash_ns = 1.5 * matcher->tables.time_gap_fine * FINE_NS;
 }
 
 void matcher_close(struct matcher *matcher)
@@ -75,7 +76,7 @@ static void gather_halo(const struct matcher *matcher, const struct photons *pho
         halo->radius_mm[count] = sqrtf(x_mm * x_mm + y_mm * y_mm);
         halo->time_ns[count] = photons->time_ns[i];
         count += (halo->radius_mm[count] < reach_mm) &
-                 (fabsf(photons->time_ns[i] - track->time_ns) < track_slack_ns + matcher->burst_ns);
+                 (fabsf(photons->time_ns[i] - track->time_ns) < track_slack_ns + matcher->flash_ns);
     }
     halo->count = count;
     memset(halo->radius_mm + count, 0, VECTOR_FLOATS * sizeof(float));
@@ -88,7 +89,7 @@ WIDEST_VECTORS static unsigned likeliest_hit(const struct matcher *matcher, cons
 {
     float per_max_mm = 1 / matcher->apparatus.radius_max_mm,
           per_band_mm = matcher->tables.per_band * per_max_mm;
-    float worth[PADDED_HITS], burst_ns = matcher->burst_ns;
+    float worth[PADDED_HITS], flash_ns = matcher->flash_ns;
     for (size_t first = 0; first < halo->count; first += VECTOR_FLOATS) {
         const float *radius_mm = halo->radius_mm + first, *time_ns = halo->time_ns + first;
         float sum[VECTOR_FLOATS] = {0};
@@ -96,7 +97,7 @@ WIDEST_VECTORS static unsigned likeliest_hit(const struct matcher *matcher, cons
 #pragma GCC unroll 1 /* unrolled, it would not be vectorised */
             for (int i = 0; i < VECTOR_FLOATS; i++) {
                 float off = (halo->radius_mm[other] - radius_mm[i]) * per_band_mm, bump = 1 - off * off;
-                bool counts = (bump > 0) & (fabsf(halo->time_ns[other] - time_ns[i]) < burst_ns);
+                bool counts = (bump > 0) & (fabsf(halo->time_ns[other] - time_ns[i]) < flash_ns);
                 sum[i] += counts ? bump : 0;
             }
         for (int i = 0; i < VECTOR_FLOATS; i++) {
@@ -118,12 +119,12 @@ static struct track_ring refit(const struct matcher *matcher, const struct halo 
     unsigned hits = 0;
     for (unsigned i = 0; i < halo->count; i++) {
         bool inside = (fabsf(halo->radius_mm[i] - ring.radius_mm) < band_mm) &
-                      (fabsf(halo->time_ns[i] - ring.time_ns) < matcher->burst_ns);
+                      (fabsf(halo->time_ns[i] - ring.time_ns) < matcher->flash_ns);
         sum_mm += (float)inside * halo->radius_mm[i];
         sum_ns += (float)inside * halo->time_ns[i];
         hits += inside;
     }
-    return (struct track_ring){hits, sum_mm / MAX(hits, 1), sum_ns / MAX(hits, 1), matcher->burst_ns};
+    return (struct track_ring){hits, sum_mm / MAX(hits, 1), sum_ns / MAX(hits, 1), matcher->flash_ns};
 }
 
 static struct track_ring ring_of_track(const struct matcher *matcher, const struct photons *photons,
@@ -147,7 +148,7 @@ static struct track_ring ring_of_track(const struct matcher *matcher, const stru
 static union quantities timely_quantities(const struct matcher *matcher, const struct photons *photons,
                                           const struct event_rings *rings, struct track_ring own)
 {
-    float slack_ns = fmaxf(own.slack_ns, matcher->burst_ns);
+    float slack_ns = fmaxf(own.slack_ns, matcher->flash_ns);
     unsigned hits = 0;
     for (unsigned i = 0; i < photons->count; i++)
         hits += fabsf(photons->time_ns[i] - own.time_ns) < slack_ns;

@@ -3,18 +3,19 @@
 #pragma once
 
 #include "common/geometry/geometry.h"
-#include "common/settings/settings.h"
+#include "common/physics/quantities.h"
 #include "formats/mep/level_batch.h"
 #include "gpu-pipe/finders/points/tables.h"
 
 struct matcher {
     struct apparatus apparatus;
     struct finder_tables tables;
-    float burst_ns; /* one particle's hits lie within this of each other */
+    float flash_ns; /* one particle's hits lie within this of each other */
 };
 
 /* The settings must have passed finder_tables_check(). */
-void matcher_open(struct matcher *matcher, const struct settings *settings, const struct geometry *geometry);
+void matcher_open(struct matcher *matcher, const struct finder_settings *settings, struct apparatus apparatus,
+                  const struct geometry *geometry);
 void matcher_close(struct matcher *matcher);
 
 /* Returns the number of candidates: that of the tracks, or 1. The hits are those of a level_batch.

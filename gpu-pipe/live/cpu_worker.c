@@ -1,27 +1,23 @@
+#include "common/frame_ring/host.h"
 #include "gpu-pipe/finders/finder.h"
 #include "gpu-pipe/live/live.h"
-
-#include <string.h>
 
 /* Cells are dealt in runs, so that two workers seldom write the same cache line. */
 enum { RUN_CELLS = 4, CELLS_A_POLL = 16 };
 
 static uint32_t judge(const struct cpu_worker *worker, uint64_t cell)
 {
-    struct frame_ring *ring = worker->ring;
-    size_t first = cell * CELL_WORDS % FRAME_RING_WORDS;
-    if (!(ring->words[first] & WORD_OPENS_EVENT))
+    struct frame_ring *frame_ring = worker->frame_ring;
+    struct hit hits[EVENT_HITS_MAX];
+    int count = frame_ring_read(frame_ring, cell, hits);
+    if (count < 0)
         return 0;
 
-    struct hit hits[EVENT_HITS_MAX];
-    unsigned count = (uint8_t)ring->words[first];
     bool unmapped = false;
-    for (unsigned i = 0; i < count; i++) {
-        memcpy(&hits[i], &ring->words[(first + 1 + i) % FRAME_RING_WORDS], sizeof(*hits));
+    for (int i = 0; i < count; i++)
         unmapped |= !channel_is_in(worker->channels, hits[i].channel);
-    }
     struct event_rings own,
-        *rings = worker->extras & FRAME_RING_WITH_RINGS ? &ring->rings[cell % FRAME_RING_CELLS] : &own;
+        *rings = worker->extras & FRAME_RING_WITH_RINGS ? &frame_ring->rings[cell % FRAME_RING_CELLS] : &own;
     finder_run_event(worker->finder, hits, count, rings);
     const struct menu *first_menu = FRAME_RING_LOAD(worker->menus[0]),
                       *second_menu = FRAME_RING_LOAD(worker->menus[1]);
@@ -34,8 +30,8 @@ static uint32_t judge(const struct cpu_worker *worker, uint64_t cell)
 bool cpu_worker_poll(void *state)
 {
     struct cpu_worker *worker = state;
-    struct frame_ring *ring = worker->ring;
-    uint64_t written = FRAME_RING_LOAD(ring->cells_written);
+    struct frame_ring *frame_ring = worker->frame_ring;
+    uint64_t written = FRAME_RING_LOAD(frame_ring->cells_written);
     for (unsigned step = 0; step < CELLS_A_POLL; step++, worker->done++) {
         uint64_t run = worker->done / RUN_CELLS * worker->workers + worker->index;
         uint64_t cell = run * RUN_CELLS + worker->done % RUN_CELLS;
@@ -45,8 +41,8 @@ bool cpu_worker_poll(void *state)
         bool timed = worker->extras & FRAME_RING_WITH_TIMES;
         uint32_t seen_ns = timed ? clock_ns() : 0, verdict = judge(worker, cell);
         if (timed)
-            ring->times[cell % FRAME_RING_CELLS] = (struct cell_times){seen_ns, clock_ns()};
-        FRAME_RING_STORE(ring->verdicts[cell % FRAME_RING_CELLS], verdict | cell_tag(cell));
+            frame_ring->times[cell % FRAME_RING_CELLS] = (struct cell_times){seen_ns, clock_ns()};
+        FRAME_RING_STORE(frame_ring->verdicts[cell % FRAME_RING_CELLS], verdict | cell_tag(cell));
     }
     return true;
 }

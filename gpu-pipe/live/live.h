@@ -17,11 +17,11 @@ SHARED_FN bool channel_is_in(const struct channel_set *set, unsigned channel)
     return channel < CHANNELS_MAX && set->bits[channel / 32] >> channel % 32 & 1;
 }
 
-/* One ring on one GPU. */
+/* One frame ring on one GPU. */
 struct cuda_feed;
 
 struct cuda_feed_config {
-    struct frame_ring *ring;
+    struct frame_ring *frame_ring;
     const struct gpu_device *device;
     unsigned feeds_on_device;
     int finder;
@@ -43,9 +43,9 @@ bool cuda_feed_poll(void *state);
 int cuda_feed_check(struct cuda_feed *feed);
 int cuda_feed_set_menu(struct cuda_feed *feed, unsigned slot, const struct menu *menu);
 
-/* One share of one ring on the CPU. */
+/* One share of one frame ring on the CPU. */
 struct cpu_worker {
-    alignas(CACHE_LINE_BYTES) struct frame_ring *ring;
+    alignas(CACHE_LINE_BYTES) struct frame_ring *frame_ring;
     const struct finder *finder;
     const struct channel_set *channels;
     const struct menu *const *menus; /* by slot; replaced with FRAME_RING_STORE() */

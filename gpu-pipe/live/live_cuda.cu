@@ -14,7 +14,7 @@ typedef void live_kernel(live_arguments, uint64_t);
 struct cuda_feed {
     int gpu;
     enum pipe_mode mode;
-    frame_ring *ring;
+    struct frame_ring *frame_ring;
     bool registered;
     live_kernel *kernel;
     live_arguments arguments;
@@ -42,24 +42,26 @@ int cuda_feed_set_menu(struct cuda_feed *feed, unsigned slot, const struct menu 
 static int place_memory(struct cuda_feed *feed, const struct cuda_feed_config *config)
 {
     live_arguments *arguments = &feed->arguments;
-    CUDA_TRY(cudaHostRegister(feed->ring, sizeof(frame_ring), cudaHostRegisterMapped));
+    CUDA_TRY(cudaHostRegister(feed->frame_ring, sizeof(struct frame_ring), cudaHostRegisterMapped));
     feed->registered = true;
     if (feed->mode == MODE_STREAM) {
-        CUDA_TRY(cudaMalloc(&arguments->ring, sizeof(frame_ring)));
-        CUDA_TRY(cudaMemset(arguments->ring, 0, sizeof(frame_ring)));
+        CUDA_TRY(cudaMalloc(&arguments->frame_ring, sizeof(struct frame_ring)));
+        CUDA_TRY(cudaMemset(arguments->frame_ring, 0, sizeof(struct frame_ring)));
     } else {
-        CUDA_TRY(cudaHostGetDevicePointer(&arguments->ring, feed->ring, 0));
+        CUDA_TRY(cudaHostGetDevicePointer(&arguments->frame_ring, feed->frame_ring, 0));
     }
     CUDA_TRY(cudaMallocHost(&feed->host, sizeof(heartbeat)));
     *feed->host = {};
     arguments->host = feed->host;
     CUDA_TRY(cudaMalloc(&arguments->workers, sizeof(roster)));
     CUDA_TRY(cudaMemset(arguments->workers, 0, sizeof(roster)));
-    CUDA_TRY(cudaMalloc((void **)&arguments->channels, sizeof(channel_set)));
-    CUDA_TRY(cudaMemcpy((void *)arguments->channels, config->channels, sizeof(channel_set),
-                        cudaMemcpyHostToDevice));
     CUDA_TRY(cudaMalloc(&arguments->menus, MENU_SLOTS * sizeof(menu)));
-    int status = finder_tables_upload(&arguments->tables, config->tables);
+    arguments->tables = *config->tables;
+    arguments->tables.tube = NULL;
+    int status =
+        cuda_upload(&arguments->tables.tube, config->tables->tube, finder_tube_bytes(config->tables));
+    if (!status)
+        status = cuda_upload(&arguments->channels, config->channels, sizeof(channel_set));
     for (unsigned slot = 0; slot < MENU_SLOTS && !status; slot++)
         status = cuda_feed_set_menu(feed, slot, config->menu);
     return status;
@@ -93,7 +95,7 @@ int cuda_feed_open(struct cuda_feed **opened, const struct cuda_feed_config *con
     struct cuda_feed *feed = *opened = (struct cuda_feed *)allocate(1, sizeof(*feed));
     feed->gpu = config->device->index;
     feed->mode = config->settings->mode;
-    feed->ring = config->ring;
+    feed->frame_ring = config->frame_ring;
     feed->kernel = kernels[config->finder][is_wide][feed->mode == MODE_RESIDENT];
     feed->threads = (is_wide ? WIDE_WARPS : NARROW_WARPS) * LANES;
     feed->arguments.extras = config->extras;
@@ -105,7 +107,7 @@ int cuda_feed_open(struct cuda_feed **opened, const struct cuda_feed_config *con
     return status ? status : count_workers(feed, config);
 }
 
-/* Copies the entries of `count` cells in one of the ring's arrays, in two parts where they wrap. */
+/* Copies the entries of `count` cells in one of the frame ring's arrays, in two parts where they wrap. */
 template <typename T>
 static void copy_cells(T *to, const T *from, size_t entries_a_cell, uint64_t first, size_t count,
                        cudaStream_t stream)
@@ -121,7 +123,7 @@ static void copy_cells(T *to, const T *from, size_t entries_a_cell, uint64_t fir
 static void feed_batch(struct cuda_feed *feed, uint64_t first, size_t count)
 {
     cudaStream_t stream = feed->stream[feed->batches++ % STREAMS];
-    frame_ring *host = feed->ring, *device = feed->arguments.ring;
+    struct frame_ring *host = feed->frame_ring, *device = feed->arguments.frame_ring;
     bool copies = feed->mode == MODE_STREAM;
     if (copies)
         copy_cells(device->words, host->words, CELL_WORDS, first, count, stream);
@@ -141,7 +143,7 @@ bool cuda_feed_poll(void *state)
     if (current_gpu != feed->gpu)
         cudaSetDevice(current_gpu = feed->gpu);
 
-    uint64_t waiting = FRAME_RING_LOAD(feed->ring->cells_written) - feed->cells_fed;
+    uint64_t waiting = FRAME_RING_LOAD(feed->frame_ring->cells_written) - feed->cells_fed;
     if (!waiting || feed->fault)
         return false;
     int64_t now_ns = clock_ns();
@@ -207,13 +209,13 @@ void cuda_feed_close(struct cuda_feed *feed)
         if (stream)
             cudaStreamDestroy(stream);
     if (feed->mode == MODE_STREAM)
-        cudaFree(feed->arguments.ring);
+        cudaFree(feed->arguments.frame_ring);
     if (feed->registered)
-        cudaHostUnregister(feed->ring);
+        cudaHostUnregister(feed->frame_ring);
     cudaFreeHost(feed->host);
     cudaFree(feed->arguments.workers);
     cudaFree((void *)feed->arguments.channels);
     cudaFree(feed->arguments.menus);
-    finder_tables_unload(&feed->arguments.tables);
+    cudaFree((void *)feed->arguments.tables.tube);
     free(feed);
 }

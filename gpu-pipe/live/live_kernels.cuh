@@ -1,4 +1,5 @@
-/* The kernels that judge a frame ring's cells: a block for each, either resident or launched on a batch. */
+/* The kernels that judge a frame frame_ring's cells: a block for each, either resident or launched on a
+ * batch. */
 #pragma once
 
 #include "gpu-pipe/finders/team.cuh"
@@ -7,8 +8,7 @@
 
 enum {
     RESIDENT_WARPS = 16, /* that a multiprocessor must hold, which caps the registers */
-    POLLS_BETWEEN_CHECKS = 64,
-    CELLS_POLLED = 80, /* at once; nearly every frame at 10 MHz has fewer */
+    CELLS_POLLED = 80,   /* at once; nearly every frame at 10 MHz has fewer */
 };
 
 /* In pinned host memory. */
@@ -16,7 +16,8 @@ struct heartbeat {
     uint32_t beats, stop;
 };
 
-/* On the GPU, since many blocks that poll one host address take turns. */
+/* What the blocks share. It lies on the GPU, because polls of one host address by many blocks are served one
+ * by one. */
 struct roster {
     alignas(128) unsigned long long cells_taken;
     alignas(128) unsigned long long cells_seen;
@@ -25,7 +26,7 @@ struct roster {
 
 struct live_arguments {
     finder_tables tables;
-    frame_ring *ring; /* the host's, or in stream mode a copy on the GPU */
+    struct frame_ring *frame_ring; /* the host's, or in stream mode a copy on the GPU */
     const channel_set *channels;
     menu *menus; /* by slot */
     unsigned extras;
@@ -40,38 +41,6 @@ static __device__ __forceinline__ uint64_t gpu_clock_ns()
     uint64_t now_ns;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now_ns));
     return now_ns;
-}
-
-/* The first warp waits for a cell and puts its hits in `words`, two a lane. Returns the header; 0 for a cell
- * that continues an event; ~0 when told to stop. The tag of every word is checked, as PCIe reads come in any
- * order. */
-static __device__ __forceinline__ uint32_t fetch_event(const live_arguments &live, uint64_t cell, int *words)
-{
-    const unsigned lane = threadIdx.x, all = ~0U;
-    uint32_t header = 0;
-    for (unsigned first = 0; first <= (header & UINT8_MAX); first += CELL_WORDS, cell++) {
-        const uint64_t *address =
-            (const uint64_t *)&live.ring->words[cell % FRAME_RING_CELLS * CELL_WORDS] + lane;
-        const uint32_t tag = cell_tag(cell), index = first + 2 * lane;
-        uint32_t low, high;
-        for (unsigned polls = 1, waiting = true; waiting; polls++) {
-            if (polls % POLLS_BETWEEN_CHECKS == 0 && load_fresh(&live.workers->stopped))
-                return all;
-            uint64_t pair = load_fresh(address);
-            low = pair;
-            high = pair >> 32;
-            if (!first)
-                header = __shfl_sync(all, low & WORD_OPENS_EVENT ? low : 0, 0);
-            unsigned last = header & UINT8_MAX;
-            waiting = __any_sync(all, (index <= last && (low & TAG_MASK) != tag) ||
-                                          (index < last && (high & TAG_MASK) != tag));
-        }
-        if (index && index <= (header & UINT8_MAX))
-            words[index - 1] = low;
-        if (index < (header & UINT8_MAX))
-            words[index] = high;
-    }
-    return header;
 }
 
 /* The first warp takes the next cell, so that none waits behind a heavy event. Polling loads the link and
@@ -100,7 +69,7 @@ static __device__ __forceinline__ bool any_unmapped(const live_arguments &live, 
 #pragma unroll
     for (unsigned first = 0; first < EVENT_HITS_MAX; first += THREADS)
         if (unsigned index = first + threadIdx.x; index < hit_count)
-            unmapped |= !channel_is_in(live.channels, words[index] & UINT16_MAX);
+            unmapped |= !channel_is_in(live.channels, words[index] & HIT_WORD_CHANNEL_MASK);
     return __syncthreads_or(unmapped);
 }
 
@@ -112,14 +81,14 @@ static __device__ __forceinline__ void send_verdict(const live_arguments &live, 
     const unsigned slot = cell % FRAME_RING_CELLS, lane = lane_index();
     if (live.extras & FRAME_RING_WITH_RINGS) {
         if (lane <= rings->count)
-            ((uint4 *)&live.ring->rings[slot])[lane] = ((const uint4 *)rings)[lane];
+            ((uint4 *)&live.frame_ring->rings[slot])[lane] = ((const uint4 *)rings)[lane];
         __threadfence_system(); /* the verdict tells the host that the rings are there */
         __syncwarp();
     }
     if (!lane) {
         if (live.extras & FRAME_RING_WITH_TIMES)
-            *(volatile uint64_t *)&live.ring->times[slot] = gpu_clock_ns() << 32 | seen_ns;
-        *(volatile uint32_t *)&live.ring->verdicts[slot] = verdict | cell_tag(cell);
+            *(volatile uint64_t *)&live.frame_ring->times[slot] = gpu_clock_ns() << 32 | seen_ns;
+        *(volatile uint32_t *)&live.frame_ring->verdicts[slot] = verdict | cell_tag(cell);
     }
     __syncwarp();
 }
@@ -131,7 +100,7 @@ static __device__ __forceinline__ bool judge_cell(const live_arguments &live,
                                                   cell_scratch<FINDER, WARPS> *scratch, uint64_t own_cell)
 {
     if (threadIdx.x < LANES) {
-        uint32_t header = fetch_event(live, own_cell, scratch->words);
+        uint32_t header = frame_ring_fetch(live.frame_ring, own_cell, scratch->words, &live.workers->stopped);
         if (!threadIdx.x) {
             scratch->cell = own_cell;
             scratch->header = header;
@@ -141,13 +110,13 @@ static __device__ __forceinline__ bool judge_cell(const live_arguments &live,
     }
     __syncthreads();
     const uint64_t cell = scratch->cell;
-    const uint32_t header = scratch->header, seen_ns = scratch->seen_ns, hit_count = header & UINT8_MAX;
+    const uint32_t header = scratch->header, seen_ns = scratch->seen_ns, hit_count = header_hit_count(header);
     if (header == ~0U)
         return false;
 
     const bool gives_verdict = lanes_greatest(threadIdx.x / LANES) == WARPS - 1;
     const bool unmapped = any_unmapped<WARPS * LANES>(live, scratch->words, hit_count);
-    if (gives_verdict) /* not before the event has come, as it may be the first after a reload */
+    if (gives_verdict) /* only now: the menus may have been replaced while the block waited */
         warp_menu_prefetch(&scratch->fronts, live.menus);
     find_event<FINDER, WARPS>(live.tables, scratch, hit_count);
     if (gives_verdict) {
@@ -157,7 +126,8 @@ static __device__ __forceinline__ bool judge_cell(const live_arguments &live,
     return true;
 }
 
-/* The kernel must end by itself if its host dies or hangs; traffic is no sign, as spills are far apart. */
+/* The kernel must end by itself if its host dies or hangs. A lack of events does not show that, as spills are
+ * far apart, so the host sends a heartbeat. */
 static __device__ void watch_heartbeat(const live_arguments &live)
 {
     uint32_t beats = 0;

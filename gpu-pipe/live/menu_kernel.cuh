@@ -1,19 +1,13 @@
 /* A warp applies both menus to an event at once: half a warp a menu, and a lane a clause. */
 #pragma once
 
-#include "common/frame_ring/frame_ring.h"
+#include "common/frame_ring/gpu.cuh"
 #include "common/physics/menu.h"
 #include "gpu-pipe/lanes/lanes.h"
 
 #include <cuda_pipeline_primitives.h>
 
 static_assert(MENU_SLOTS * MENU_CLAUSES == 32 && EVENT_RINGS_MAX <= MENU_CLAUSES, "a lane for each");
-
-/* Past the multiprocessor's cache, which would keep a replaced menu for as long as the kernel runs. */
-template <typename T> static __device__ __forceinline__ T load_fresh(const T *address)
-{
-    return *(const volatile T *)address;
-}
 
 /* The front of each menu and clause. It settles most events, and is small enough for shared memory. */
 struct menu_fronts {

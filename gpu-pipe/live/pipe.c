@@ -22,14 +22,14 @@ struct pipe {
 
     struct finder *cpu_finder;
     struct cpu_worker *workers;
-    unsigned workers_a_ring;
+    unsigned workers_a_queue;
 
-    struct gpu_device device[QUEUES_MAX]; /* by ring, as the next */
+    struct gpu_device device[QUEUES_MAX]; /* by queue, as the next */
     struct cuda_feed *feed[QUEUES_MAX];
 };
 
-/* Deals the listed GPUs to the rings in turn. */
-static int deal_gpus(const struct pipe_config *config, int gpu_of_ring[QUEUES_MAX])
+/* Deals the listed GPUs to the queues in turn. */
+static int deal_gpus(const struct pipe_config *config, int gpu_of_queue[QUEUES_MAX])
 {
     const char *list = config->settings->trigger.gpus;
     unsigned count = 0;
@@ -40,24 +40,23 @@ static int deal_gpus(const struct pipe_config *config, int gpu_of_ring[QUEUES_MA
             return FAIL(EINVAL, "gpus: '%s' is not a list such as 0,1", list);
         if (count == config->ring_count)
             return FAIL(EINVAL, "gpus: each GPU in '%s' needs a queue of its own: raise --queues", list);
-        gpu_of_ring[count++] = gpu;
+        gpu_of_queue[count++] = gpu;
     }
-    for (unsigned ring = count; ring < config->ring_count; ring++)
-        gpu_of_ring[ring] = gpu_of_ring[ring - count];
+    for (unsigned queue = count; queue < config->ring_count; queue++)
+        gpu_of_queue[queue] = gpu_of_queue[queue - count];
     return 0;
 }
 
-#if HAVE_CUDA
-static int open_feeds(struct pipe *pipe, const int gpu_of_ring[QUEUES_MAX])
+static int open_feeds(struct pipe *pipe, const int gpu_of_queue[QUEUES_MAX])
 {
     const struct pipe_config *config = &pipe->config;
     struct finder_tables tables;
     finder_tables_make(&tables, &config->settings->finder, config->geometry);
     int status = 0;
-    for (unsigned ring = 0; ring < config->ring_count && !status; ring++) {
+    for (unsigned queue = 0; queue < config->ring_count && !status; queue++) {
         struct cuda_feed_config feed = {
-            .ring = config->rings[ring],
-            .device = &pipe->device[ring],
+            .frame_ring = config->rings[queue],
+            .device = &pipe->device[queue],
             .finder = finder_index(config->settings->finder.finder),
             .tables = &tables,
             .channels = &pipe->channels,
@@ -66,18 +65,18 @@ static int open_feeds(struct pipe *pipe, const int gpu_of_ring[QUEUES_MAX])
             .extras = config->extras,
         };
         for (unsigned other = 0; other < config->ring_count; other++)
-            feed.feeds_on_device += gpu_of_ring[other] == gpu_of_ring[ring];
-        status = gpu_select(&pipe->device[ring], gpu_of_ring[ring]);
-        if (!status)
-            status = cuda_feed_open(&pipe->feed[ring], &feed);
+            feed.feeds_on_device += gpu_of_queue[other] == gpu_of_queue[queue];
+        status = gpu_select(&pipe->device[queue], gpu_of_queue[queue]);
+        if (HAVE_CUDA && !status)
+            status = cuda_feed_open(&pipe->feed[queue], &feed);
     }
     finder_tables_free(&tables);
     return status;
 }
 
 #define EACH_FEED(pipe) \
-    for (struct cuda_feed **each = (pipe)->feed; each < (pipe)->feed + QUEUES_MAX && *each; each++)
-#endif
+    if (HAVE_CUDA)      \
+        for (struct cuda_feed **each = (pipe)->feed; each < (pipe)->feed + QUEUES_MAX && *each; each++)
 
 static struct menu *new_menu(struct pipe *pipe)
 {
@@ -99,20 +98,18 @@ int pipe_open(struct pipe **opened, const struct pipe_config *config)
     struct finder_settings on_cpu = config->settings->finder;
     pipe->backend = on_cpu.backend;
     on_cpu.backend = BACKEND_CPU;
-    int gpu_of_ring[QUEUES_MAX] = {0};
+    int gpu_of_queue[QUEUES_MAX] = {0};
     int status = finder_open(&pipe->cpu_finder, &on_cpu, config->geometry, 1);
     struct menu *menu = new_menu(pipe);
     pipe->menus[0] = pipe->menus[1] = menu;
     if (!status)
         status = settings_menu(menu, config->settings, MENU_L0);
     if (!status)
-        status = deal_gpus(config, gpu_of_ring);
+        status = deal_gpus(config, gpu_of_queue);
     if (!status)
-        status = gpu_choose_backend(&pipe->backend, &pipe->device[0], gpu_of_ring[0]);
-#if HAVE_CUDA
+        status = gpu_choose_backend(&pipe->backend, &pipe->device[0], gpu_of_queue[0]);
     if (!status && pipe->backend == BACKEND_CUDA)
-        status = open_feeds(pipe, gpu_of_ring);
-#endif
+        status = open_feeds(pipe, gpu_of_queue);
     if (status)
         pipe_close(pipe);
     else
@@ -124,12 +121,10 @@ void pipe_close(struct pipe *pipe)
 {
     if (!pipe)
         return;
-#if HAVE_CUDA
     EACH_FEED (pipe)
         cuda_feed_stop(*each);
     EACH_FEED (pipe)
         cuda_feed_close(*each);
-#endif
     finder_close(pipe->cpu_finder);
     for (struct kept_menu *kept; (kept = pipe->latest); free(kept))
         pipe->latest = kept->earlier;
@@ -147,9 +142,9 @@ const char *pipe_device_name(const struct pipe *pipe)
     return pipe->backend == BACKEND_CUDA ? pipe->device[0].name : finder_device_name(pipe->cpu_finder);
 }
 
-const char *pipe_pci_address(const struct pipe *pipe, unsigned ring)
+const char *pipe_pci_address(const struct pipe *pipe, unsigned queue)
 {
-    return pipe->backend == BACKEND_CUDA ? pipe->device[ring].pci_address : NULL;
+    return pipe->backend == BACKEND_CUDA ? pipe->device[queue].pci_address : NULL;
 }
 
 unsigned pipe_tasks_wanted(const struct pipe *pipe)
@@ -160,38 +155,34 @@ unsigned pipe_tasks_wanted(const struct pipe *pipe)
     return MIN(trigger->workers ? trigger->workers : UINT_MAX, CPU_WORKERS_WANTED / pipe->config.ring_count);
 }
 
-int pipe_start(struct pipe *pipe, unsigned tasks_a_ring)
+int pipe_start(struct pipe *pipe, unsigned tasks_a_queue)
 {
     int status = 0;
-#if HAVE_CUDA
     EACH_FEED (pipe)
         status = status ? status : cuda_feed_start(*each);
-#endif
     if (pipe->backend == BACKEND_CUDA)
         return status;
 
-    pipe->workers_a_ring = tasks_a_ring;
-    pipe->workers = allocate(pipe->config.ring_count * tasks_a_ring, sizeof(*pipe->workers));
-    for (unsigned i = 0; i < pipe->config.ring_count * tasks_a_ring; i++)
+    pipe->workers_a_queue = tasks_a_queue;
+    pipe->workers = allocate(pipe->config.ring_count * tasks_a_queue, sizeof(*pipe->workers));
+    for (unsigned i = 0; i < pipe->config.ring_count * tasks_a_queue; i++)
         pipe->workers[i] = (struct cpu_worker){
-            .ring = pipe->config.rings[i / tasks_a_ring],
+            .frame_ring = pipe->config.rings[i / tasks_a_queue],
             .finder = pipe->cpu_finder,
             .channels = &pipe->channels,
             .menus = pipe->menus,
             .extras = pipe->config.extras,
-            .index = i % tasks_a_ring,
-            .workers = tasks_a_ring,
+            .index = i % tasks_a_queue,
+            .workers = tasks_a_queue,
         };
     return 0;
 }
 
-struct pipe_task pipe_task(struct pipe *pipe, unsigned ring, unsigned index)
+struct pipe_task pipe_task(struct pipe *pipe, unsigned queue, unsigned index)
 {
-#if HAVE_CUDA
-    if (pipe->backend == BACKEND_CUDA)
-        return (struct pipe_task){cuda_feed_poll, pipe->feed[ring]};
-#endif
-    return (struct pipe_task){cpu_worker_poll, &pipe->workers[ring * pipe->workers_a_ring + index]};
+    if (HAVE_CUDA && pipe->backend == BACKEND_CUDA)
+        return (struct pipe_task){cuda_feed_poll, pipe->feed[queue]};
+    return (struct pipe_task){cpu_worker_poll, &pipe->workers[queue * pipe->workers_a_queue + index]};
 }
 
 int pipe_set_menu(struct pipe *pipe, unsigned slot, const struct menu *menu)
@@ -200,20 +191,15 @@ int pipe_set_menu(struct pipe *pipe, unsigned slot, const struct menu *menu)
     *copy = *menu;
     FRAME_RING_STORE(pipe->menus[slot], copy);
     int status = 0;
-#if HAVE_CUDA
     EACH_FEED (pipe)
         status = status ? status : cuda_feed_set_menu(*each, slot, menu);
-#endif
     return status;
 }
 
 int pipe_check(struct pipe *pipe)
 {
     int status = 0;
-#if HAVE_CUDA
     EACH_FEED (pipe)
         status = cuda_feed_check(*each) ? -EIO : status;
-#endif
-    (void)pipe;
     return status;
 }

@@ -28,22 +28,23 @@ void pipe_close(struct pipe *pipe);
 enum backend pipe_backend(const struct pipe *pipe);
 const char *pipe_device_name(const struct pipe *pipe);
 
-/* Of the GPU that serves that ring; NULL on the CPU. */
-const char *pipe_pci_address(const struct pipe *pipe, unsigned ring);
+/* Of the GPU that serves that queue; NULL on the CPU. */
+const char *pipe_pci_address(const struct pipe *pipe, unsigned queue);
 
-/* Work that the host must poll for: none in resident mode, a feeder a ring in the others, and the finders
+/* Work that the host must poll for: none in resident mode, a feeder a queue in the others, and the finders
  * themselves on the CPU. */
 struct pipe_task {
     bool (*poll)(void *state);
     void *state;
 };
 
-/* How many tasks a ring could keep busy. */
+/* How many tasks a queue could keep busy. */
 unsigned pipe_tasks_wanted(const struct pipe *pipe);
 
-/* Starts any resident kernels, and shares each ring among `tasks_a_ring` tasks, at most as many as wanted. */
-int pipe_start(struct pipe *pipe, unsigned tasks_a_ring);
-struct pipe_task pipe_task(struct pipe *pipe, unsigned ring, unsigned index);
+/* Starts any resident kernels, and shares each queue among `tasks_a_queue` tasks, at most as many as wanted.
+ */
+int pipe_start(struct pipe *pipe, unsigned tasks_a_queue);
+struct pipe_task pipe_task(struct pipe *pipe, unsigned queue, unsigned index);
 
 /* Replaces a slot's menu, at any time, from the thread that opened the pipe. Events that are written after it
  * has returned are judged by the new one; of the others, that slot's lines mean nothing. Both slots begin

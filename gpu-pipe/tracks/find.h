@@ -6,7 +6,7 @@
 
 enum { ROUNDS = 2, TRACK_CLUSTERS_MIN = 6 };
 
-/* Bounds an event's time. One that needs more is too large. */
+/* Bounds the work on one event. An event that needs more is flagged EVENT_TOO_LARGE. */
 enum { SEEDS_MAX = 8192 };
 
 /* True if a sure track runs through the two points. */
@@ -77,7 +77,7 @@ LANE_FN void run_round(struct search *search)
     }
 }
 
-/* A flaw is passed on. */
+/* An event that comes with a flaw gets that flaw and no tracks. */
 LANE_FN void find_tracks(const struct tracker_tables *tables, struct track_scratch *scratch,
                          const struct straw_hit *hits, int hit_count, unsigned flaw,
                          struct event_tracks *tracks)

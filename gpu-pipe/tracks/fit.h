@@ -117,6 +117,7 @@ LANE_FN void collect_hits(const struct search *search, const struct path *path)
 
 /* What became of the straws on a path, a byte for each count. */
 enum { TALLY_HIT = 1, TALLY_SHARED = 1 << 8, TALLY_HIDDEN = 1 << 16, TALLY_MISS = 1 << 24 };
+#define TALLY_MAX UINT8_MAX
 
 /* Weighted sums over a view's hits: of 1, the residual, its change with the track's time, and products. */
 struct view_sums {
@@ -201,13 +202,13 @@ LANE_FN float measure_hits(const struct search *search, struct fit *fit, float i
         time_pull += in_steps(lane_fma(mm_per_ns, sums.pull, sums.time_pull));
         time_weight += in_steps(lane_fma(-mm_per_ns, sums.pull_per_ns, sums.time_weight));
         tallies += sums.tally;
-        views += lane_select_int((sums.tally & 255) > 0, lane_ints(1) << (first + lane_index()), 0);
+        views += lane_select_int((sums.tally & TALLY_MAX) > 0, lane_ints(1) << (first + lane_index()), 0);
     }
     lanes_sync();
     int tally = lanes_sum(tallies), seen = lanes_sum(views);
-    fit->hits = tally & 255;
-    fit->shared = tally / TALLY_SHARED & 255;
-    fit->hidden = tally / TALLY_HIDDEN & 255;
+    fit->hits = tally & TALLY_MAX;
+    fit->shared = tally / TALLY_SHARED & TALLY_MAX;
+    fit->hidden = tally / TALLY_HIDDEN & TALLY_MAX;
     fit->misses = tally / TALLY_MISS;
     fit->views = lanes_count(seen);
     fit->chambers = lanes_count((seen | seen >> 1 | seen >> 2 | seen >> 3) & 0x1111);

@@ -25,7 +25,7 @@ static_assert(LANES == HALVES * STRAW_VIEWS, "a half is a lane for each view");
 #define FOR_HALVES(half) if (const int half = lane_index() / STRAW_VIEWS; true)
 #define FOR_ROWS(row, count) \
     ROLLED for (int done = 0, row = lane_index() / STRAW_VIEWS; done < (count); done += HALVES, row += HALVES)
-/* The loop itself is the same in all lanes, or the compiler would take them to have parted for good. */
+/* All lanes take the same turns of the loop; otherwise the compiler treats the code after it as divergent. */
 #define FOR_EACH(index, count) \
     FOR_LANES (done, count)    \
         if (int index = done + lane_index(); index < (count))

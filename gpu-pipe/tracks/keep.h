@@ -68,7 +68,7 @@ LANE_FN struct track track_of(const struct apparatus *apparatus, const struct fi
         .time_ns = fit->path.time_ns,
         .chi2 = greater(fit->chi2, 0) / (float)(fit->hits + fit->shared - FIT_UNKNOWNS),
         .charge = (int8_t)(charge_per_gev < 0 ? -1 : 1),
-        .hits = (uint8_t)(fit->hits + fit->shared),
+        .hits = (hit_count_t)(fit->hits + fit->shared),
         .views = (uint8_t)fit->views,
         .unused = {0},
     };
@@ -76,7 +76,7 @@ LANE_FN struct track track_of(const struct apparatus *apparatus, const struct fi
     return track;
 }
 
-/* A track that is out of time is found only to be rid of its hits. */
+/* A track outside the time window is not reported, but its hits still leave the search. */
 LANE_FN void keep_track(struct search *search, const struct fit *fit)
 {
     claim_hits(search, &fit->path);

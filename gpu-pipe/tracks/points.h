@@ -1,4 +1,4 @@
-/* From clusters to points, where two clusters of a chamber cross and its other views do not object. */
+/* From clusters to points, where two clusters of a chamber cross and its other views agree. */
 #pragma once
 
 #include "gpu-pipe/tracks/clusters.h"

@@ -115,15 +115,15 @@ static void make_levers(struct tracker_tables *tables)
     memcpy(tables->lever, lever, sizeof(lever));
 }
 
-int tracker_tables_make(struct tracker_tables *tables, const struct settings *settings)
+int tracker_tables_make(struct tracker_tables *tables, const struct straw_settings *straws,
+                        const struct physics_settings *physics, struct apparatus apparatus)
 {
-    const struct straw_settings *straws = &settings->straws;
-    double kick_gev = fabs(settings->physics.kick_gev);
+    double kick_gev = fabs(physics->kick_gev);
     if (kick_gev < KICK_MIN_GEV)
         return FAIL(EINVAL,
                     "kick_gev is %g, but the tracker needs a kick of at least %g GeV/c to measure momenta",
-                    settings->physics.kick_gev, KICK_MIN_GEV);
-    tables->apparatus = settings_apparatus(settings);
+                    physics->kick_gev, KICK_MIN_GEV);
+    tables->apparatus = apparatus;
     tables->window_ns = straws->track_window_ns;
     tables->inverse_resolution_mm = 1 / hypot(straws->straw_resolution_mm, RESOLUTION_MIN_MM);
     tables->pair_slack_mm = PAIR_SIGMAS * M_SQRT2 / tables->inverse_resolution_mm;

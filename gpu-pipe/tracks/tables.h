@@ -2,7 +2,9 @@
  * Positions across a view count from the centre of its gap, and z from the magnet. */
 #pragma once
 
-#include "common/settings/settings.h"
+#include "common/physics/kinematics.h"
+#include "common/physics/physics_settings.h"
+#include "common/settings/straw_settings.h"
 #include "common/straws/straws.h"
 
 #include <stdalign.h>
@@ -28,7 +30,8 @@ struct stage {
     struct seed_solution solution[VIEW_PAIRS][VIEW_PAIRS];
 };
 
-/* A lookup reads on past a short array, so none comes last. */
+/* lane_lookup() may read 32 floats from an array, however short, so the last member must not be one of those.
+ */
 struct tracker_tables {
     float across_x[STRAW_VIEWS], across_y[STRAW_VIEWS], z_mm[STRAW_VIEWS];
     float centre_mm[STRAW_VIEWS], first_wire_mm[STRAW_VIEWS], plane_z_mm[VIEW_PLANES][STRAW_VIEWS];
@@ -46,6 +49,7 @@ struct tracker_tables {
 
 C_API_BEGIN
 
-int tracker_tables_make(struct tracker_tables *tables, const struct settings *settings);
+int tracker_tables_make(struct tracker_tables *tables, const struct straw_settings *straws,
+                        const struct physics_settings *physics, struct apparatus apparatus);
 
 C_API_END

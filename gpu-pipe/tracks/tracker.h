@@ -20,12 +20,12 @@ enum backend tracker_backend(const struct tracker *tracker);
 /* The GPU's name, or the CPU's vector instructions. */
 const char *tracker_device_name(const struct tracker *tracker);
 
-/* Memory for batches and their results: pinned on the CUDA back end. NULL, with a message, when refused. */
+/* backend_alloc() and backend_free() on its back end. */
 void *tracker_alloc(struct tracker *tracker, size_t bytes);
 void tracker_free(struct tracker *tracker, void *memory);
 
 /* Fills tracks[i] for each event i of a straw batch, and blocks until done. Both lie in memory from
- * tracker_alloc(). Only tracks within track_window_ns of the trigger's time are given. The order of the hits
+ * backend_alloc(). Only tracks within track_window_ns of the trigger's time are given. The order of the hits
  * does not matter, and unknown channels are harmless. An event too crowded to search whole is flagged
  * EVENT_TOO_LARGE. One thread at a time. */
 int tracker_run(struct tracker *tracker, const struct event_batch *batch, struct event_tracks *tracks);

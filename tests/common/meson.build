@@ -1,5 +1,6 @@
 tests += {
   'base': files('test_base.c'),
+  'cells': files('test_cells.c'),
   'kinematics': files('test_kinematics.c'),
   'settings': files('test_settings.c'),
 }

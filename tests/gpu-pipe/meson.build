@@ -7,6 +7,7 @@ tests += {
   'tracker': files('test_tracker.c', 'straw_events.c'),
   'tracks_cuda': files('test_tracks_cuda.c', 'straw_events.c'),
 }
+exclusive_tests += {'tags_gpu': files('test_tags_gpu.c')}
 if nvcc.found()
   tests += {'inverses': [files('test_inverses.c'), compile_cuda.process('inverses.cu')]}
 endif

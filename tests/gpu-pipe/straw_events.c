@@ -3,6 +3,7 @@
 #include "bench/stopwatch.h"
 #include "common/base/error.h"
 #include "fpga-sim/settings/models.h"
+#include "gpu-pipe/backend/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,13 +51,14 @@ void check_batch(enum backend backend, unsigned threads, const struct event_batc
     assert_int_equal(tracker_open(&tracker, &settings, threads), 0);
     assert_int_equal(tracker_backend(tracker), backend);
     size_t result_bytes = (events + 1) * sizeof(struct event_tracks);
-    struct event_tracks *tracks = tracker_alloc(tracker, result_bytes + repeated_bytes(distinct, events));
+    struct event_tracks *tracks =
+        backend_alloc(tracker_backend(tracker), result_bytes + repeated_bytes(distinct, events));
     assert_non_null(tracks);
     memset(tracks, 0xff, result_bytes);
     struct event_batch batch = repeated_in(tracks + events + 1, distinct, events);
     if (tracker_run(tracker, &batch, tracks) || tracks_check(tracker, distinct, tracks, events))
         fail_msg("%s", error_message());
     assert_int_equal(tracks[events].count, UINT32_MAX);
-    tracker_free(tracker, tracks);
+    backend_free(tracker_backend(tracker), tracks);
     tracker_close(tracker);
 }

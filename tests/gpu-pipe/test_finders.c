@@ -1,7 +1,8 @@
 /* What holds for every row of FINDERS, on every back end. */
 #include "fpga-sim/rich/rich.h"
 #include "fpga-sim/settings/models.h"
-#include "gpu-pipe/finders/cpu.h"
+#include "gpu-pipe/backend/cpu.h"
+#include "gpu-pipe/backend/device.h"
 #include "gpu-pipe/finders/finder.h"
 #include "gpu-pipe/finders/points/list.h"
 #include "tests/support/events.h"
@@ -181,7 +182,8 @@ static void check_batch(int row, enum backend backend, size_t count)
     const struct event_rings *want = rings_of_row(row);
     struct finder *finder = open_row(row, backend, 3);
     size_t hits = howmany(count, EVENTS) * events.first_hit[EVENTS];
-    struct event_rings *got = finder_alloc(finder, count * sizeof(*got) + batch_bytes(count, hits));
+    struct event_rings *got =
+        backend_alloc(finder_backend(finder), count * sizeof(*got) + batch_bytes(count, hits));
     assert_non_null(got);
     struct event_batch batch = batch_in(got + count, count, hits);
     for (size_t event = 0; event < count; event++) {
@@ -193,7 +195,7 @@ static void check_batch(int row, enum backend backend, size_t count)
     assert_int_equal(finder_run(finder, &batch, got), 0);
     for (size_t event = 0; event < count; event++)
         assert_same_rings(&got[event], &want[event % EVENTS]);
-    finder_free(finder, got);
+    backend_free(finder_backend(finder), got);
     finder_close(finder);
 }
 

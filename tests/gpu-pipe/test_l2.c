@@ -67,7 +67,7 @@ static void add_track(float x_mm, float y_mm, float momentum_gev, float time_ns)
 static unsigned match(void)
 {
     struct matcher matcher;
-    matcher_open(&matcher, &settings, &geometry);
+    matcher_open(&matcher, &settings.finder, settings_apparatus(&settings), &geometry);
     unsigned count = match_event(&matcher, hits, hit_count, &rings, &tracks, found);
     matcher_close(&matcher);
     return count;
@@ -132,7 +132,7 @@ static struct level_verdict level_verdict_of(uint32_t number, struct l0tp_trigge
                                              enum event_flaw flaw)
 {
     struct judge judge;
-    assert_int_equal(judge_make(&judge, &settings), 0);
+    assert_int_equal(judge_make(&judge, &settings.menu, &settings.l0tp, settings_apparatus(&settings)), 0);
     tracks.count = 0;
     add_track(0, 0, 20, 0);
     add_track(0, 0, 50, 0);

@@ -2,7 +2,7 @@
 #include "common/base/error.h"
 #include "common/base/json.h"
 #include "fpga-sim/settings/models.h"
-#include "gpu-pipe/finders/cpu.h"
+#include "gpu-pipe/backend/cpu.h"
 #include "gpu-pipe/tracks/tables.h"
 #include "tests/gpu-pipe/straw_events.h"
 
@@ -160,7 +160,8 @@ static void any_event_gives_the_same_sane_tracks_on_every_build(void **state)
 {
     static struct tracker_tables tables;
     settings_default(&settings);
-    assert_int_equal(tracker_tables_make(&tables, &settings), 0);
+    assert_int_equal(
+        tracker_tables_make(&tables, &settings.straws, &settings.physics, settings_apparatus(&settings)), 0);
     struct random random = {3};
     size_t found = 0;
     for (size_t event = 0; event < varied.count; event++) {

@@ -32,10 +32,10 @@ struct sample {
 };
 
 struct sampler {
-    struct frame_ring *rings[QUEUES_MAX];
+    struct frame_ring *frame_rings[QUEUES_MAX];
     unsigned queues;
     uint64_t cells_seen[QUEUES_MAX];
-    unsigned cells_a_visit; /* of each ring */
+    unsigned cells_a_visit; /* of each frame ring */
     struct sampled_event *copies;
     struct finder *finder;
 
@@ -48,10 +48,10 @@ struct sampler {
 /* Each visit takes cache lines from the poll loops, so there are few. */
 enum { SAMPLER_VISITS_A_SECOND = 25 };
 
-/* The rings end with NULL, or at QUEUES_MAX. sampler_close() must follow, whatever this returns. */
-int sampler_open(struct sampler *sampler, struct frame_ring *const *rings, const struct settings *settings,
-                 const struct geometry *geometry);
+/* The frame rings end with NULL, or at QUEUES_MAX. sampler_close() must follow, whatever this returns. */
+int sampler_open(struct sampler *sampler, struct frame_ring *const *frame_rings,
+                 const struct settings *settings, const struct geometry *geometry);
 void sampler_close(struct sampler *sampler);
 
-/* Takes the latest events of each ring, and none twice. */
+/* Takes the latest events of each frame ring, and none twice. */
 void sampler_visit(struct sampler *sampler, const struct apparatus *apparatus, int64_t now_ns);

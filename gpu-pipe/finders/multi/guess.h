@@ -20,7 +20,7 @@ enum { GUESSES = RANK_NUMBERS, SEEDS_MAX = LOOKUP_MAX };
 /* A guess's bonus in log likelihood for each unit of radius, up to the usual one. */
 #define RADIUS_BONUS 14.0F
 
-/* Scores are hopeful, so a guess that does not earn this many times a ring's cost is not worth a fit. */
+/* A score overrates its guess, so only a guess that scores this many times a ring's cost is fitted. */
 #define GUESS_COSTS 1.35F
 
 /* A warp's view of the points, given its rings so far. */
@@ -121,7 +121,7 @@ LANE_FN struct guess guess_circle(struct search search, int seeds, lane_int numb
 /* About what the circle would be worth. Negative if it is no ring. */
 LANE_FN lane_float guess_score(struct search search, const struct guess *guess)
 {
-    /* A team is in a hurry, and steps overlap only outside a loop. */
+    /* A team serves latency, so it takes more points without a loop: unrolled steps overlap. */
     struct points points = search.points;
     int sure = search.team.warps > 1 ? points.turns.sure * LANES : 0;
     int count = MIN(points.count, points.turns.most * LANES);

@@ -97,7 +97,7 @@ LANE_FN struct fit moments_fit(const struct finder_tables *tables, const struct 
 {
     const float one_hit = 1 / SUM_STEP;
 
-    /* The prior lets go of rings that are well below the usual radius. */
+    /* The prior has less weight for rings that are well below the usual radius. */
     float below = RADIUS_USUAL - ring.radius;
     float prior = prior_hits * one_hit * greater(fmaf(greater(below, 0), -1 / RADIUS_PRIOR_RANGE, 1), 1e-3F);
     float hits = lanes_steps(sum->n), x = lanes_steps(sum->x), y = lanes_steps(sum->y);

@@ -1,7 +1,7 @@
-/* The multi finder: for each burst of hits, the best of a few attempts, with each ring refitted beside the
+/* The multi finder: for each flash of hits, the best of a few attempts, with each ring refitted beside the
  * others. docs/finders.md explains it.
  *
- * A crew is the warps that share a burst, at most one an attempt. A team of eight is two crews, which
+ * A crew is the warps that share a flash, at most one an attempt. A team of eight is two crews, which
  * keep in step, as they meet at the team's barriers. */
 #pragma once
 
@@ -13,7 +13,7 @@ enum { ATTEMPTS = 4, REPORT_WORDS = sizeof(struct ring) / 4 };
 enum { LEFTOVERS_MAX = 9 };
 
 /* What a crew shares. */
-struct multi_board {
+struct crew_results {
     struct attempt attempt[ATTEMPTS];
     struct ring report[EVENT_RINGS_MAX];
     int report_count;
@@ -21,7 +21,7 @@ struct multi_board {
 
 struct multi_desk {
     struct guess_desk guess;
-    struct multi_board board; /* used on the desk of a crew's first warp */
+    struct crew_results results; /* a crew uses only its first warp's */
 };
 
 /* What the warps tell each other. */
@@ -74,7 +74,7 @@ LANE_FN float multi_refit(struct search search, const struct density *density, s
 
 /* Refits and reports this warp's share of the attempt's first `count` rings. Returns the lane_rank() of the
  * one that falls furthest short of being worth its place, which is negative if none does. */
-LANE_FN int multi_review(struct search search, struct multi_board *board, const struct attempt *attempt,
+LANE_FN int multi_review(struct search search, struct crew_results *results, const struct attempt *attempt,
                          int count)
 {
     struct density density;
@@ -89,7 +89,7 @@ LANE_FN int multi_review(struct search search, struct multi_board *board, const 
     int worst = -1;
     ROLLED
     for (int i = crew.warp; i < count; i += crew.warps) {
-        float shortfall = bar - multi_refit(search, &density, attempt->ring[i], &board->report[i]);
+        float shortfall = bar - multi_refit(search, &density, attempt->ring[i], &results->report[i]);
         int rank = lanes_same(lane_rank(lane_floats(shortfall), lane_ints(i)));
         worst = MAX(worst, rank);
     }
@@ -97,14 +97,14 @@ LANE_FN int multi_review(struct search search, struct multi_board *board, const 
 }
 
 /* Reviews the attempt, and drops its worst ring, until all of the team's rings pass. */
-LANE_FN void multi_prune(struct search search, struct multi_scratch *scratch, struct multi_board *board,
+LANE_FN void multi_prune(struct search search, struct multi_scratch *scratch, struct crew_results *results,
                          struct attempt *attempt)
 {
     struct team team = search.team, crew = crew_of(team);
     for (int count = attempt->count;;) {
-        int worst = multi_review(search, board, attempt, count);
+        int worst = multi_review(search, results, attempt, count);
         if (team_leads(crew))
-            board->report_count = count;
+            results->report_count = count;
         if (team_greatest(team, scratch->worst, worst) < 0)
             return;
         for (int warp = 0; crew.warps > 1 && warp < crew.warps; warp++)
@@ -117,8 +117,8 @@ LANE_FN void multi_prune(struct search search, struct multi_scratch *scratch, st
     }
 }
 
-/* Puts on the board the rings among the `count` keys on the desk. */
-LANE_FN void multi_explain(struct search search, struct multi_scratch *scratch, struct multi_board *board,
+/* Finds the rings among the `count` keys on this warp's desk, and leaves them in results->report. */
+LANE_FN void multi_explain(struct search search, struct multi_scratch *scratch, struct crew_results *results,
                            int count, struct turns turns)
 {
     struct point_store store;
@@ -126,31 +126,31 @@ LANE_FN void multi_explain(struct search search, struct multi_scratch *scratch, 
     points_load(points, search.tables, search.desk->keys);
     sweep_take(&search.desk->sweep, points);
     search.points = points;
-    multi_prune(search, scratch, board, multi_search(search, board->attempt));
+    multi_prune(search, scratch, results, multi_search(search, results->attempt));
 }
 
 /* The usual sizes get code of their own, with fewer branches and registers. The team takes one path. */
-LANE_FN void multi_burst(struct search search, struct multi_scratch *scratch, struct multi_board *board,
+LANE_FN void multi_flash(struct search search, struct multi_scratch *scratch, struct crew_results *results,
                          int count)
 {
     int most = search.team.warps > ATTEMPTS ? team_greatest(search.team, scratch->points, count) : count;
     if (search.team.warps == 1 && most <= LANES)
-        multi_explain(search, scratch, board, count, (struct turns){1, 1});
+        multi_explain(search, scratch, results, count, (struct turns){1, 1});
     else if (most <= 2 * LANES)
-        multi_explain(search, scratch, board, count, (struct turns){2, 2});
+        multi_explain(search, scratch, results, count, (struct turns){2, 2});
     else
-        multi_explain(search, scratch, board, count, (struct turns){2, POINT_TURNS});
+        multi_explain(search, scratch, results, count, (struct turns){2, POINT_TURNS});
 }
 
 /* Appends a crew's rings, as far as there is room, to the event's `count`. Returns the new count. */
-LANE_FN int multi_collect(struct team team, const struct multi_board *board, struct event_rings *rings,
+LANE_FN int multi_collect(struct team team, const struct crew_results *results, struct event_rings *rings,
                           int count)
 {
-    int taken = MIN(board->report_count, EVENT_RINGS_MAX - count);
+    int taken = MIN(results->report_count, EVENT_RINGS_MAX - count);
     FOR_TEAM (team, first, taken * REPORT_WORDS) {
         lane_int word = first + lane_index();
-        lane_scatter_int((int *)&rings->ring[count], word, lane_load_int((const int *)board->report + first),
-                         word < taken * REPORT_WORDS);
+        lane_scatter_int((int *)&rings->ring[count], word,
+                         lane_load_int((const int *)results->report + first), word < taken * REPORT_WORDS);
     }
     return count + taken;
 }
@@ -168,18 +168,18 @@ LANE_FN void multi_find(struct team team, const struct finder_tables *tables, st
         return;
 
     for (struct span rest = keys.span; rest.from <= rest.to && rings < EVENT_RINGS_MAX;) {
-        /* The crews take the next bursts in their order. */
-        struct span burst = keys_burst(tables, event, keys.count, &rest);
+        /* The crews take the next flashes in their order. */
+        struct span flash = keys_flash(tables, event, keys.count, &rest);
         for (int start = ATTEMPTS; start < team.warps; start += ATTEMPTS) {
-            struct span later = keys_burst(tables, event, keys.count, &rest);
-            burst = start == crew_start ? later : burst;
+            struct span later = keys_flash(tables, event, keys.count, &rest);
+            flash = start == crew_start ? later : flash;
         }
         int count =
-            burst.from > burst.to ? 0 : keys_choose(alone, event, keys.count, burst, search.desk->keys);
-        multi_burst(search, scratch, &desks[crew_start].board, count);
+            flash.from > flash.to ? 0 : keys_choose(alone, event, keys.count, flash, search.desk->keys);
+        multi_flash(search, scratch, &desks[crew_start].results, count);
         lanes_sync();
         for (int start = 0; start < team.warps; start += ATTEMPTS)
-            rings = multi_collect(team, &desks[start].board, &event->rings, rings);
+            rings = multi_collect(team, &desks[start].results, &event->rings, rings);
         if (team_leads(team))
             event->rings.count = rings;
         team_sync(team);

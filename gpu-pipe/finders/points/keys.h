@@ -11,10 +11,14 @@ enum { POINTS_MAX = EVENT_HITS_MAX + 1, TUBE_WORDS = sizeof(struct finder_tube) 
  * plus KEY_TIME_ZERO) and 8 of the hit's place in the input. */
 enum { KEY_TIME_ZERO = 128, KEY_TIME_MAX = 511, KEY_NONE = INT32_MAX };
 
-/* Fewer hits are not split off as a burst of their own: they are more likely a ring's early or late ones. */
-enum { BURST_HITS_MIN = 5 };
+#define KEY_TIME_SHIFT 8
+#define KEY_CHANNEL_SHIFT 17
+static_assert(EVENT_HITS_MAX < 1 << KEY_TIME_SHIFT, "a key has room for any hit's place");
 
-/* A pause is no chance if the hits before it came so fast that this many would have filled it. */
+/* Fewer hits are not split off as a flash of their own: they are more likely a ring's early or late ones. */
+enum { FLASH_HITS_MIN = 5 };
+
+/* A pause can end a flash only if, at the rate of the hits before it, this many would have come in it. */
 enum { PAUSE_HITS_MIN = 12 };
 
 /* What every finder shares with its caller. */
@@ -39,12 +43,12 @@ struct keys {
 
 LANE_FN lane_int key_channel(lane_int key)
 {
-    return key >> 17;
+    return key >> KEY_CHANNEL_SHIFT;
 }
 
 LANE_FN lane_int key_time(lane_int key)
 {
-    return key >> 8 & KEY_TIME_MAX;
+    return key >> KEY_TIME_SHIFT & KEY_TIME_MAX;
 }
 
 LANE_FN bool hits_have_times(const struct event_scratch *event, int hit_count)
@@ -52,7 +56,7 @@ LANE_FN bool hits_have_times(const struct event_scratch *event, int hit_count)
     lane_int any = lane_ints(0);
     FOR_LANES (first, hit_count)
         any |= lane_select_int(first + lane_index() < hit_count, lane_load_int(event->words + first), 0);
-    return lanes_greatest(any & 0xff0000);
+    return lanes_greatest(any & HIT_TIME_MAX_FINE << HIT_WORD_TIME_SHIFT);
 }
 
 /* The keys of the hits from `first`; KEY_NONE where there is no hit or no live tube. */
@@ -60,20 +64,21 @@ LANE_FN lane_int hit_keys(const struct finder_tables *tables, const struct event
                           int hit_count, bool delayed)
 {
     lane_int word = lane_load_int(event->words + first), place = first + lane_index();
-    lane_int channel = lane_select_int(place < hit_count, word & 0xffff, -1);
+    lane_int channel = lane_select_int(place < hit_count, word & HIT_WORD_CHANNEL_MASK, -1);
     channel = lane_min_unsigned(channel, tables->channel_count); /* a dead tube follows the last */
     lane_int delay_fine = lane_gather_int(&tables->tube->delay_fine, TUBE_WORDS * channel);
-    lane_int time = KEY_TIME_ZERO + (word >> 16 & 0xff);
+    lane_int time = KEY_TIME_ZERO + (word >> HIT_WORD_TIME_SHIFT & HIT_TIME_MAX_FINE);
     if (delayed)
         time = lane_min_unsigned(lane_max_int(time - delay_fine, 0), (int)KEY_TIME_MAX);
-    lane_unsigned key = (lane_unsigned)channel << 17 | (lane_unsigned)(time << 8 | place);
+    lane_unsigned key =
+        (lane_unsigned)channel << KEY_CHANNEL_SHIFT | (lane_unsigned)(time << KEY_TIME_SHIFT | place);
     return lane_select_int(delay_fine != TUBE_DEAD, (lane_int)key, (int)KEY_NONE);
 }
 
 /* How many keys come before each. There are few, so this beats a sort: no step waits for another. */
 LANE_FN lane_int keys_rank(struct team team, const int *keys, int count, lane_int key)
 {
-    int stride = team.warps > 1 ? LANES : MIN(LANES, 8); /* a team is in a hurry, and branches are slow */
+    int stride = team.warps > 1 ? LANES : MIN(LANES, 8); /* teams serve latency: fewer branches */
     lane_unsigned rank = (lane_unsigned)lane_ints(0);
     ROLLED
     for (int first = 0; first < count; first += stride) {
@@ -100,7 +105,7 @@ LANE_FN struct keys keys_survey(const int *keys, int count)
 LANE_FN struct keys keys_sort(struct team team, const struct finder_tables *tables,
                               struct event_scratch *event, int hit_count)
 {
-    /* Without hit times there is nothing to take the delays from. */
+    /* Input without hit times has 0 throughout, and the tubes' delays must not be subtracted from that. */
     bool delayed = tables->has_delays && hits_have_times(event, hit_count);
     if (tables->has_delays)
         team_sync(team);
@@ -118,38 +123,39 @@ LANE_FN struct keys keys_sort(struct team team, const struct finder_tables *tabl
     return keys;
 }
 
-/* A burst is the hits of particles that came together. It ends at a pause that is longer than the settings'
- * gap, too long to be chance, and has enough hits on both sides. `rest` starts with a key's time; the burst
+/* A flash is the hits of particles that came together. It ends at a pause that is longer than the settings'
+ * gap, too long to be chance, and has enough hits on both sides. `rest` starts with a key's time; the flash
  * is taken off its front. */
-LANE_FN struct span keys_burst(const struct finder_tables *tables, const struct event_scratch *event,
+LANE_FN struct span keys_flash(const struct finder_tables *tables, const struct event_scratch *event,
                                int key_count, struct span *rest)
 {
-    struct span burst = *rest;
+    struct span flash = *rest;
     int gap = tables->time_gap_fine;
     rest->from = rest->to + 1;
-    for (int horizon = burst.from + 2 * gap; horizon < burst.to;) {
-        lane_int last = lane_ints(0), next = lane_ints(burst.to), before = lane_ints(0), after = lane_ints(0);
+    for (int horizon = flash.from + 2 * gap; horizon < flash.to;) {
+        lane_int last = lane_ints(0), next = lane_ints(flash.to), before = lane_ints(0), after = lane_ints(0);
         FOR_LANES (first, key_count) {
             lane_int place = first + lane_index(), key = lane_load_int(event->sorted + 1 + first);
-            lane_mask no_repeat = (place == 0) | (key >> 8 != lane_load_int(event->sorted + first) >> 8);
+            lane_mask no_repeat = (place == 0) | (key >> KEY_TIME_SHIFT !=
+                                                  lane_load_int(event->sorted + first) >> KEY_TIME_SHIFT);
             lane_int time = lane_select_int((place < key_count) & no_repeat, key_time(key), -1);
             last = lane_max_int(last, lane_select_int(time <= horizon, time, 0));
             next = lane_min_unsigned(next, lane_select_int(time > horizon, time, -1));
-            before = lane_count_up(before, (time >= burst.from) & (time <= horizon));
+            before = lane_count_up(before, (time >= flash.from) & (time <= horizon));
             after = lane_count_up(after, time > horizon);
         }
         struct span pause = {lanes_greatest(last), -lanes_greatest(-next)};
         int hits = lanes_sum(before), length = pause.to - pause.from;
-        if (lanes_sum(after) < BURST_HITS_MIN)
+        if (lanes_sum(after) < FLASH_HITS_MIN)
             break;
-        if (length > gap && hits >= BURST_HITS_MIN &&
-            length * (hits - 1) >= PAUSE_HITS_MIN * (pause.from - burst.from + 1)) {
+        if (length > gap && hits >= FLASH_HITS_MIN &&
+            length * (hits - 1) >= PAUSE_HITS_MIN * (pause.from - flash.from + 1)) {
             rest->from = pause.to;
-            return (struct span){burst.from, pause.from};
+            return (struct span){flash.from, pause.from};
         }
         horizon = (length > gap ? pause.to : pause.from) + gap;
     }
-    return burst;
+    return flash;
 }
 
 /* Lists each tube's first key in the span, and returns their number. */

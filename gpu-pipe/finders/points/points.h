@@ -102,8 +102,8 @@ LANE_FN void points_report(const struct finder_tables *tables, struct points poi
         fmaf(band.x, tables->unit_mm, tables->origin_x_mm),
         fmaf(band.y, tables->unit_mm, tables->origin_y_mm),
         band.radius * tables->unit_mm,
-        (uint8_t)hits,
-        (uint8_t)lesser(greater(time_fine, 0), UINT8_MAX),
+        (hit_count_t)hits,
+        (uint8_t)lesser(greater(time_fine, 0), HIT_TIME_MAX_FINE),
         (uint16_t)lesser(rms_centimm, UINT16_MAX),
     };
     if (lane_leads())

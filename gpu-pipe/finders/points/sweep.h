@@ -1,4 +1,4 @@
-/* Scores many circles, one a lane, against all of a burst's points. A third of multi's work is here. */
+/* Scores many circles, one a lane, against all of a flash's points. A third of multi's work is here. */
 #pragma once
 
 #include "gpu-pipe/finders/points/points.h"

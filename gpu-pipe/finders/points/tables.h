@@ -36,6 +36,11 @@ struct finder_tables {
     warptrig_kernel_fn *kernel; /* of the custom finder on the CPU */
 };
 
+static inline size_t finder_tube_bytes(const struct finder_tables *tables)
+{
+    return (tables->channel_count + 1) * sizeof(*tables->tube);
+}
+
 /* Fails, and says why, for settings that do not suit each other or the detector. */
 int finder_tables_check(const struct finder_settings *settings, const struct geometry *geometry);
 

@@ -22,7 +22,7 @@ static void assert_same_rings_as_cpu(const char *traffic, const char *finding, c
     run_ok("cmp cpu.csv gpu.csv");
 }
 
-/* Enough events to go round the ring several times. */
+/* Enough events to go round the frame ring several times. */
 static void every_mode_gives_the_cpus_rings(void **state)
 {
     need_gpu();

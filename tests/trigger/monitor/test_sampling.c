@@ -1,4 +1,4 @@
-/* The sampler on a ring that the test writes, and the trend on readings that it makes up. */
+/* The sampler on a frame ring that the test writes, and the trend on readings that it makes up. */
 #include "common/base/error.h"
 #include "fpga-sim/rich/rich.h"
 #include "fpga-sim/settings/models.h"
@@ -13,7 +13,7 @@
 static struct settings settings;
 static struct geometry geometry;
 static struct apparatus apparatus;
-static struct frame_ring *ring;
+static struct frame_ring *frame_ring;
 static struct sampler sampler;
 
 static int open_sampler(void **state)
@@ -21,26 +21,26 @@ static int open_sampler(void **state)
     settings_default(&settings);
     geometry_default(&geometry);
     apparatus = settings_apparatus(&settings);
-    ring = allocate(1, sizeof(*ring));
-    return sampler_open(&sampler, (struct frame_ring *[QUEUES_MAX]){ring}, &settings, &geometry);
+    frame_ring = allocate(1, sizeof(*frame_ring));
+    return sampler_open(&sampler, (struct frame_ring *[QUEUES_MAX]){frame_ring}, &settings, &geometry);
 }
 
 static int close_sampler(void **state)
 {
     sampler_close(&sampler);
-    free(ring);
+    free(frame_ring);
     return 0;
 }
 
 /* Returns its first cell. */
 static uint64_t answer_event(const struct hit *hits, unsigned count)
 {
-    uint64_t cell = ring->cells_released;
+    uint64_t cell = frame_ring->cells_released;
     for (unsigned i = 0; i <= count; i++)
-        ring->words[(cell * CELL_WORDS + i) % FRAME_RING_WORDS] =
+        frame_ring->words[(cell * CELL_WORDS + i) % FRAME_RING_WORDS] =
             (i ? hits[i - 1].channel | (uint32_t)hits[i - 1].time_fine << 16 : WORD_OPENS_EVENT | count) |
             cell_tag(cell + i / CELL_WORDS);
-    ring->cells_released += event_cells(count);
+    frame_ring->cells_released += event_cells(count);
     return cell;
 }
 
@@ -76,12 +76,12 @@ static void each_event_is_taken_once_with_the_finders_rings(void **state)
     assert_int_equal(sampler.events, events);
 }
 
-static void an_event_may_span_the_rings_end_but_not_two_laps(void **state)
+static void an_event_may_span_the_frame_rings_end_but_not_two_laps(void **state)
 {
     struct hit hits[150];
     for (unsigned i = 0; i < COUNT_OF(hits); i++)
         hits[i] = (struct hit){.channel = i};
-    ring->cells_released = FRAME_RING_CELLS - 1;
+    frame_ring->cells_released = FRAME_RING_CELLS - 1;
     answer_event(hits, COUNT_OF(hits));
     visit();
     assert_int_equal(sampler.events, 1);
@@ -90,7 +90,7 @@ static void an_event_may_span_the_rings_end_but_not_two_laps(void **state)
 
     for (unsigned word = 0; word <= COUNT_OF(hits); word++) {
         uint64_t place = answer_event(hits, COUNT_OF(hits)) * CELL_WORDS + word;
-        ring->words[place % FRAME_RING_WORDS] += 1U << TAG_SHIFT;
+        frame_ring->words[place % FRAME_RING_WORDS] += 1U << TAG_SHIFT;
         visit();
     }
     assert_int_equal(sampler.events, 1);
@@ -153,7 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_SAMPLER(each_event_is_taken_once_with_the_finders_rings),
-        WITH_SAMPLER(an_event_may_span_the_rings_end_but_not_two_laps),
+        WITH_SAMPLER(an_event_may_span_the_frame_rings_end_but_not_two_laps),
         WITH_SAMPLER(a_visit_is_bounded_and_the_sample_forgets),
         cmocka_unit_test(a_boards_state_and_the_latency_outlast_a_pause_and_then_pass),
     };

@@ -1,10 +1,6 @@
 #include "trigger/l0/events/intake.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-enum { LINE_WORDS = CACHE_LINE_BYTES / sizeof(uint32_t) };
+#include "common/frame_ring/host.h"
 
 void intake_open(struct intake *intake, struct frame_ring *frame_ring, const struct assembler_config *config,
                  uint32_t ip, double merge_window_ns)
@@ -22,26 +18,6 @@ void intake_close(struct intake *intake)
     assembler_close(intake->assembler);
 }
 
-/* An ordinary store first fetches its line, and one that the GPU is polling takes 500 ns to get. */
-static inline void write_line(uint32_t *restrict to, const uint32_t *restrict from, uint32_t tag)
-{
-#if defined(__SSE2__) && !defined(THREAD_SANITIZER)
-    for (size_t i = 0; i < CACHE_LINE_BYTES / sizeof(__m128i); i++)
-        _mm_stream_si128((__m128i *)to + i, ((const __m128i *)from)[i] | _mm_set1_epi32(tag));
-#else
-    for (int i = 0; i < LINE_WORDS; i++)
-        to[i] = from[i] | tag;
-#endif
-}
-
-static inline void finish_lines(void)
-{
-#ifdef __SSE2__
-    _mm_sfence(); /* a release store does not order streaming ones */
-#endif
-}
-
-/* The GPU may be reading these very lines, so each word is stored once, finished. */
 static void write_event(struct intake *intake)
 {
     struct built_event *event = &intake->event;
@@ -50,16 +26,7 @@ static void write_event(struct intake *intake)
     intake->cells += cells;
     intake->frame_ring->notes[cell % FRAME_RING_CELLS] =
         (struct event_note){event->time_fine, event->flaw, cells};
-    event->header = WORD_OPENS_EVENT | hit_count;
-
-    /* Most events fill two lines, and a branch on each would be mispredicted. Now and then the rest of the
-     * cell is written too, so that no old word lives to see its tag come round again. */
-    bool refresh = (cell + cell / FRAME_RING_CELLS) % (TAG_LAPS / 4) == 0;
-    unsigned words = refresh || cells > 1 ? cells * CELL_WORDS : MAX(hit_count + 1, 2 * LINE_WORDS);
-    intake->events_by_lines[howmany(words, LINE_WORDS)]++;
-    for (unsigned word = 0; word < words; word += LINE_WORDS)
-        write_line(&intake->frame_ring->words[(cell * CELL_WORDS + word) % FRAME_RING_WORDS],
-                   event->words + word, cell_tag(cell + word / CELL_WORDS));
+    intake->events_by_lines[frame_ring_write(intake->frame_ring, cell, event->words, hit_count)]++;
 }
 
 static bool has_room(struct intake *intake, uint64_t cells)
@@ -80,7 +47,8 @@ static uint64_t cells_at_most(const struct frame *frame)
     return MIN(clusters, FRAME_FINE / BUILDER_GLUE_FINE + 2) + hits / CELL_WORDS;
 }
 
-/* The answerer read these a lap ago. A store that has to fetch its line holds up all the stores behind it. */
+/* Prefetches the next notes and record for writing. The answerer's core read them a lap ago and still has
+ * their lines, and a store that has to fetch its line holds up all the stores behind it. */
 static void claim_next_lines(const struct intake *intake)
 {
     enum { LINE_NOTES = CACHE_LINE_BYTES / sizeof(struct event_note), LINES_AHEAD = 16 };
@@ -124,7 +92,7 @@ static void write_frame(struct intake *intake, const struct frame *frame, int64_
     record.cell_count = intake->cells - record.first_cell;
     record.built_ns = intake->clock_ns ? intake->clock_ns() : now_ns;
     frame_ring->frames[intake->frames++ % FRAME_RING_FRAMES] = record;
-    finish_lines();
+    frame_ring_finish_writes();
     FRAME_RING_STORE(frame_ring->cells_written, intake->cells);
     FRAME_RING_STORE(frame_ring->frames_written, intake->frames);
     claim_next_lines(intake);

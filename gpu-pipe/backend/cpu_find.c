@@ -1,5 +1,5 @@
 /* Compiled once for each set of vector instructions, with CPU_FIND as the function's name. */
-#include "gpu-pipe/finders/cpu.h"
+#include "gpu-pipe/backend/cpu.h"
 #include "gpu-pipe/finders/find.h"
 
 void CPU_FIND(int finder, const struct finder_tables *tables, const struct hit *hits, unsigned hit_count,

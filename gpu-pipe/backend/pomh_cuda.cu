@@ -1,6 +1,4 @@
-#include "gpu-pipe/finders/classic/pomh.cuh"
-
-#include "gpu-pipe/backend/check.cuh"
+#include "gpu-pipe/backend/streams.cuh"
 #include "gpu-pipe/finders/classic/histograms.h"
 
 #include <cooperative_groups.h>
@@ -59,7 +57,7 @@ static size_t hit_bytes(const event_batch *batch)
     return (batch->first_hit[batch->count] - batch->first_hit[0]) * sizeof(struct hit);
 }
 
-/* The batch is copied to behind `exchange` first, as all blocks read every hit. */
+/* All blocks read every hit, so the batch is first copied to the GPU, into the memory after `exchange`. */
 static int copy_and_launch(finder_tables tables, cudaStream_t stream, const event_batch *batch,
                            struct exchange *exchange, event_rings *rings)
 {

@@ -1,6 +1,5 @@
 /* Compiled once for each set of vector instructions, with CPU_TRACK as the function's name. */
-#include "gpu-pipe/tracks/cpu_track.h"
-
+#include "gpu-pipe/backend/cpu.h"
 #include "gpu-pipe/tracks/find.h"
 
 void CPU_TRACK(const struct tracker_tables *tables, const struct straw_hit *hits, unsigned hit_count,

@@ -1,6 +1,5 @@
 /* A block is one warp, and takes a few events one after the other. */
-#pragma once
-
+#include "gpu-pipe/backend/streams.cuh"
 #include "gpu-pipe/tracks/find.h"
 
 enum { TRACK_BLOCK_EVENTS_MAX = 8 };
@@ -9,16 +8,7 @@ enum { TRACK_BLOCK_EVENTS_MAX = 8 };
  * more. */
 enum { TRACK_RESIDENT_WARPS = 20 };
 
-/* Some events of a batch. Event i's hits start at hits[first_hit[i] - skipped_hits], on the device; the other
- * arrays are the host's. */
-struct straw_piece {
-    unsigned count, block_events;
-    const uint32_t *first_hit;
-    const uint8_t *flaw;
-    const straw_hit *hits;
-    uint32_t skipped_hits;
-    event_tracks *tracks;
-};
+typedef piece<straw_hit, event_tracks> straw_piece;
 
 static __global__
 __launch_bounds__(LANES, TRACK_RESIDENT_WARPS) void track_piece(const tracker_tables *__restrict__ tables,
@@ -50,7 +40,13 @@ __launch_bounds__(LANES, TRACK_RESIDENT_WARPS) void track_piece(const tracker_ta
         /* Only the cache lines with tracks go back, and whole, or the host would have to read them first. */
         unsigned last_quad = result.tracks.count * (sizeof(track) / sizeof(uint4));
         if (lane <= (last_quad | (LINE_QUADS - 1)))
-            ((uint4 *)&piece.tracks[first + event])[lane] = result.quad[lane];
+            ((uint4 *)&piece.results[first + event])[lane] = result.quad[lane];
         lanes_sync();
     }
+}
+
+int cuda_track(struct cuda_streams *cuda, const struct event_batch *batch, struct event_tracks *tracks)
+{
+    return run_pieces(cuda, track_piece, (const tracker_tables *)cuda->tables, TRACK_BLOCK_EVENTS_MAX, batch,
+                      tracks);
 }

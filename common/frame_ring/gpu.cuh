@@ -1,0 +1,46 @@
+/* The GPU's reader of a frame ring's events. */
+#pragma once
+
+#include "common/frame_ring/frame_ring.h"
+
+/* Bypasses the multiprocessor's cache, which could keep an old value for as long as the kernel runs. */
+template <typename T> static __device__ __forceinline__ T load_fresh(const T *address)
+{
+    return *(const volatile T *)address;
+}
+
+/* A block's first warp waits for a cell and puts its hits in `words`, two a lane. Returns the header; 0 for a
+ * cell that continues an event; ~0 once *stopped is set. The tag of every word is checked, as PCIe reads come
+ * in any order. */
+static __device__ __forceinline__ uint32_t frame_ring_fetch(const struct frame_ring *frame_ring,
+                                                            uint64_t cell, int *words,
+                                                            const uint32_t *stopped)
+{
+    enum { POLLS_BETWEEN_CHECKS = 64 };
+    const unsigned lane = threadIdx.x, all = ~0U;
+    uint32_t header = 0;
+    for (unsigned first = 0; first <= (header & HEADER_HITS_MASK); first += CELL_WORDS, cell++) {
+        const uint64_t *address =
+            (const uint64_t *)&frame_ring->words[cell % FRAME_RING_CELLS * CELL_WORDS] + lane;
+        const uint32_t tag = cell_tag(cell), index = first + 2 * lane;
+        uint32_t low, high;
+        for (unsigned polls = 1, waiting = true; waiting; polls++) {
+            if (polls % POLLS_BETWEEN_CHECKS == 0 && load_fresh(stopped))
+                return all;
+            uint64_t pair = load_fresh(address);
+            low = pair;
+            high = pair >> 32;
+            if (!first)
+                header = __shfl_sync(all, low & WORD_OPENS_EVENT ? low : 0, 0);
+            unsigned last = header & HEADER_HITS_MASK;
+            /* Not word_has_tag(), with which nvcc puts a branch in this loop. */
+            waiting = __any_sync(all, (index <= last && (low & TAG_MASK) != tag) ||
+                                          (index < last && (high & TAG_MASK) != tag));
+        }
+        if (index && index <= (header & HEADER_HITS_MASK))
+            words[index - 1] = low;
+        if (index < (header & HEADER_HITS_MASK))
+            words[index] = high;
+    }
+    return header;
+}

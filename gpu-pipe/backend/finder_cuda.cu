@@ -1,0 +1,67 @@
+#include "gpu-pipe/backend/streams.cuh"
+#include "gpu-pipe/finders/team.cuh"
+
+/* A large batch goes in pieces, and is searched by a warp an event. A small batch cannot fill the GPU: it is
+ * read where it lies, by a team an event. */
+enum { BLOCK_EVENTS_MAX = 16, SMALL_BATCH_EVENTS = 1024, SMALL_BATCH_WARPS = 4 };
+
+/* Lone warps that a multiprocessor is to hold, which limits their registers. */
+enum { RESIDENT_WARPS = 25 };
+
+typedef piece<struct hit, event_rings> rich_piece;
+
+/* Only the cache lines with rings cross PCIe. They go whole, or the host would have to read them first. */
+static __device__ void rings_send(event_rings *to, const event_rings *from)
+{
+    if (threadIdx.x <= (from->count | (CACHE_LINE_BYTES / sizeof(uint4) - 1)))
+        ((uint4 *)to)[threadIdx.x] = ((const uint4 *)from)[threadIdx.x];
+}
+
+#define BATCH_BOUNDS(warps) __launch_bounds__((warps)*LANES, (warps) == 1 ? RESIDENT_WARPS : 1)
+
+template <int FINDER, int WARPS>
+static __global__ BATCH_BOUNDS(WARPS) void find_batch(const __grid_constant__ finder_tables tables,
+                                                      rich_piece piece)
+{
+    __shared__ finder_scratch<FINDER, WARPS> scratch;
+    unsigned first = blockIdx.x * piece.block_events, events = min(piece.count - first, piece.block_events);
+    /* In one read, as it crosses PCIe. */
+    unsigned starts = piece.first_hit[first + min(lane_index(), events)] - piece.skipped_hits;
+    ROLLED
+    for (unsigned event = 0; event < events; event++) {
+        unsigned start = lanes_pick(starts, event), hit_count = lanes_pick(starts, event + 1) - start;
+        ROLLED
+        for (unsigned i = threadIdx.x; i < hit_count; i += WARPS * LANES)
+            scratch.words[i] = ((const int *)piece.hits)[start + i];
+        if (threadIdx.x < sizeof(scratch.rings) / sizeof(int))
+            ((int *)&scratch.rings)[threadIdx.x] = 0;
+        team_sync({0, WARPS});
+        find_event<FINDER, WARPS>(tables, &scratch, hit_count);
+        rings_send(&piece.results[first + event], &scratch.rings);
+        lanes_sync();
+    }
+}
+
+int cuda_find(struct cuda_streams *cuda, int finder, const struct finder_tables *host_tables,
+              const struct event_batch *batch, struct event_rings *rings)
+{
+#define KERNELS(id, ...) {find_batch<id, 1>, find_batch<id, SMALL_BATCH_WARPS>},
+    static const struct {
+        void (*large)(finder_tables, rich_piece), (*small)(finder_tables, rich_piece);
+    } kernels[] = {FINDERS(KERNELS)};
+
+    finder_tables tables = *host_tables;
+    tables.tube = (const finder_tube *)cuda->tables;
+    if (!batch->count)
+        return 0;
+    if (finder == FINDER_POMH)
+        return pomh_run(tables, cuda->stream[0], batch, rings);
+    if (batch->count > SMALL_BATCH_EVENTS)
+        return run_pieces(cuda, kernels[finder].large, tables, BLOCK_EVENTS_MAX, batch, rings);
+
+    rich_piece all = {(unsigned)batch->count, 1, batch->first_hit, batch->flaw, batch->hits, 0, rings};
+    kernels[finder].small<<<all.count, SMALL_BATCH_WARPS * LANES, 0, cuda->stream[0]>>>(tables, all);
+    CUDA_TRY(cudaGetLastError());
+    CUDA_TRY(cudaStreamSynchronize(cuda->stream[0]));
+    return 0;
+}
