@@ -1,4 +1,4 @@
-/* A group of benchmarks. bench.c has the table of them. */
+/* The groups of benchmarks. cli/bench.c has the table of them. */
 #pragma once
 
 #include "common/base/error.h"
@@ -13,21 +13,21 @@ struct bench {
     const struct geometry *geometry;
     uint64_t events; /* the most that one measurement may use */
     uint64_t seed, spills;
+    bool prints; /* tables for a person, on standard output */
 };
 
-struct bench_group {
-    const char *name;
-    /* Adds its keys to `results`. */
-    int (*run)(const struct bench *bench, json_t *results);
-    /* Shows those keys to a person, on standard output. */
-    void (*print)(const json_t *results);
-};
+/* Each measures, adds its keys to `results`, and then prints if it is asked to. */
+int bench_finders(const struct bench *bench, json_t *results);
+int bench_tracks(const struct bench *bench, json_t *results);
+int bench_latency(const struct bench *bench, json_t *results);
+int bench_rates(const struct bench *bench, json_t *results);
+int bench_monitor(const struct bench *bench, json_t *results);
+int bench_levels(const struct bench *bench, json_t *results);
 
-extern const struct bench_group finders_bench, tracks_bench, latency_bench, rates_bench, monitor_bench,
-    levels_bench;
-
-static inline double number_or_nan(const json_t *row, const char *key)
+/* Puts a new, empty array in `results`, which owns it. */
+static inline json_t *bench_add_rows(json_t *results, const char *key)
 {
-    const json_t *number = json_object_get(row, key);
-    return json_is_number(number) ? json_number_value(number) : NAN;
+    json_t *rows = json_array();
+    json_object_set_new(results, key, rows);
+    return rows;
 }

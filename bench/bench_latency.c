@@ -1,62 +1,55 @@
-/* Latency at 10 MHz: the default, beside the host's own share and the two baselines at their best. */
-#include "bench/chain/stages.h"
+/* Latency at 10 MHz: of the resident mode, of an idle responder, which shows the host's own share, and of the
+ * launch and stream modes, each at its best batch size. */
 #include "bench/trial.h"
-#include "common/base/json.h"
 
-#include <math.h>
-
-/* One frame a batch, two and three: a frame has 60 events on the wire. More queues only make them slower. */
+/* These give one, two and three frames a batch, as a frame has about 60 events. */
 static const unsigned batch_sizes[] = {1, 90, 150};
 
-static int run_baseline(const struct bench *bench, const char *mode, json_t *results)
+/* Short runs find the best batch size, and a whole spill measures it. More queues only slow these modes. */
+static int run_baseline(const struct bench *bench, struct trial *trial, json_t *tuning_rows, json_t *rows)
 {
-    struct trial trial = {.name = mode};
-    json_t *row;
     unsigned best = 0;
     double best_us = INFINITY;
     for (size_t i = 0; i < COUNT_OF(batch_sizes); i++) {
-        snprintf(trial.flags, sizeof(trial.flags), "--mode %s --queues 1 --set batch_events=%u --events %ju",
-                 mode, batch_sizes[i], (uintmax_t)bench->events / 4);
-        int status = trial_run(bench, &trial, json_object_get(results, "latency_tuning"), &row);
+        snprintf(trial->flags, sizeof(trial->flags),
+                 "--mode %s --queues 1 --set batch_events=%u --events %ju", trial->name, batch_sizes[i],
+                 (uintmax_t)bench->events / 4);
+        int status = trial_run(bench, trial, tuning_rows);
         if (status)
             return status;
-        if (trial_latency_us(row, "p50") < best_us) {
-            best_us = trial_latency_us(row, "p50");
+        if (trial->p50_us < best_us) {
+            best_us = trial->p50_us;
             best = batch_sizes[i];
         }
     }
-    snprintf(trial.flags, sizeof(trial.flags), "--mode %s --queues 1 --set batch_events=%u", mode, best);
-    return trial_run(bench, &trial, json_object_get(results, "latency"), &row);
+    snprintf(trial->flags, sizeof(trial->flags), "--mode %s --queues 1 --set batch_events=%u", trial->name,
+             best);
+    return trial_run(bench, trial, rows);
 }
 
-static int run_latency(const struct bench *bench, json_t *results)
+int bench_latency(const struct bench *bench, json_t *results)
 {
-    json_object_update_new(results,
-                           json_pack("{s[] s[] s[]}", "latency", "latency_tuning", "latency_stages"));
-    json_t *rows = json_object_get(results, "latency"), *row;
-    struct trial resident = {.name = "resident"}, idle = {.name = "idle"}, stages = {.name = "resident"};
-    snprintf(resident.flags, sizeof(resident.flags), "--spills %ju", (uintmax_t)bench->spills);
-    snprintf(idle.flags, sizeof(idle.flags), "--spills %ju --idle", (uintmax_t)bench->spills);
+    json_t *rows = bench_add_rows(results, "latency");
+    json_t *tuning_rows = bench_add_rows(results, "latency_tuning");
+    json_t *staged_rows = bench_add_rows(results, "latency_stages");
+    struct trial trials[] = {{.name = "resident"}, {.name = "idle"}, {.name = "launch"}, {.name = "stream"}};
+    struct trial *resident = &trials[0], *idle = &trials[1], staged = {.name = "resident"};
+    snprintf(resident->flags, sizeof(resident->flags), "--spills %ju", (uintmax_t)bench->spills);
+    snprintf(idle->flags, sizeof(idle->flags), "--spills %ju --idle", (uintmax_t)bench->spills);
     bool uses_gpu;
     int status = trial_uses_gpu(bench, &uses_gpu);
-    snprintf(stages.flags, sizeof(stages.flags), "--stages%s", uses_gpu ? " --events 10M" : "");
+    snprintf(staged.flags, sizeof(staged.flags), "--stages%s", uses_gpu ? " --events 10M" : "");
 
-    if (status || (status = trial_run(bench, &resident, rows, &row)) ||
-        (status = trial_run(bench, &idle, rows, &row)) ||
-        (status = trial_run(bench, &stages, json_object_get(results, "latency_stages"), &row)) || !uses_gpu)
+    if (status || (status = trial_run(bench, resident, rows)) || (status = trial_run(bench, idle, rows)) ||
+        (status = trial_run(bench, &staged, staged_rows)))
         return status;
-    status = run_baseline(bench, "launch", results);
-    return status ? status : run_baseline(bench, "stream", results);
+    size_t count = 2;
+    while (!status && uses_gpu && count < COUNT_OF(trials))
+        status = run_baseline(bench, &trials[count++], tuning_rows, rows);
+    if (status || !bench->prints)
+        return status;
+    printf("\nLatency on %s at speed %g, over memif (no wire, no NIC):\n", staged.device, staged.speed);
+    trial_print(trials, count);
+    stages_print(stdout, &staged.stages);
+    return 0;
 }
-
-static void print_latency(const json_t *results)
-{
-    const json_t *rows = json_object_get(results, "latency"),
-                 *staged = json_array_get(json_object_get(results, "latency_stages"), 0);
-    printf("\nLatency on %s at speed %g, over memif (no wire, no NIC):\n", text_at(staged, "device"),
-           number_at(staged, "speed"));
-    trial_print(rows);
-    stages_print(stdout, json_object_get(staged, "stages_us"));
-}
-
-const struct bench_group latency_bench = {"latency", run_latency, print_latency};

@@ -1,47 +1,43 @@
 /* What each stage of the software levels costs, and whether they hold 1 MHz of MEP events through a port. */
 #include "bench/bench.h"
+#include "bench/chain/children.h"
 #include "common/base/interrupt.h"
-#include "common/base/json.h"
 #include "common/base/text.h"
 #include "formats/wire/route.h"
 #include "fpga-sim/settings/models.h"
 #include "fpga-sim/traffic/answers.h"
-#include "pcap-replay/replay.h"
 #include "rt-config/thread.h"
 #include "trigger/l1/level1.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-/* The pool is far larger than any cache, and whole deals of events so that it can be looped. */
+/* The pool of events is far larger than any cache. Its size is a multiple of POOL_STEP, the largest
+ * `deal_events`, so that looping it leaves no gaps in the event numbers. */
 enum { POOL_EVENTS = 1 << 16, POOL_STEP = 256, MEP_EVENTS = 8 };
 
 static const double trigger_rate_hz = 1e6, beam_rate_hz = 10e6, live_seconds_max = 20;
 
-struct job {
+static struct job {
     const struct bench *bench;
     struct settings settings;
     struct tape tape;
     uint32_t pool_events;
     uint64_t pool_bytes;
-    char folder[PATH_MAX], events_path[PATH_MAX + 16], port[64];
-    struct trigger_summary summary; /* of the live run */
-    struct replay_config replay;
+    char folder[PATH_MAX], events_path[PATH_MAX + 16];
 
-    /* Both processes see these. */
-    struct shared {
-        atomic_bool farm_ready, stop, gave_notice;
-        char failure[1024];
-        struct replay_result result;
-    } * shared;
-};
+    /* Offline */
+    enum backend backend;
+    double packets_per_event, bytes_per_event, share_stored;
+    double build_ns, unpack_ns, judge_ns, store_ns; /* of one core, an event */
 
-static struct job job;
+    /* Live */
+    struct trigger_summary summary;
+    struct replay_result replay;
+    double rate_hz;
+    bool held;
+} job;
 
 static int keep_mep(void *context, const uint8_t *packet, size_t length, int64_t time_ns)
 {
@@ -87,8 +83,8 @@ static struct trigger_config config_at(double speed)
                                    .events_path = job.events_path};
 }
 
-/* One thread does all in turn, so building is what the other stages leave of its time. */
-static int measure_stages(json_t *results)
+/* One thread does every stage. Building is not timed by itself: it is that thread's time less the others'. */
+static int measure_stages(void)
 {
     static struct trigger_summary summary;
     struct trigger *trigger;
@@ -102,126 +98,91 @@ static int measure_stages(json_t *results)
     unlink(job.events_path);
     if (!status) {
         const struct farm_effort *effort = &summary.effort;
-        double events = summary.books.events_in,
-               build_ns = all_ns - effort->unpack_ns - effort->judge_ns - effort->store_ns;
-        json_object_update_new(
-            results, json_pack("{ss sf sf sf s{sf sf sf sf}}", "backend",
-                               value_choice_name(BACKEND_NAMES, summary.backend), "packets_per_event",
-                               summary.books.packets_in / events, "bytes_per_event", job.pool_bytes / events,
-                               "share_stored", summary.books.events_stored / events, "cpu_ns_per_event",
-                               "build", build_ns / events, "unpack", effort->unpack_ns / events, "judge",
-                               effort->judge_ns / events, "store", effort->store_ns / events));
+        double events = summary.books.events_in;
+        job.backend = summary.backend;
+        job.packets_per_event = summary.books.packets_in / events;
+        job.bytes_per_event = job.pool_bytes / events;
+        job.share_stored = summary.books.events_stored / events;
+        job.unpack_ns = effort->unpack_ns / events;
+        job.judge_ns = effort->judge_ns / events;
+        job.store_ns = effort->store_ns / events;
+        job.build_ns = all_ns / events - job.unpack_ns - job.judge_ns - job.store_ns;
     }
     summary_free(&summary);
     return status;
 }
 
 /* A GPU is always asked for the full rate. The CPU gets what would load its workers by half. */
-static double pick_speed(const json_t *results)
+static double pick_speed(void)
 {
-    const json_t *cost = json_object_get(results, "cpu_ns_per_event");
     int spare_cores = (int)usable_cores() - 1 - (2 << job.settings.network.queues_log2);
-    double event_ns = number_at(cost, "build") + number_at(cost, "unpack") + number_at(cost, "judge"),
-           cores = spare_cores > 0 ? spare_cores : 0.25; /* one that is shared with all else */
-    return strcmp(text_at(results, "backend"), "cuda")
-               ? MIN(cores / 2 * NS_PER_S / event_ns / trigger_rate_hz, 1)
-               : 1;
+    double event_ns = job.build_ns + job.unpack_ns + job.judge_ns,
+           cores = spare_cores > 0 ? spare_cores : 0.25; /* a part of a core that all threads share */
+    return job.backend == BACKEND_CUDA ? 1 : MIN(cores / 2 * NS_PER_S / event_ns / trigger_rate_hz, 1);
 }
 
-static bool told_to_stop(void)
+static int measure_live(void)
 {
-    return job.shared->stop;
-}
-
-static _Noreturn void be_sender(void)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGINT, SIG_IGN);
-    while (!job.shared->farm_ready)
-        clock_sleep_ns(NS_PER_S / 1000);
-    job.settings.host.cores[0] = '\0';
-    struct replay *replay;
-    int status = replay_open(&replay, job.port, &job.settings, &job.replay);
-    if (!status) {
-        status = replay_run(replay, &job.shared->result);
-        replay_close(replay, NULL);
-    }
-    snprintf(job.shared->failure, sizeof(job.shared->failure), "%s", error_message());
-    _exit(status ? EXIT_FAILURE : EXIT_SUCCESS);
-}
-
-static int be_farm(pid_t sender)
-{
-    struct trigger_config config = config_at(job.replay.speed);
-    config.ports = (struct value_list){1, {job.port}};
-    config.cores_for_others = 1U << job.settings.network.queues_log2;
-    struct trigger *trigger;
-    int how, status = trigger_start(&trigger, &level1_steps, &config);
-    if (status)
-        kill(sender, SIGKILL);
-    job.shared->farm_ready = true;
-    while (!waitpid(sender, &how, status ? 0 : WNOHANG))
-        if (!trigger_supervise(trigger) || interrupt_came())
-            job.shared->stop = true;
-    if (!status && how)
-        status =
-            FAIL(ECHILD, "the sender: %s", WIFEXITED(how) ? job.shared->failure : strsignal(WTERMSIG(how)));
-    return trigger_stop(trigger, status, &job.summary);
-}
-
-static int measure_live(json_t *results)
-{
-    double speed = pick_speed(results);
+    double speed = pick_speed();
     uint64_t events = MIN(job.bench->events, live_seconds_max * speed * trigger_rate_hz);
-    job.replay = (struct replay_config){.tape = &job.tape,
-                                        .speed = speed,
-                                        .late_ns = LATE_NS / speed,
-                                        .laps = MAX(howmany(events, job.pool_events), 1),
-                                        .spills = job.bench->spills,
-                                        .pause_s = 1,
-                                        .one_way = true,
-                                        .interrupted = told_to_stop};
-    snprintf(job.port, sizeof(job.port), "memif:warptrig-levels-%d", getpid());
-    fflush(NULL);
-    pid_t sender = fork();
-    if (sender < 0)
-        return error_from_errno("starting the sender");
-    if (!sender)
-        be_sender();
-    int status = be_farm(sender);
-    if (job.summary.ran)
-        json_object_set_new(results, "live", summary_json(&job.summary));
+    struct replay_config replay = {.tape = &job.tape,
+                                   .speed = speed,
+                                   .late_ns = LATE_NS / speed,
+                                   .laps = MAX(howmany(events, job.pool_events), 1),
+                                   .spills = job.bench->spills,
+                                   .pause_s = 1,
+                                   .one_way = true};
+    char port[64];
+    snprintf(port, sizeof(port), "memif:warptrig-levels-%d", getpid());
+    int status = sender_fork(&job.settings, port, "", replay);
     if (status)
         return status;
+    struct trigger_config config = config_at(speed);
+    config.ports = (struct value_list){1, {port}};
+    config.cores_for_others = 1U << job.settings.network.queues_log2;
+    struct trigger *trigger;
+    if (!(status = trigger_start(&trigger, &level1_steps, &config)))
+        status = sender_await(trigger);
+    sender_end(&job.replay);
+    status = trigger_stop(trigger, status, &job.summary);
 
-    const struct replay_result *result = &job.shared->result;
+    const struct sending *sent = &job.replay.sent;
     const struct books *books = &job.summary.books;
-    bool held = !books_show_loss(books) && books->packets_in == result->sent.packets &&
-                replay_pace(result) >= 0.999 && !result->sent.blocked;
-    json_object_update_new(results, json_pack("{sf sf sf sb sb}", "rate_hz",
-                                              books->events_in * 1e9 / MAX(result->sent.elapsed_ns, 1),
-                                              "packets_per_s", replay_packets_per_s(result), "pace",
-                                              replay_pace(result), "port_was_full", result->sent.blocked,
-                                              "held", held));
-    return 0;
-}
-
-static int measure(json_t *results)
-{
-    job.shared = mmap(NULL, sizeof(*job.shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (job.shared == MAP_FAILED)
-        return error_from_errno("memory to share with the sender");
-    rt_share_notice(&job.shared->gave_notice);
-    int status = make_pool();
-    if (!status && !(status = measure_stages(results)))
-        status = measure_live(results);
-    rt_share_notice(NULL);
-    munmap(job.shared, sizeof(*job.shared));
-    tape_free(&job.tape);
+    job.rate_hz = books->events_in * 1e9 / MAX(sent->elapsed_ns, 1);
+    job.held = !books_show_loss(books) && books->packets_in == sent->packets &&
+               replay_pace(&job.replay) >= 0.999 && !sent->blocked;
     return status;
 }
 
-static int run(const struct bench *bench, json_t *results)
+static json_t *levels_json(void)
+{
+    return json_pack("{ss sf sf sf s{sf sf sf sf} so sf sf sf sb sb}", "backend",
+                     value_choice_name(BACKEND_NAMES, job.backend), "packets_per_event",
+                     job.packets_per_event, "bytes_per_event", job.bytes_per_event, "share_stored",
+                     job.share_stored, "cpu_ns_per_event", "build", job.build_ns, "unpack", job.unpack_ns,
+                     "judge", job.judge_ns, "store", job.store_ns, "live", summary_json(&job.summary),
+                     "rate_hz", job.rate_hz, "packets_per_s", replay_packets_per_s(&job.replay), "pace",
+                     replay_pace(&job.replay), "port_was_full", job.replay.sent.blocked, "held", job.held);
+}
+
+static void print_levels(void)
+{
+    printf("\nInput     simulated kaons, %.2f packets and %.0f bytes an event; %.1f%% are stored\n",
+           job.packets_per_event, job.bytes_per_event, 100 * job.share_stored);
+    printf("Cost      of one core, in ns an event: %.0f to build, %.0f to unpack, %.0f in L1 and L2, %.0f to "
+           "store\n",
+           job.build_ns, job.unpack_ns, job.judge_ns, job.store_ns);
+    summary_print(stdout, &job.summary);
+    printf("Rate      %.1f kHz at speed %.3g, %s packets a second into %u queues of a virtual port: %s\n",
+           job.rate_hz / 1e3, job.summary.speed, count_text(replay_packets_per_s(&job.replay)),
+           job.summary.queues, job.held ? "held" : "NOT HELD");
+    if (job.replay.sent.blocked)
+        puts("          the port was full at times, and a wire would have dropped packets");
+    if (replay_pace(&job.replay) < 0.999)
+        printf("          the sender kept to %.1f%% of its pace\n", 100 * replay_pace(&job.replay));
+}
+
+int bench_levels(const struct bench *bench, json_t *results)
 {
     job.bench = bench;
     job.settings = *bench->settings;
@@ -235,34 +196,14 @@ static int run(const struct bench *bench, json_t *results)
     if (!mkdtemp(job.folder))
         return error_from_errno(job.folder);
     snprintf(job.events_path, sizeof(job.events_path), "%s/accepted.mep", job.folder);
-    json_t *levels = json_object();
-    json_object_set_new(results, "levels", levels);
-    int status = measure(levels);
+    int status = make_pool();
+    if (!status && !(status = measure_stages()) && !(status = measure_live()))
+        json_object_set_new(results, "levels", levels_json());
     unlink(job.events_path);
     rmdir(job.folder);
+    if (!status && bench->prints)
+        print_levels();
+    summary_free(&job.summary);
+    tape_free(&job.tape);
     return status;
 }
-
-static void print(const json_t *results)
-{
-    const json_t *levels = json_object_get(results, "levels"), *live = json_object_get(levels, "live"),
-                 *cost = json_object_get(levels, "cpu_ns_per_event");
-    printf("\nInput     simulated kaons, %.2f packets and %.0f bytes an event; %.1f%% are stored\n",
-           number_at(levels, "packets_per_event"), number_at(levels, "bytes_per_event"),
-           100 * number_at(levels, "share_stored"));
-    printf("Cost      of one core, in ns an event: %.0f to build, %.0f to unpack, %.0f in L1 and L2, %.0f to "
-           "store\n",
-           number_at(cost, "build"), number_at(cost, "unpack"), number_at(cost, "judge"),
-           number_at(cost, "store"));
-    summary_print(stdout, &job.summary);
-    printf("Rate      %.1f kHz at speed %.3g, %s packets a second into %lld queues of a virtual port: %s\n",
-           number_at(levels, "rate_hz") / 1e3, number_at(live, "speed"),
-           count_text(number_at(levels, "packets_per_s")), count_at(live, "queues"),
-           json_is_true(json_object_get(levels, "held")) ? "held" : "NOT HELD");
-    if (json_is_true(json_object_get(levels, "port_was_full")))
-        puts("          the port was full at times, and a wire would have dropped packets");
-    if (number_at(levels, "pace") < 0.999)
-        printf("          the sender kept to %.1f%% of its pace\n", 100 * number_at(levels, "pace"));
-}
-
-const struct bench_group levels_bench = {"levels", run, print};

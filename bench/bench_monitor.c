@@ -2,23 +2,22 @@
 #include "bench/http_client.h"
 #include "bench/trial.h"
 #include "common/base/clock.h"
-#include "common/base/json.h"
 #include "trigger/monitor/server.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* The two take turns, and their medians are compared, as a tail differs from run to run. */
+/* A tail differs from run to run, so runs without and with the monitor alternate, and medians are compared.
+ */
 enum { ROUNDS = 3 };
 
-/* Five pages' worth, and a scrape each time. */
+/* As often as five open pages would ask for the state. Each poll fetches the metrics too. */
 enum { POLLS_A_SECOND = 10 };
 
-/* The CPU back end runs stretched, so its spills are cut short. */
+/* The CPU back end runs far below speed 1, so its spills get fewer events. */
 enum { CPU_EVENTS_DIVISOR = 25 };
 
 struct poller {
@@ -41,20 +40,19 @@ static void *keep_polling(void *state)
     return NULL;
 }
 
-static int run_polled(const struct bench *bench, const struct trial *trial, uint16_t port, json_t *rows,
-                      json_t **row)
+static int run_polled(const struct bench *bench, struct trial *trial, uint16_t port, json_t *rows)
 {
     struct poller poller = {.port = port};
     pthread_t thread;
     int code = pthread_create(&thread, NULL, keep_polling, &poller);
     if (code)
         return FAIL(code, "starting the client: %s", strerror(code));
-    int status = trial_run(bench, trial, rows, row);
+    int status = trial_run(bench, trial, rows);
     poller.stopping = true;
     pthread_join(thread, NULL);
     if (status)
         return status;
-    json_object_set_new(*row, "client_answers", json_integer(poller.answers));
+    json_object_set_new(trial->row, "client_answers", json_integer(poller.answers));
     return poller.answers ? 0 : FAIL(EIO, "the monitor never answered its client");
 }
 
@@ -76,25 +74,34 @@ static int run_rounds(const struct bench *bench, uint16_t port, json_t *results)
     snprintf(polled.flags, sizeof(polled.flags), "%.100s --monitor --monitor-ip 127.0.0.1 --monitor-port %u",
              without.flags, port);
 
-    json_t *rows = json_array(), *row;
-    json_object_set_new(results, "monitor", rows);
-    double without_us[ROUNDS], polled_us[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
-        if (status || (status = trial_run(bench, &without, rows, &row)))
+    json_t *rows = bench_add_rows(results, "monitor");
+    struct trial trials[2 * ROUNDS];
+    double without_tails_us[ROUNDS], polled_tails_us[ROUNDS];
+    for (size_t round = 0; round < ROUNDS; round++) {
+        if (status || (status = trial_run(bench, &without, rows)) ||
+            (status = run_polled(bench, &polled, port, rows)))
             return status;
-        without_us[round] = trial_latency_us(row, "p99_9");
-        if ((status = run_polled(bench, &polled, port, rows, &row)))
-            return status;
-        polled_us[round] = trial_latency_us(row, "p99_9");
+        trials[2 * round] = without;
+        trials[2 * round + 1] = polled;
+        without_tails_us[round] = without.p99_9_us;
+        polled_tails_us[round] = polled.p99_9_us;
     }
-    json_object_set_new(
-        results, "monitor_p99_9_us",
-        json_pack("{sf sf}", "without", median_of_three(without_us), "polled", median_of_three(polled_us)));
+    double without_us = median_of_three(without_tails_us), polled_us = median_of_three(polled_tails_us);
+    json_object_set_new(results, "monitor_p99_9_us",
+                        json_pack("{sf sf}", "without", without_us, "polled", polled_us));
+    if (!bench->prints)
+        return 0;
+    printf("\nLatency on %s at speed %g, without the monitor and with a client polling it:\n",
+           trials[0].device, trials[0].speed);
+    trial_print(trials, COUNT_OF(trials));
+    printf("Median p99.9: %.1f us without, %.1f us polled: %+.1f%%\n", without_us, polled_us,
+           100 * (polled_us / without_us - 1));
     return 0;
 }
 
-/* A socket that is bound but does not listen keeps a port from others, and lets the demo have it. */
-static int run_monitor(const struct bench *bench, json_t *results)
+/* Reserves a free port by binding it without listening: the kernel then gives it to no one else, and the demo
+ * can still listen on it. */
+int bench_monitor(const struct bench *bench, json_t *results)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int fd = server_bind(&address);
@@ -104,17 +111,3 @@ static int run_monitor(const struct bench *bench, json_t *results)
     close(fd);
     return status;
 }
-
-static void print_monitor(const json_t *results)
-{
-    const json_t *rows = json_object_get(results, "monitor"), *first = json_array_get(rows, 0),
-                 *medians = json_object_get(results, "monitor_p99_9_us");
-    double without_us = number_at(medians, "without"), polled_us = number_at(medians, "polled");
-    printf("\nLatency on %s at speed %g, without the monitor and with a client polling it:\n",
-           text_at(first, "device"), number_at(first, "speed"));
-    trial_print(rows);
-    printf("Median p99.9: %.1f us without, %.1f us polled: %+.1f%%\n", without_us, polled_us,
-           100 * (polled_us / without_us - 1));
-}
-
-const struct bench_group monitor_bench = {"monitor", run_monitor, print_monitor};

@@ -1,15 +1,14 @@
 /* Latency against rate, for each way through the trigger, up to where it breaks. */
 #include "bench/trial.h"
 
-#include <math.h>
-
+/* A queue takes `queue_mhz`, a trial has `beam_s` of beam, and a median over `broken_us` ends a series. */
 static const double queue_mhz = 10, beam_s = 0.05, broken_us = 400;
-enum { QUEUES_USED_MAX = 4 };
+enum { QUEUES_USED_MAX = 4, RATES_MAX = 8 };
 
 static const struct series {
     const char *name, *flags;
     bool needs_gpu, through_kernel;
-    double rates_mhz[8]; /* ending with 0 */
+    double rates_mhz[RATES_MAX]; /* ending with 0 */
 } all_series[] = {
     {"resident", "--mode resident", true, false, {1, 10, 20, 40, 50, 60, 80}},
     {"launch", "--mode launch --set batch_events=1", true, false, {1, 10, 20, 40}},
@@ -31,42 +30,43 @@ static void set_flags(struct trial *trial, const struct series *series, double m
              mhz / speed, speed, queues, events / spills, MIN(spills, 100));
 }
 
-static int run_series(const struct bench *bench, const struct series *series, json_t *rows)
+/* Adds each trial that ran to trials[*count]. */
+static int run_series(const struct bench *bench, const struct series *series, struct trial *trials,
+                      size_t *count, json_t *rows)
 {
     for (const double *mhz = series->rates_mhz; *mhz; mhz++) {
-        struct trial trial = {series->name, series->through_kernel, ""};
+        struct trial trial = {.name = series->name, .through_kernel = series->through_kernel};
         set_flags(&trial, series, *mhz, bench->events);
-        json_t *row;
-        int status = trial_run(bench, &trial, rows, &row);
-        if (status || trial_latency_us(row, "p50") > broken_us)
+        int status = trial_run(bench, &trial, rows);
+        if (status)
             return status;
+        trials[(*count)++] = trial;
+        if (trial.p50_us > broken_us)
+            break;
     }
     return 0;
 }
 
-static int run_rates(const struct bench *bench, json_t *results)
+int bench_rates(const struct bench *bench, json_t *results)
 {
-    json_t *rows = json_array();
-    json_object_set_new(results, "rates", rows);
+    json_t *rows = bench_add_rows(results, "rates");
+    struct trial trials[COUNT_OF(all_series) * RATES_MAX];
+    size_t count = 0;
     bool uses_gpu;
     int status = trial_uses_gpu(bench, &uses_gpu);
     for (const struct series *series = all_series; !status && series < all_series + COUNT_OF(all_series);
          series++) {
         if (uses_gpu || !series->needs_gpu)
-            status = run_series(bench, series, rows);
+            status = run_series(bench, series, trials, &count, rows);
         if (status && series->through_kernel) {
             fprintf(stderr, "warptrig: %s needs root and iproute2, and is left out: %s\n", series->name,
                     error_message());
             status = 0;
         }
     }
-    return status;
-}
-
-static void print_rates(const json_t *results)
-{
+    if (status || !bench->prints)
+        return status;
     puts("\nLatency against rate, over virtual ports (no wire, no NIC):");
-    trial_print(json_object_get(results, "rates"));
+    trial_print(trials, count);
+    return 0;
 }
-
-const struct bench_group rates_bench = {"rates", run_rates, print_rates};

@@ -2,16 +2,31 @@
 #include "bench/bench.h"
 #include "bench/stopwatch.h"
 #include "bench/track_sample.h"
-#include "common/base/json.h"
 #include "common/base/progress.h"
 #include "gpu-pipe/tracks/tracker.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { DISTINCT_EVENTS = 20000, REPEATS = 5 };
+enum { DISTINCT_EVENTS = 20000, REPEATS = 5, RECIPES = 2 * TRACK_LOADS };
 
 #define PILE_UP_HZ 1e7
+
+/* What came of one recipe. */
+struct outcome {
+    struct track_recipe recipe;
+    double mean_hits;
+    struct track_score score;
+    struct speed {
+        char device[256];
+        size_t batch_events;
+        double ns_per_event;
+    } speed[ENGINES_MAX];
+};
+
+/* A figure without any case to judge by is NaN. */
+struct quality {
+    double event_efficiency, track_efficiency, ghosts, too_large, momentum_rms, slope_rms_urad, time_rms_ns;
+};
 
 /* The best of several runs, from the tracker's own memory to its own memory. */
 static int time_tracker(struct tracker *tracker, const struct track_sample *sample, size_t events,
@@ -39,122 +54,131 @@ static int time_tracker(struct tracker *tracker, const struct track_sample *samp
     return status;
 }
 
-static json_t *row_of(struct track_recipe recipe, const struct event_batch *batch)
-{
-    return json_pack("{ss sf sf}", "load", value_choice_name(TRACK_LOAD_NAMES, recipe.load), "pile_up_hz",
-                     recipe.pile_up_hz, "mean_hits", (double)batch->first_hit[batch->count] / batch->count);
-}
-
-/* A figure of no events is null. */
-static void set_figure(json_t *row, const char *key, double figure)
-{
-    json_object_set_new(row, key, isfinite(figure) ? json_real(figure) : json_null());
-}
-
-static void set_quality(json_t *row, const struct track_score *score)
-{
-    double found = score->found;
-    json_object_set_new(row, "events", json_integer((json_int_t)score->events));
-    set_figure(row, "event_efficiency", (double)score->whole_events / score->sought_events);
-    set_figure(row, "track_efficiency", found / score->sought);
-    set_figure(row, "ghosts", (double)score->ghosts / score->tracks);
-    set_figure(row, "too_large", (double)score->flagged / score->events);
-    set_figure(row, "momentum_rms", sqrt(score->momentum_error2 / found));
-    set_figure(row, "slope_rms_urad", 1e6 * sqrt(score->slope_error2 / found));
-    set_figure(row, "time_rms_ns", sqrt(score->time_error2_ns2 / found));
-}
-
 static int measure_engine(const struct bench *bench, struct engine engine, const struct track_sample *sample,
-                          json_t *row, struct track_score *score)
+                          struct speed *speed, struct track_score *score)
 {
-    struct settings *settings = allocate(1, sizeof(*settings));
-    *settings = *bench->settings;
-    settings->finder.backend = engine.backend;
+    struct settings settings = *bench->settings;
+    settings.finder.backend = engine.backend;
     struct tracker *tracker = NULL;
-    int status = tracker_open(&tracker, settings, engine.threads);
-    free(settings);
+    int status = tracker_open(&tracker, &settings, engine.threads);
 
     size_t events =
         engine.backend == BACKEND_CUDA ? bench->events : MIN(bench->events, DISTINCT_EVENTS * engine.threads);
-    events = MIN(events, UINT32_MAX / STRAW_HITS_MAX); /* a batch counts its hits in 32 bits */
-    double ns_per_event;
-    if (!status)
-        status = time_tracker(tracker, sample, events, &ns_per_event, score);
-    if (!status)
-        json_object_update_new(row, json_pack("{ss ss si sI sf}", "backend",
-                                              value_choice_name(BACKEND_NAMES, engine.backend), "device",
-                                              tracker_device_name(tracker), "threads", engine.threads,
-                                              "batch", (json_int_t)events, "ns_per_event", ns_per_event));
+    speed->batch_events = MIN(events, UINT32_MAX / STRAW_HITS_MAX); /* a batch counts its hits in 32 bits */
+    if (!status &&
+        !(status = time_tracker(tracker, sample, speed->batch_events, &speed->ns_per_event, score)))
+        snprintf(speed->device, sizeof(speed->device), "%s", tracker_device_name(tracker));
     tracker_close(tracker);
     return status;
 }
 
-static int measure_recipe(const struct bench *bench, const struct engines *engines,
-                          struct track_recipe recipe, json_t *speeds, json_t *qualities)
+static int measure_recipe(const struct bench *bench, const struct engines *engines, struct outcome *outcome)
 {
     struct track_sample sample;
-    struct track_score score = {0};
-    int status = track_sample_simulate(&sample, bench->settings, recipe);
-    for (size_t i = 0; !status && i < engines->count; i++) {
-        json_t *row = row_of(recipe, &sample.batch);
-        status = measure_engine(bench, engines->engine[i], &sample, row, &score);
-        json_array_append_new(speeds, row);
-    }
-    if (!status) {
-        json_t *row = row_of(recipe, &sample.batch);
-        set_quality(row, &score);
-        json_array_append_new(qualities, row);
-    }
+    int status = track_sample_simulate(&sample, bench->settings, outcome->recipe);
+    for (size_t i = 0; !status && i < engines->count; i++)
+        status = measure_engine(bench, engines->engine[i], &sample, &outcome->speed[i], &outcome->score);
+    if (!status)
+        outcome->mean_hits = (double)sample.batch.first_hit[sample.batch.count] / sample.batch.count;
     track_sample_free(&sample);
     return status;
 }
 
-static int run_tracks(const struct bench *bench, json_t *results)
+static double ratio(double sum, uint64_t cases)
 {
-    json_t *speeds = json_array(), *qualities = json_array();
-    json_object_set_new(results, "tracks", speeds);
-    json_object_set_new(results, "track_quality", qualities);
+    return cases ? sum / cases : NAN;
+}
+
+static struct quality quality_of(const struct track_score *score)
+{
+    return (struct quality){
+        .event_efficiency = ratio(score->whole_events, score->sought_events),
+        .track_efficiency = ratio(score->found, score->sought),
+        .ghosts = ratio(score->ghosts, score->tracks),
+        .too_large = ratio(score->flagged, score->events),
+        .momentum_rms = sqrt(ratio(score->momentum_error2, score->found)),
+        .slope_rms_urad = 1e6 * sqrt(ratio(score->slope_error2, score->found)),
+        .time_rms_ns = sqrt(ratio(score->time_error2_ns2, score->found)),
+    };
+}
+
+/* A new row: the recipe, and then `rest`, which it releases. */
+static json_t *row_of(const struct outcome *outcome, json_t *rest)
+{
+    json_t *row = json_pack("{ss sf sf}", "load", value_choice_name(TRACK_LOAD_NAMES, outcome->recipe.load),
+                            "pile_up_hz", outcome->recipe.pile_up_hz, "mean_hits", outcome->mean_hits);
+    json_object_update_new(row, rest);
+    return row;
+}
+
+static void add_json(const struct outcome outcomes[RECIPES], const struct engines *engines, json_t *results)
+{
+    json_t *speeds = bench_add_rows(results, "tracks");
+    json_t *qualities = bench_add_rows(results, "track_quality");
+    for (const struct outcome *outcome = outcomes; outcome < outcomes + RECIPES; outcome++) {
+        for (size_t i = 0; i < engines->count; i++) {
+            const struct speed *speed = &outcome->speed[i];
+            json_t *timing = json_pack("{ss ss si sI sf}", "backend",
+                                       value_choice_name(BACKEND_NAMES, engines->engine[i].backend), "device",
+                                       speed->device, "threads", engines->engine[i].threads, "batch",
+                                       (json_int_t)speed->batch_events, "ns_per_event", speed->ns_per_event);
+            json_array_append_new(speeds, row_of(outcome, timing));
+        }
+        struct quality quality = quality_of(&outcome->score);
+#define FIGURE(field) #field, json_real(quality.field) /* NULL for NaN, which "o?" makes null */
+        json_t *figures =
+            json_pack("{sI so? so? so? so? so? so? so?}", "events", (json_int_t)outcome->score.events,
+                      FIGURE(event_efficiency), FIGURE(track_efficiency), FIGURE(ghosts), FIGURE(too_large),
+                      FIGURE(momentum_rms), FIGURE(slope_rms_urad), FIGURE(time_rms_ns));
+        json_array_append_new(qualities, row_of(outcome, figures));
+    }
+}
+
+static void print_recipe(const struct outcome *outcome)
+{
+    printf("%-7s %4.0f MHz %5.0f", value_choice_name(TRACK_LOAD_NAMES, outcome->recipe.load),
+           outcome->recipe.pile_up_hz / 1e6, outcome->mean_hits);
+}
+
+static void print_outcomes(const struct outcome outcomes[RECIPES], const struct engines *engines)
+{
+    printf("load     pile-up  hits threads  ns an event     batch  device\n");
+    for (const struct outcome *outcome = outcomes; outcome < outcomes + RECIPES; outcome++)
+        for (size_t i = 0; i < engines->count; i++) {
+            const struct speed *speed = &outcome->speed[i];
+            print_recipe(outcome);
+            printf(" %7u %12.1f %9zu  %s (%s)\n", engines->engine[i].threads, speed->ns_per_event,
+                   speed->batch_events, value_choice_name(BACKEND_NAMES, engines->engine[i].backend),
+                   speed->device);
+        }
+    printf("\nQuality (seed %ju):\n", (uintmax_t)outcomes->recipe.seed);
+    printf("                        efficiency, %%  ghosts  too large         rms error\n"
+           "load     pile-up  hits  events tracks       %%          %%    p, %%  slope, urad  time, ns\n");
+    for (const struct outcome *outcome = outcomes; outcome < outcomes + RECIPES; outcome++) {
+        struct quality quality = quality_of(&outcome->score);
+        print_recipe(outcome);
+        printf(" %7.2f %6.2f %7.2f %10.3f %7.2f %12.0f %9.2f\n", 100 * quality.event_efficiency,
+               100 * quality.track_efficiency, 100 * quality.ghosts, 100 * quality.too_large,
+               100 * quality.momentum_rms, quality.slope_rms_urad, quality.time_rms_ns);
+    }
+}
+
+int bench_tracks(const struct bench *bench, json_t *results)
+{
+    struct outcome outcomes[RECIPES];
     struct progress progress = progress_start("measurements", false);
     struct engines engines;
     int status = engines_choose(&engines, bench->settings->finder.backend);
-    for (int turn = 0; !status && turn < 2 * TRACK_LOADS; turn++) {
-        progress_show(&progress, turn / (2.0 * TRACK_LOADS), json_array_size(speeds));
-        struct track_recipe recipe = {turn / 2, turn % 2 * PILE_UP_HZ, MIN(bench->events, DISTINCT_EVENTS),
-                                      bench->seed};
-        status = measure_recipe(bench, &engines, recipe, speeds, qualities);
+    for (int turn = 0; !status && turn < RECIPES; turn++) {
+        progress_show(&progress, (double)turn / RECIPES, turn * engines.count);
+        outcomes[turn].recipe = (struct track_recipe){turn / 2, turn % 2 * PILE_UP_HZ,
+                                                      MIN(bench->events, DISTINCT_EVENTS), bench->seed};
+        status = measure_recipe(bench, &engines, &outcomes[turn]);
     }
     progress_erase(&progress);
+    if (!status)
+        add_json(outcomes, &engines, results);
+    if (!status && bench->prints)
+        print_outcomes(outcomes, &engines);
     return status;
 }
-
-static void print_load(const json_t *row)
-{
-    printf("%-7s %4.0f MHz %5.0f", text_at(row, "load"), number_at(row, "pile_up_hz") / 1e6,
-           number_at(row, "mean_hits"));
-}
-
-static void print_tracks(const json_t *results)
-{
-    const json_t *speeds = json_object_get(results, "tracks"),
-                 *qualities = json_object_get(results, "track_quality");
-    printf("load     pile-up  hits threads  ns an event     batch  device\n");
-    for (size_t i = 0; i < json_array_size(speeds); i++) {
-        const json_t *row = json_array_get(speeds, i);
-        print_load(row);
-        printf(" %7.0f %12.1f %9.0f  %s (%s)\n", number_at(row, "threads"), number_at(row, "ns_per_event"),
-               number_at(row, "batch"), text_at(row, "backend"), text_at(row, "device"));
-    }
-    printf("\nQuality (seed %.0f):\n", number_at(results, "seed"));
-    printf("                        efficiency, %%  ghosts  too large         rms error\n"
-           "load     pile-up  hits  events tracks       %%          %%    p, %%  slope, urad  time, ns\n");
-    for (size_t i = 0; i < json_array_size(qualities); i++) {
-        const json_t *row = json_array_get(qualities, i);
-        print_load(row);
-        printf(" %7.2f %6.2f %7.2f %10.3f %7.2f %12.0f %9.2f\n", 100 * number_or_nan(row, "event_efficiency"),
-               100 * number_or_nan(row, "track_efficiency"), 100 * number_or_nan(row, "ghosts"),
-               100 * number_or_nan(row, "too_large"), 100 * number_or_nan(row, "momentum_rms"),
-               number_or_nan(row, "slope_rms_urad"), number_or_nan(row, "time_rms_ns"));
-    }
-}
-
-const struct bench_group tracks_bench = {"tracks", run_tracks, print_tracks};

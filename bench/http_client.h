@@ -9,6 +9,5 @@ struct request {
     const char *method, *host, *body; /* NULL for GET, localhost and none */
 };
 
-/* Blocks until the whole answer is there. Returns its status, with its body in *body, for free(); or -errno.
- */
+/* Blocks for the whole answer. Returns its status, with its body in *body, for free(); or -errno. */
 int client_ask(const struct request *request, char **body);

@@ -1,7 +1,7 @@
 bench_sources = files(
   'bench_finders.c', 'bench_latency.c', 'bench_levels.c', 'bench_monitor.c', 'bench_rates.c',
   'bench_tracks.c', 'http_client.c', 'stopwatch.c', 'track_sample.c', 'trial.c',
-  'chain/card_child.c', 'chain/chain.c', 'chain/pace.c', 'chain/stages.c',
+  'chain/account.c', 'chain/chain.c', 'chain/children.c', 'chain/pace.c', 'chain/stages.c',
 )
 
 bench_needs = [analysis_dep]

@@ -5,6 +5,8 @@
 #include "fpga-sim/rich/rich.h"
 #include "gpu-pipe/finders/finder.h"
 
+enum { ENGINES_MAX = 3 };
+
 struct engine {
     enum backend backend;
     unsigned threads;
@@ -13,7 +15,7 @@ struct engine {
 /* One core, all cores and the GPU, as far as there are any and `asked` allows. The fastest is last. */
 struct engines {
     size_t count;
-    struct engine engine[3];
+    struct engine engine[ENGINES_MAX];
 };
 
 int engines_choose(struct engines *engines, enum backend asked);
@@ -30,7 +32,7 @@ int sample_simulate(struct sample *sample, struct rich_model *model, struct rich
                     size_t events);
 void sample_free(struct sample *sample);
 
-/* Those events over and over, as a batch of `events` in a block of repeated_bytes(). */
+/* Fills a block of repeated_bytes() with a batch of `events`, by repeating the distinct ones. */
 size_t repeated_bytes(const struct event_batch *distinct, size_t events);
 struct event_batch repeated_in(void *block, const struct event_batch *distinct, size_t events);
 

@@ -13,7 +13,7 @@ enum { DRAWS_MAX = 10000, PARTICLES_MAX = 256 };
 
 #define MATCH_MM 2.0F
 #define MATCH_SLOPE 1e-4F
-#define MATCH_SCATTER_GEV 0.003F /* over the momentum, it adds to that */
+#define MATCH_SCATTER_GEV 0.003F /* divided by the momentum, it is added to MATCH_SLOPE */
 #define MATCH_MOMENTUM 0.03F
 #define MATCH_NS 5.0F
 

@@ -49,6 +49,7 @@ void track_score_event(struct track_score *score, const struct track_truth *trut
 /* True if the flaws, the counts and every bit of the tracks are the same. */
 bool tracks_are_equal(const struct event_tracks *a, const struct event_tracks *b);
 
-/* Fails unless the results of those events, repeated to `events`, equal each one's alone on the CPU. */
+/* `tracks` are those of the distinct events, repeated to `events`. Fails unless each equals what the CPU
+ * finds in that event alone. */
 int tracks_check(const struct tracker *tracker, const struct event_batch *distinct,
                  const struct event_tracks *tracks, size_t events);

@@ -1,12 +1,15 @@
 #include "bench/trial.h"
 
-#include "common/base/json.h"
+#include "bench/chain/account.h"
 #include "gpu-pipe/backend/device.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* Names the file descriptor to which the demo writes its struct chain_result. Both ends are one binary. */
+#define RESULT_VARIABLE "WARPTRIG_TRIAL_FD"
 
 #define IN_OWN_NAMESPACE                                                                               \
     "unshare --net sh -c 'ip link add boards type veth peer name trigger && ip link set boards up && " \
@@ -21,25 +24,21 @@ int trial_uses_gpu(const struct bench *bench, bool *uses_gpu)
     return status;
 }
 
-/* The summary is the line of JSON. Without one, the last line is the demo's message. */
-static int read_summary(const char *command, json_t **summary)
+bool trial_hand_back(const struct chain_result *result)
 {
-    FILE *output = popen(command, "re");
-    if (!output)
-        return error_from_errno("starting the demo");
-    char *line = NULL;
-    size_t room = 0;
-    for (*summary = NULL; getline(&line, &room, output) > 0;)
-        if (line[0] == '{' && !*summary)
-            *summary = json_loads(line, 0, NULL);
-        else
-            error_set("%.*s", (int)strcspn(line, "\n"), line);
-    free(line);
-    pclose(output);
-    return *summary ? 0 : -ECHILD;
+    const char *fd = getenv(RESULT_VARIABLE);
+    if (!fd)
+        return false;
+    static struct chain_result copy;
+    copy = *result;
+    /* Its only pointers, which would mean nothing there. Trials use neither the card nor L1. */
+    copy.trigger.card = NULL;
+    copy.trigger.lines = (struct line_totals){0};
+    return pwrite(atoi(fd), &copy, sizeof(copy), 0) == sizeof(copy);
 }
 
-int trial_run(const struct bench *bench, const struct trial *trial, json_t *rows, json_t **row)
+/* Leaves the demo's last line as the error message, which says why if it gave no result. */
+static int run_demo(const struct bench *bench, const struct trial *trial, int result_fd)
 {
     FILE *settings = fdopen(memfd_create("settings", 0), "w");
     if (!settings)
@@ -49,39 +48,63 @@ int trial_run(const struct bench *bench, const struct trial *trial, json_t *rows
 
     /* The user's text reaches the shell as a variable, and so stays text. */
     setenv("WARPTRIG_GEOMETRY", bench->settings->detector.geometry, true);
-    char command[1024];
+    char command[1024], line[2048];
     snprintf(command, sizeof(command),
-             "exec %s/proc/%d/exe demo --json --settings /proc/self/fd/%d "
+             "export " RESULT_VARIABLE "=%d; exec %s/proc/%d/exe demo --settings /proc/self/fd/%d "
              "${WARPTRIG_GEOMETRY:+--geometry \"$WARPTRIG_GEOMETRY\"} --seed %ju --set monitor=no %s 2>&1",
-             trial->through_kernel ? IN_OWN_NAMESPACE : "", getpid(), fileno(settings),
+             result_fd, trial->through_kernel ? IN_OWN_NAMESPACE : "", getpid(), fileno(settings),
              (uintmax_t)bench->seed, trial->flags);
+    FILE *output = popen(command, "re");
+    fclose(settings); /* the demo has inherited it */
+    if (!output)
+        return error_from_errno("starting the demo");
     error_set("it ended without a word");
-    int status = read_summary(command, row);
-    fclose(settings);
-    if (status)
-        return FAIL(-status, "demo %s: %s", trial->flags, error_message());
-    json_object_update_new(*row, json_pack("{ss ss}", "name", trial->name, "flags", trial->flags));
-    json_array_append_new(rows, *row);
+    while (fgets(line, sizeof(line), output))
+        error_set("%.*s", (int)strcspn(line, "\n"), line);
+    pclose(output);
     return 0;
 }
 
-double trial_latency_us(const json_t *row, const char *percentile)
+static void keep_figures(struct trial *trial, const struct chain_result *result)
 {
-    return number_at(json_object_get(row, "latency_us"), percentile);
+    const struct histogram *latency = &result->replay.latency;
+    struct account account = account_of(result);
+    snprintf(trial->device, sizeof(trial->device), "%s", result->trigger.device);
+    trial->speed = result->speed;
+    trial->rate_hz = account.rate_hz;
+    trial->p50_us = histogram_percentile_ns(latency, 50) / 1e3;
+    trial->p99_us = histogram_percentile_ns(latency, 99) / 1e3;
+    trial->p99_9_us = histogram_percentile_ns(latency, 99.9) / 1e3;
+    trial->max_us = latency->max_ns / 1e3;
+    trial->loss = !result->trigger.ran ? "" : account.nothing_lost ? "none" : "SOME";
+    trial->stages = result->stages;
 }
 
-void trial_print(const json_t *rows)
+int trial_run(const struct bench *bench, struct trial *trial, json_t *rows)
+{
+    static struct chain_result result;
+    int result_fd = memfd_create("result", 0);
+    if (result_fd < 0)
+        return error_from_errno("the demo's result");
+    int status = run_demo(bench, trial, result_fd);
+    if (!status && pread(result_fd, &result, sizeof(result), 0) != sizeof(result))
+        status = FAIL(ECHILD, "demo %s: %s", trial->flags, error_message());
+    close(result_fd);
+    if (status)
+        return status;
+
+    keep_figures(trial, &result);
+    trial->row = account_json(&result);
+    json_object_update_new(trial->row, json_pack("{ss ss}", "name", trial->name, "flags", trial->flags));
+    json_array_append_new(rows, trial->row);
+    return 0;
+}
+
+void trial_print(const struct trial *trials, size_t count)
 {
     printf("%-10s %8s %8s %8s %8s %8s  %-5s %s\n", "", "MHz", "p50, us", "p99", "p99.9", "max", "loss",
            "flags of the demo");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i), *whole = json_object_get(row, "nothing_lost");
-        printf("%-10s %8.3f %8.1f %8.1f %8.1f %8.1f  %-5s %s\n", text_at(row, "name"),
-               number_at(row, "rate_hz") / 1e6, trial_latency_us(row, "p50"), trial_latency_us(row, "p99"),
-               trial_latency_us(row, "p99_9"), trial_latency_us(row, "max"),
-               !whole                ? ""
-               : json_is_true(whole) ? "none"
-                                     : "SOME",
-               text_at(row, "flags"));
-    }
+    for (const struct trial *trial = trials; trial < trials + count; trial++)
+        printf("%-10s %8.3f %8.1f %8.1f %8.1f %8.1f  %-5s %s\n", trial->name, trial->rate_hz / 1e6,
+               trial->p50_us, trial->p99_us, trial->p99_9_us, trial->max_us, trial->loss, trial->flags);
 }

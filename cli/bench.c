@@ -7,9 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The last one starts DPDK and moves this process to other cores. */
-static const struct bench_group *const groups[] = {&finders_bench, &tracks_bench,  &latency_bench,
-                                                   &rates_bench,   &monitor_bench, &levels_bench};
+/* In the order of a full run. "levels" must be last: it starts DPDK and moves this process to other cores. */
+static const struct bench_group {
+    const char *name;
+    int (*run)(const struct bench *bench, json_t *results);
+} groups[] = {{"finders", bench_finders}, {"tracks", bench_tracks},   {"latency", bench_latency},
+              {"rates", bench_rates},     {"monitor", bench_monitor}, {"levels", bench_levels}};
 
 struct bench_options {
     uint64_t events, seed, spills;
@@ -36,9 +39,9 @@ static int check_name(const char *wanted)
 {
     char names[256] = "";
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        if (is_wanted(groups[i], wanted))
+        if (is_wanted(&groups[i], wanted))
             return 0;
-        snprintf(names + strlen(names), sizeof(names) - strlen(names), " %s", groups[i]->name);
+        snprintf(names + strlen(names), sizeof(names) - strlen(names), " %s", groups[i].name);
     }
     return FAIL(EUSAGE, "there is no group '%s'; choose from:%s", wanted, names);
 }
@@ -48,15 +51,16 @@ static int run_bench(const struct invocation *invocation)
     const struct bench_options *options = invocation->options;
     const char *wanted = invocation->operands.item[0];
     struct geometry *geometry = allocate(1, sizeof(*geometry));
-    struct bench bench = {&invocation->settings, geometry, options->events, options->seed, options->spills};
+    struct bench bench = {&invocation->settings, geometry,        options->events,
+                          options->seed,         options->spills, !options->json};
     json_t *results = json_pack("{sI}", "seed", (json_int_t)options->seed);
 
     int status = check_name(wanted);
     if (!status)
         status = geometry_load(geometry, invocation->settings.detector.geometry);
     for (size_t i = 0; !status && i < COUNT_OF(groups); i++)
-        if (is_wanted(groups[i], wanted) && !(status = groups[i]->run(&bench, results)) && !options->json)
-            groups[i]->print(results);
+        if (is_wanted(&groups[i], wanted))
+            status = groups[i].run(&bench, results);
     if (!status && options->json)
         print_json_line(stdout, json_incref(results));
     json_decref(results);

@@ -1,24 +1,21 @@
-#include "bench/chain/chain.h"
+#include "bench/chain/account.h"
 #include "bench/chain/pace.h"
-#include "bench/chain/stages.h"
+#include "bench/trial.h"
 #include "cli/commands.h"
 #include "common/base/json.h"
-#include "common/base/text.h"
 #include "formats/csv/geometry_csv.h"
-#include "fpga-sim/card/report.h"
 #include "fpga-sim/card/serve.h"
 #include "fpga-sim/settings/models.h"
 #include "gpu-pipe/backend/device.h"
-#include "pcap-replay/summary.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* How long a stretched spill takes unless --events says otherwise. */
+/* How long a spill takes below speed 1, unless --events says otherwise. */
 static const double stretched_spill_s = 2;
 
-/* And with the monitor, a whole run unless --spills says otherwise. */
+/* How long a whole run takes with the monitor, unless --spills says otherwise. */
 static const double watched_run_s = 600;
 
 struct options {
@@ -28,7 +25,7 @@ struct options {
     enum path path;
     double speed, pause_s;
     uint64_t spills;
-    int queues; /* 0 to fit; else its logarithm plus one */
+    int queues; /* 0 for auto; else log2 of their number, plus one */
     bool stages, cycles, idle, json;
 };
 
@@ -56,91 +53,6 @@ static const struct value_spec flags[] = {
     {"json", VALUE_SWITCH, AT(json), NULL, NULL, "print the summary as one JSON object", 0, 0},
     {0},
 };
-
-/* sent = processed + empty + merged + unjudged + overflowed + lost */
-struct account {
-    uint64_t processed, unjudged, overflowed;
-    int64_t lost;
-    double rate_hz;
-    bool nothing_lost;
-};
-
-/* Processed and unjudged events are those whose primitives reached the sender, or that the menu rejected. */
-static struct account account_of(const struct chain_config *config, const struct chain_result *result)
-{
-    const struct replay_result *replay = &result->replay;
-    const struct spill_tally *truth = &result->truth;
-    struct account account = {.processed = result->trigger.books.events_rejected,
-                              .unjudged = replay->primitives_unjudged,
-                              .overflowed = result->trigger.books.events_overflowed};
-    for (int rings = 0; rings < PRIMITIVE_RING_CLASSES; rings++)
-        account.processed += replay->primitives_by_rings[rings];
-    account.lost = truth->sent - truth->empty - truth->merged - account.processed - account.unjudged -
-                   account.overflowed;
-    account.rate_hz =
-        truth->sent / (replay->frames_sent * FRAME_NS / NS_PER_S) * config->speed * replay_pace(replay);
-    struct books books = result->trigger.books;
-    books.frames_overflowed = books.events_overflowed = 0; /* the format's limit, which is counted apart */
-    account.nothing_lost = !account.lost && !account.unjudged && !replay->frames_late &&
-                           !replay->answers_unexpected && replay->frames_answered == replay->frames_sent &&
-                           !books_show_loss(&books) &&
-                           account.rate_hz >= 0.999 * config->traffic->rate_hz * config->speed;
-    return account;
-}
-
-static void print_json(const struct chain_config *config, const struct chain_result *result)
-{
-    json_t *object = replay_json(&result->replay);
-    struct account account = account_of(config, result);
-    json_object_update_new(object, json_pack("{sf sf sI}", "speed", config->speed, "rate_hz", account.rate_hz,
-                                             "events_sent", (json_int_t)result->truth.sent));
-    if (result->trigger.ran) {
-        json_object_update_missing_new(object, summary_json(&result->trigger));
-        json_object_update_new(
-            object,
-            json_pack("{sI sI sI sI sI sI sb}", "events_processed", (json_int_t)account.processed,
-                      "events_empty", (json_int_t)result->truth.empty, "events_merged",
-                      (json_int_t)result->truth.merged, "events_unjudged", (json_int_t)account.unjudged,
-                      "events_overflowed", (json_int_t)account.overflowed, "events_lost",
-                      (json_int_t)account.lost, "nothing_lost", account.nothing_lost));
-    }
-    if (result->card)
-        json_object_set(object, "card_model", result->card);
-    if (result->stages)
-        json_object_set(object, "stages_us", result->stages);
-    print_json_line(stdout, object);
-}
-
-static void print_summary(const struct chain_config *config, const struct chain_result *result)
-{
-    const struct spill_tally *truth = &result->truth;
-    struct account account = account_of(config, result);
-    printf("Chain     boards model -> DPDK %s -> %s -> primitives%s\n", config->port ? config->port : "memif",
-           config->idle                     ? "idle responder"
-           : config->path == PATH_SMART_NIC ? "card model -> trigger"
-                                            : "trigger",
-           config->port && port_name_is_pci(config->port) ? "" : " (a virtual port: no wire, no NIC)");
-    if (result->trigger.ran)
-        summary_print_setup(stdout, &result->trigger);
-    printf("Beam      %g MHz at speed %g: %s events a second achieved\n", config->traffic->rate_hz / 1e6,
-           config->speed, count_text(llround(account.rate_hz)));
-    if (result->trigger.ran)
-        printf("Events    %s sent = %s processed + %s empty + %s merged + %s unjudged + %s%s lost\n",
-               count_text(truth->sent), count_text(account.processed), count_text(truth->empty),
-               count_text(truth->merged), count_text(account.unjudged + account.overflowed),
-               account.lost < 0 ? "-" : "", count_text(llabs(account.lost)));
-    replay_print_answers(stdout, &result->replay);
-    if (result->stages)
-        stages_print(stdout, result->stages);
-    if (result->card && config->with_stages)
-        nic_report_print(stdout, result->card);
-    if (!result->trigger.ran)
-        return;
-    printf("Result    %s\n", account.nothing_lost
-                                 ? "nothing lost"
-                                 : "EVENTS WERE LOST, UNJUDGED OR LATE, OR THE RATE WAS NOT HELD");
-    books_print_causes(stdout, &result->trigger.books, NULL);
-}
 
 /* Settles the back end, the queues, the speed and the size of a spill. */
 static int fit_to_machine(struct options *options, struct settings *settings, const struct geometry *geometry)
@@ -218,11 +130,13 @@ static int run(const struct invocation *invocation)
         .idle = options.idle,
     };
     status = chain_run(&config, &result);
-    if (result.replay.spills)
-        (options.json ? print_json : print_summary)(&config, &result);
+    if (result.replay.spills && !trial_hand_back(&result)) {
+        if (options.json)
+            print_json_line(stdout, account_json(&result));
+        else
+            account_print(stdout, &config, &result);
+    }
     summary_free(&result.trigger);
-    json_decref(result.card);
-    json_decref(result.stages);
     return status;
 }
 

@@ -41,7 +41,7 @@ static int generate(const void *context, double rate_hz, const struct spill_sink
                             &geometry, sinks, &(struct spill_tally){0});
 }
 
-static int run_in_virtual_time(const struct invocation *invocation, json_t **report)
+static int run_in_virtual_time(const struct invocation *invocation, struct nic_report *report)
 {
     const struct options *options = invocation->options;
     if (options->speed)
@@ -52,11 +52,11 @@ static int run_in_virtual_time(const struct invocation *invocation, json_t **rep
         status = options->limit ? nic_find_limit(&trial, report)
                                 : nic_try_rate(&trial, options->traffic.rate_hz, report);
     if (!status && !options->json)
-        printf("Rate      %.4g MHz: %s; the busiest part is '%s'\n", number_at(*report, "rate_hz") / 1e6,
-               options->limit                                        ? "the most that it carries"
-               : json_is_true(json_object_get(*report, "saturated")) ? "NOT CARRIED"
-                                                                     : "carried",
-               text_at(*report, "busiest"));
+        printf("Rate      %.4g MHz: %s; the busiest part is '%s'\n", report->rate_hz / 1e6,
+               options->limit             ? "the most that it carries"
+               : nic_is_saturated(report) ? "NOT CARRIED"
+                                          : "carried",
+               value_choice_name(NIC_PART_NAMES, nic_busiest_part(report)));
     return status;
 }
 
@@ -66,7 +66,7 @@ static void tell_ready(const struct nic_service *service)
             service->port);
 }
 
-static int run_in_real_time(const struct invocation *invocation, json_t **report)
+static int run_in_real_time(const struct invocation *invocation, struct nic_report *report)
 {
     const struct options *options = invocation->options;
     if (options->limit || options->traffic.events || options->traffic.from[0])
@@ -80,14 +80,12 @@ static int run_in_real_time(const struct invocation *invocation, json_t **report
 static int run(const struct invocation *invocation)
 {
     const struct options *options = invocation->options;
-    json_t *report;
+    static struct nic_report report;
     int status = (options->port[0] ? run_in_real_time : run_in_virtual_time)(invocation, &report);
-    if (!status && options->json) {
-        print_json_line(stdout, report);
-    } else if (!status) {
-        nic_report_print(stdout, report);
-        json_decref(report);
-    }
+    if (!status && options->json)
+        print_json_line(stdout, nic_report_json(&report));
+    else if (!status)
+        nic_report_print(stdout, &report);
     return status;
 }
 

@@ -1,41 +1,25 @@
 #include "bench/chain/chain.h"
 
-#include "bench/chain/card_child.h"
-#include "bench/chain/stages.h"
-#include "common/base/interrupt.h"
+#include "bench/chain/children.h"
 #include "dpdk-rx/idle_responder.h"
 #include "formats/wire/route.h"
 #include "fpga-sim/card/serve.h"
 #include "fpga-sim/settings/models.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-/* Distinct events in a spill; it is looped beyond that. At low rates the frames run out first. */
+/* The sender loops a pool of at most this many events and frames. At low rates the frames are the limit. */
 enum { POOL_EVENTS = 1000000, POOL_FRAMES = 1 << 20 };
 
 struct traffic {
     struct tape tape;
     struct route route;
-    struct spill_tally *through; /* by frame: the tally up to and with it */
+    struct spill_tally *through; /* through[f] is the tally of frames 0 to f */
     size_t frames;
 };
-
-/* Memory that both processes see. */
-struct shared {
-    atomic_bool trigger_ready, stop, gave_notice;
-    int status;
-    char message[1024];
-    struct replay_result result;
-    struct frame_stages stages[];
-};
-
-static struct shared *shared;
 
 static int keep_packet(void *context, const uint8_t *payload, size_t length)
 {
@@ -66,6 +50,7 @@ static void add_truth(struct spill_tally *truth, const struct traffic *traffic, 
     truth->merged += laps * lap.merged + part.merged;
 }
 
+/* How many frames of the looped pool it takes to send `events`. */
 static uint64_t frames_for(const struct traffic *traffic, uint64_t events)
 {
     uint64_t lap_events = traffic->through[traffic->frames - 1].sent,
@@ -75,66 +60,13 @@ static uint64_t frames_for(const struct traffic *traffic, uint64_t events)
     return frames;
 }
 
-static bool told_to_stop(void)
-{
-    return shared->stop;
-}
-
-static _Noreturn void be_sender(const struct chain_config *config, struct traffic *traffic, const char *port)
-{
-    /* The parent alone takes Ctrl-C and speaks to the user. */
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGINT, SIG_IGN);
-    while (!shared->trigger_ready)
-        clock_sleep_ns(NS_PER_S / 1000);
-
-    static struct settings settings;
-    settings = *config->settings;
-    snprintf(settings.host.cores, sizeof(settings.host.cores), "%s", config->sender_cores);
-    struct replay_config replay = {
-        .tape = &traffic->tape,
-        .late_ns = LATE_NS / config->speed,
-        .frames = frames_for(traffic, config->traffic->events),
-        .spills = config->spills,
-        .pause_s = config->pause_s,
-        .speed = config->speed,
-        .stages = config->with_stages ? shared->stages : NULL,
-        .interrupted = told_to_stop,
-    };
-    struct replay *sender;
-    if (!(shared->status = replay_open(&sender, port, &settings, &replay))) {
-        shared->status = replay_run(sender, &shared->result);
-        replay_close(sender, NULL);
-    }
-    snprintf(shared->message, sizeof(shared->message), "%s", error_message());
-    _exit(EXIT_SUCCESS);
-}
-
-/* Lets the sender go, and waits for it while the trigger, if there is one, is looked after. */
-static int await_sender(pid_t *sender, struct trigger *trigger)
-{
-    int how;
-    shared->trigger_ready = true;
-    while (!waitpid(*sender, &how, WNOHANG)) {
-        bool healthy = !trigger || trigger_supervise(trigger);
-        if (!trigger)
-            clock_sleep_ns(NS_PER_S / 100);
-        if (!healthy || interrupt_came())
-            shared->stop = true;
-    }
-    *sender = 0;
-    if (!WIFEXITED(how) || WEXITSTATUS(how))
-        return FAIL(ECHILD, "the sender died: %s", WIFEXITED(how) ? "it failed" : strsignal(WTERMSIG(how)));
-    return shared->status ? FAIL(EIO, "the sender: %s", shared->message) : 0;
-}
-
-static int be_trigger(const struct chain_config *config, const char *port, pid_t *sender,
+static int be_trigger(const struct chain_config *config, const char *port, struct frame_stages *stages,
                       struct chain_result *result)
 {
     bool with_card = config->path == PATH_SMART_NIC;
     int status = with_card ? card_child_fork(config->settings, port, config->card_cores, config->speed) : 0;
     if (status)
-        return card_child_end(status, &result->card);
+        return status;
     struct trigger_config wanted = {
         .settings = config->settings,
         .geometry = config->geometry,
@@ -145,16 +77,16 @@ static int be_trigger(const struct chain_config *config, const char *port, pid_t
         .speed = config->speed,
         .cores_for_others = replay_tasks(&config->settings->network) + (with_card ? NIC_TASKS : 0),
         .rings_path = config->rings_path,
-        .stages = config->with_stages ? shared->stages : NULL,
+        .stages = stages,
     };
     struct trigger *trigger;
     if (!(status = trigger_start(&trigger, &level0_steps, &wanted)))
-        status = await_sender(sender, trigger);
+        status = sender_await(trigger);
     status = trigger_stop(trigger, status, &result->trigger);
     return card_child_end(status, &result->card);
 }
 
-static int be_idle_responder(const struct chain_config *config, const char *name, pid_t *sender)
+static int be_idle_responder(const struct chain_config *config, const char *name)
 {
     const struct settings *settings = config->settings;
     struct rt_plan plan;
@@ -167,7 +99,7 @@ static int be_idle_responder(const struct chain_config *config, const char *name
     struct rt_task task = idle_responder_task(&responder, port, &settings->network, config->geometry);
     struct rt_crew *crew;
     if (!(status = rt_start(&crew, &plan, &task, 1))) {
-        status = await_sender(sender, NULL);
+        status = sender_await(NULL);
         rt_stop(crew, NULL);
     }
     ports_close(&port, 1);
@@ -175,42 +107,44 @@ static int be_idle_responder(const struct chain_config *config, const char *name
 }
 
 static int run_both_ends(const struct chain_config *config, struct traffic *traffic,
-                         struct chain_result *result)
+                         struct frame_stages *stages, struct chain_result *result)
 {
     char memif[64];
     snprintf(memif, sizeof(memif), "memif:warptrig-demo-%d", getpid());
-    fflush(NULL);
-    interrupt_defer();
-    pid_t sender = fork();
-    if (sender < 0)
-        return error_from_errno("starting the sender");
-    if (!sender)
-        be_sender(config, traffic, config->sender_port ? config->sender_port : memif);
-
+    struct replay_config replay = {
+        .tape = &traffic->tape,
+        .late_ns = LATE_NS / config->speed,
+        .frames = frames_for(traffic, config->traffic->events),
+        .spills = config->spills,
+        .pause_s = config->pause_s,
+        .speed = config->speed,
+        .stages = stages,
+    };
+    int status = sender_fork(config->settings, config->sender_port ? config->sender_port : memif,
+                             config->sender_cores, replay);
+    if (status)
+        return status;
     const char *port = config->port ? config->port : memif;
-    int status =
-        config->idle ? be_idle_responder(config, port, &sender) : be_trigger(config, port, &sender, result);
-    if (sender) {
-        kill(sender, SIGKILL);
-        waitpid(sender, NULL, 0);
-    }
-    result->replay = shared->result;
+    status = config->idle ? be_idle_responder(config, port) : be_trigger(config, port, stages, result);
+    sender_end(&result->replay);
     for (unsigned spill = 0; spill < result->replay.spills; spill++)
         add_truth(&result->truth, traffic, result->replay.spill[spill].frames_sent);
-    if (config->with_stages && !status)
-        result->stages = stages_json(shared->stages);
+    if (stages && !status)
+        result->stages = stages_measure(stages);
     return status;
 }
 
 int chain_run(const struct chain_config *config, struct chain_result *result)
 {
     memset(result, 0, sizeof(*result));
-    size_t shared_bytes =
-        sizeof(*shared) + (config->with_stages ? STAGES_ENTRIES * sizeof(struct frame_stages) : 0);
-    shared = mmap(NULL, shared_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
+    result->speed = config->speed;
+    result->beam_rate_hz = config->traffic->rate_hz;
+    size_t stages_bytes = STAGES_ENTRIES * sizeof(struct frame_stages);
+    struct frame_stages *stages = config->with_stages ? mmap(NULL, stages_bytes, PROT_READ | PROT_WRITE,
+                                                             MAP_SHARED | MAP_ANONYMOUS, -1, 0)
+                                                      : NULL;
+    if (stages == MAP_FAILED)
         return error_from_errno("memory to share with the sender");
-    rt_share_notice(&shared->gave_notice);
 
     struct traffic traffic = {.tape.udp_port = config->settings->network.udp_port,
                               .route = route_of(&config->settings->network)};
@@ -222,11 +156,11 @@ int chain_run(const struct chain_config *config, struct chain_result *result)
         traffic_generate(config->traffic, events, config->settings, config->geometry, &sinks, &tally);
     if (!status) {
         tape_end_lap(&traffic.tape);
-        status = run_both_ends(config, &traffic, result);
+        status = run_both_ends(config, &traffic, stages, result);
     }
     tape_free(&traffic.tape);
     free(traffic.through);
-    rt_share_notice(NULL);
-    munmap(shared, shared_bytes);
+    if (stages)
+        munmap(stages, stages_bytes);
     return status;
 }

@@ -1,6 +1,8 @@
 /* The whole chain on one host: this process is the trigger, and a child sends to it over a real port. */
 #pragma once
 
+#include "bench/chain/stages.h"
+#include "fpga-sim/card/report.h"
 #include "fpga-sim/traffic/traffic.h"
 #include "pcap-replay/replay.h"
 #include "trigger/l0/level0.h"
@@ -20,12 +22,13 @@ struct chain_config {
 };
 
 struct chain_result {
-    struct spill_tally truth; /* of the frames that were sent */
+    struct nic_report card;     /* zero on the DPDK path */
+    double beam_rate_hz, speed; /* as asked for */
+    struct spill_tally truth;   /* of the frames that were sent */
     struct replay_result replay;
     struct trigger_summary trigger;
-    json_t *card;   /* as from nic_json(); NULL on the other path */
-    json_t *stages; /* as from stages_json(); NULL unless asked for */
+    struct stage_times stages; /* zero unless asked for */
 };
 
-/* Starts DPDK, so a process can call it once. The caller releases the result's objects. */
+/* Starts DPDK, so a process can call it once. The caller passes the trigger's summary to summary_free(). */
 int chain_run(const struct chain_config *config, struct chain_result *result);

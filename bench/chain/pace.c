@@ -9,14 +9,14 @@
 
 enum { SAMPLE_EVENTS = 500, OTHER_THREADS = 3 /* listen, tx and housekeeping */ };
 
-/* Of the finder's cores. The rest is for events heavier than the simulated ones, and for other programs. */
+/* The share of the finder's cores to use. The rest is for heavier events, and for other programs. */
 static const double load = 0.15;
 
 /* On a shared core the scheduler stalls a thread for tens of milliseconds, and on one of its own for one or
  * two. These speeds stretch the deadline past that. */
 static const double speed_on_shared_cores = 0.002, speed_on_own_cores = 0.05;
 
-/* A core can take twice that, but is then slow to catch up after a stall. */
+/* Events a second for one queue. Its core can take twice that, but then catches up slowly after a stall. */
 static const double queue_hz = 5e6;
 
 void pace_add_queues(struct network_settings *network, double rate_hz)
@@ -57,7 +57,7 @@ int pace_pick(double *speed, double rate_hz, const struct settings *settings, co
     double most = MIN(load * workers / (event_s * rate_hz),
                       spare_cores > 0 ? speed_on_own_cores : speed_on_shared_cores);
 
-    /* One digit reads better. */
+    /* Round down to one significant digit, which reads better. */
     double unit = pow(10, floor(log10(most)));
     *speed = floor(most / unit + 1e-9) * unit;
     return 0;

@@ -4,8 +4,8 @@
 #include "common/geometry/geometry.h"
 #include "common/settings/settings.h"
 
-/* A --speed that the CPU back end can hold. Times the finder on simulated events. `further_threads` poll
- * beside those of the DPDK path. */
+/* A --speed that the CPU back end can hold. Times the finder on simulated events. `further_threads` is how
+ * many more polling threads there are than on the DPDK path. */
 int pace_pick(double *speed, double rate_hz, const struct settings *settings, const struct geometry *geometry,
               int further_threads);
 

@@ -2,12 +2,11 @@
 
 #include "common/base/error.h"
 #include "common/base/histogram.h"
-#include "common/base/json.h"
 
 #include <stdlib.h>
 
-/* Short enough that the two clocks do not drift apart within it. */
-enum { STAGES = 6, STRETCH_ENTRIES = 256 };
+/* The finder's clock and the host's drift apart, so their offset is found anew for this many entries. */
+enum { STRETCH_ENTRIES = 256 };
 
 static const char *const stage_names[STAGES] = {"receive", "build", "to_gpu", "compute", "back", "send"};
 
@@ -27,15 +26,15 @@ static int by_value(const void *left, const void *right)
            (*(const int32_t *)left < *(const int32_t *)right);
 }
 
-/* Not the very quickest, which is one whose first time was read late. */
+/* The fifth percentile. The minimum would be too short whenever a start time was read late. */
 static int32_t among_quickest(int32_t *durations_ns, size_t count)
 {
     qsort(durations_ns, count, sizeof(*durations_ns), by_value);
     return durations_ns[count / 20];
 }
 
-/* What to add to the finder's clock to get the host's, taking the quickest trips there and back to be alike.
- */
+/* What to add to the finder's clock to get the host's. It assumes that the quickest trips to the finder take
+ * as long as the quickest trips back. */
 static uint32_t clock_offset_ns(const struct frame_stages *entries)
 {
     int32_t there_ns[STRETCH_ENTRIES] = {0}, back_ns[STRETCH_ENTRIES] = {0};
@@ -68,7 +67,7 @@ static void add_frame(struct stage stages[STAGES], const struct frame_stages *en
     }
 }
 
-json_t *stages_json(const struct frame_stages table[STAGES_ENTRIES])
+struct stage_times stages_measure(const struct frame_stages table[STAGES_ENTRIES])
 {
     struct stage *stages = allocate(STAGES, sizeof(*stages));
     for (const struct frame_stages *stretch = table; stretch < table + STAGES_ENTRIES;
@@ -79,27 +78,31 @@ json_t *stages_json(const struct frame_stages table[STAGES_ENTRIES])
                 add_frame(stages, entry, offset_ns);
     }
 
-    json_t *object = json_object();
+    struct stage_times times = {.measured = true};
     for (int i = 0; i < STAGES; i++) {
         const struct histogram *histogram = &stages[i].histogram;
-        json_object_set_new(object, stage_names[i],
-                            json_pack("{sf sf sf}", "mean",
-                                      stages[i].total_ns / MAX(histogram->count, 1) / 1e3, "p50",
-                                      histogram_percentile_ns(histogram, 50) / 1e3, "p99",
-                                      histogram_percentile_ns(histogram, 99) / 1e3));
+        times.stage[i] = (struct stage_time){stages[i].total_ns / MAX(histogram->count, 1) / 1e3,
+                                             histogram_percentile_ns(histogram, 50) / 1e3,
+                                             histogram_percentile_ns(histogram, 99) / 1e3};
     }
     free(stages);
+    return times;
+}
+
+json_t *stages_json(const struct stage_times *times)
+{
+    json_t *object = json_object();
+    for (int i = 0; i < STAGES; i++)
+        json_object_set_new(object, stage_names[i],
+                            json_pack("{sf sf sf}", "mean", times->stage[i].mean_us, "p50",
+                                      times->stage[i].p50_us, "p99", times->stage[i].p99_us));
     return object;
 }
 
-void stages_print(FILE *file, const json_t *stages)
+void stages_print(FILE *file, const struct stage_times *times)
 {
-    static const char *const columns[] = {"mean", "p50", "p99"};
-    fprintf(file, "Stages    %-8s%10s%10s%10s\n", "us", columns[0], columns[1], columns[2]);
-    for (int i = 0; i < STAGES; i++) {
-        fprintf(file, "          %-8s", stage_names[i]);
-        for (size_t column = 0; column < COUNT_OF(columns); column++)
-            fprintf(file, "%10.2f", number_at(json_object_get(stages, stage_names[i]), columns[column]));
-        fputc('\n', file);
-    }
+    fprintf(file, "Stages    %-8s%10s%10s%10s\n", "us", "mean", "p50", "p99");
+    for (int i = 0; i < STAGES; i++)
+        fprintf(file, "          %-8s%10.2f%10.2f%10.2f\n", stage_names[i], times->stage[i].mean_us,
+                times->stage[i].p50_us, times->stage[i].p99_us);
 }

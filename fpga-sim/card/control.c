@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* Where that piece of the bus is in the host's memory, or NULL. */
+/* The host's memory at a bus address; NULL if it is misaligned, or not all of `bytes` lie in that memory. */
 static void *resolve(const struct nic *nic, uint64_t address, size_t bytes)
 {
     const struct shared_memory *memory = nic->memory;
@@ -27,7 +27,7 @@ static bool is_sound(const struct card_setup *setup)
            is_in_range(round(setup->merge_window_fine * FINE_NS), "merge_window_ns");
 }
 
-/* It goes on from where the ring and the counters stand. */
+/* The frame ring and the counters outlive a reset, so the new intake starts from their present values. */
 static void open_intake(struct nic *nic, const struct card_setup *setup, struct frame_ring *frame_ring)
 {
     struct assembler_config assembling = {
@@ -51,7 +51,8 @@ static void open_intake(struct nic *nic, const struct card_setup *setup, struct 
     memcpy(&intake->counts, &nic->registers->counters.intake, sizeof(intake->counts));
 }
 
-/* Packets whose frame number was still in doubt go with it. */
+/* The assembler may still hold packets whose frame number it has yet to trust. They are lost here, and
+ * counted as wild so that every packet has a fate. */
 static void close_intake(struct nic *nic)
 {
     struct intake_counts *counts = &nic->intake.counts;
@@ -84,7 +85,7 @@ static void start(struct nic *nic)
         return;
     }
     open_intake(nic, &setup, frame_ring);
-    nic_drop_held(nic); /* what came meanwhile */
+    nic_drop_held(nic); /* packets that came while it was idle */
     nic->transmit = transmit;
     nic->registers->state = CARD_RUNNING;
 }

@@ -10,7 +10,8 @@ struct udp_endpoint nic_self(const struct nic *nic)
     return self;
 }
 
-/* What the setup leaves at zero is the boards' sender's. False if there has been none. */
+/* Where the setup leaves the L0TP's IP or MAC address at zero, that of the first sound packet's sender is
+ * used. False if that is needed and no such packet has come. */
 static bool find_l0tp(const struct nic *nic, struct udp_endpoint *l0tp)
 {
     const struct card_setup *setup = &nic->registers->setup;
@@ -25,13 +26,13 @@ static bool find_l0tp(const struct nic *nic, struct udp_endpoint *l0tp)
 
 static size_t fetch_mtp(struct nic *nic, uint8_t *frame)
 {
-    struct card_transmit_ring *ring = nic->sending_from = nic->transmit;
-    if (!ring)
+    struct card_transmit_ring *transmit = nic->sending_from = nic->transmit;
+    if (!transmit)
         return 0;
-    uint64_t head = ring->head;
+    uint64_t head = transmit->head;
     if ((int64_t)(nic->registers->transmit_tail - head) <= 0) /* a new card's tail is 0 until the next MTP */
         return 0;
-    const struct card_transmit_slot *slot = &ring->slot[head % CARD_TRANSMIT_SLOTS];
+    const struct card_transmit_slot *slot = &transmit->slot[head % CARD_TRANSMIT_SLOTS];
     size_t length = slot->length;
     struct udp_endpoint self = nic_self(nic), l0tp;
     if (length > MTP_BYTES_MAX || !find_l0tp(nic, &l0tp)) {

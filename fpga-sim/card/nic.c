@@ -8,7 +8,7 @@
 enum {
     /* More than a board's buffer and a FIFO can hold together. */
     WIRE_QUEUE_BYTES = 4 * CARD_BUFFER_KB_MAX * 1024,
-    /* A stay takes less room here than the shortest packet in the FIFO. */
+    /* Enough for a FIFO full of the shortest packets: a struct nic_stay is queued in under half of one. */
     STAY_QUEUE_BYTES = CARD_BUFFER_KB_MAX * 1024 / 2,
 };
 
@@ -58,38 +58,18 @@ const struct shared_memory *nic_registers(const struct nic *nic)
     return &nic->registers_map;
 }
 
-static const char *const part_names[] = {"link", "unpack", "merge", "pcie"};
-
-static double busy_ns(const struct nic *nic, size_t part)
+void nic_report(const struct nic *nic, double duration_ns, struct nic_report *report)
 {
-    double busiest_link_ns = 0;
+    double busy_ns[PART_COUNT] = {[PART_UNPACK] = nic->unpack.busy_ns,
+                                  [PART_MERGE] = nic->merge.busy_ns,
+                                  [PART_PCIE] = nic->dma.busy_ns};
     for (unsigned link = 0; link < CARD_LINKS_MAX; link++)
-        busiest_link_ns = MAX(busiest_link_ns, nic->wire[link].busy_ns);
-    return (double[]){busiest_link_ns, nic->unpack.busy_ns, nic->merge.busy_ns, nic->dma.busy_ns}[part];
-}
-
-double nic_peak_load(const struct nic *nic, double duration_ns, const char **part)
-{
-    size_t busiest = 0;
-    for (size_t i = 1; i < COUNT_OF(part_names); i++)
-        busiest = busy_ns(nic, i) > busy_ns(nic, busiest) ? i : busiest;
-    *part = part_names[busiest];
-    return busy_ns(nic, busiest) / duration_ns;
-}
-
-json_t *nic_json(const struct nic *nic, double duration_ns)
-{
-    json_t *load = json_object(), *latency = json_object(), *object = card_counters_json(nic->registers);
-    for (size_t part = 0; part < COUNT_OF(part_names); part++)
-        json_object_set_new(load, part_names[part], json_real(busy_ns(nic, part) / MAX(duration_ns, 1)));
-    for (int stage = 0; stage < (nic->config.clock_ns ? LATENCY_COUNT : LATENCY_BEHIND); stage++)
-        json_object_set_new(latency, value_choice_name(NIC_LATENCY_NAMES, stage),
-                            histogram_json_us(&nic->latency[stage]));
-    const struct card_counters *counters = &nic->registers->counters;
-    json_object_update_new(object, json_pack("{sI sI sI so so}", "packets_parsed",
-                                             (json_int_t)counter_read(&counters->intake.packets_in),
-                                             "packets_dropped", (json_int_t)card_drops(counters), "events",
-                                             (json_int_t)counter_read(&counters->intake.events_in), "load",
-                                             load, "latency_us", latency));
-    return object;
+        busy_ns[PART_LINK] = MAX(busy_ns[PART_LINK], nic->wire[link].busy_ns);
+    for (int part = 0; part < PART_COUNT; part++)
+        report->load[part] = busy_ns[part] / MAX(duration_ns, 1);
+    memcpy(&report->registers, nic->registers, sizeof(report->registers));
+    memcpy(report->latency, nic->latency, sizeof(report->latency));
+    report->in_real_time = nic->config.clock_ns;
+    report->rate_hz = 0;
+    report->ran = true;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/shared_memory.h"
-#include "formats/wire/card_registers.h"
+#include "fpga-sim/card/report.h"
 
 struct nic_config {
     const struct card_settings *settings;
@@ -22,8 +22,8 @@ void nic_close(struct nic *nic);
 /* Holds a struct card_registers. */
 const struct shared_memory *nic_registers(const struct nic *nic);
 
-/* Resets the card, and gives it `memory` at SLOT_MEMORY_ADDRESS; NULL for none. Nothing below may be running.
- */
+/* Resets the card, and gives it `memory` at SLOT_MEMORY_ADDRESS; NULL for none. None of the card's three
+ * parts, below, may be running. */
 void nic_plug(struct nic *nic, const struct shared_memory *memory);
 
 /* The card's three parts, each for one thread. None blocks, and only a start after a reset allocates. */
@@ -31,9 +31,7 @@ void nic_plug(struct nic *nic, const struct shared_memory *memory);
 /* An Ethernet frame is ready to go down its board's link. `bytes` is NULL for one that is too long. */
 void nic_receive(struct nic *nic, const uint8_t *bytes, size_t length, int64_t now_ns);
 
-/* Follows the control register, and moves a few packets through the pipeline. False if there was nothing to
- * do.
- */
+/* Follows the control register, and moves a few packets through the pipeline. False if it had no work. */
 bool nic_step(struct nic *nic, int64_t now_ns);
 
 enum { NIC_FRAME_BYTES_MAX = UDP_FRAME_HEADER_BYTES + MTP_BYTES_MAX };
@@ -43,10 +41,5 @@ enum { NIC_FRAME_BYTES_MAX = UDP_FRAME_HEADER_BYTES + MTP_BYTES_MAX };
 size_t nic_transmit(struct nic *nic, int64_t now_ns, uint8_t frame[NIC_FRAME_BYTES_MAX], int64_t *due_ns);
 void nic_transmitted(struct nic *nic, bool sent);
 
-/* The rest is for when those are at rest. */
-
-/* The share of `duration_ns` of model time for which the busiest part was busy, and its name. */
-double nic_peak_load(const struct nic *nic, double duration_ns, const char **part);
-
-/* A new object: the counters, each part's load, and latency by stage. */
-json_t *nic_json(const struct nic *nic, double duration_ns);
+/* Loads are shares of `duration_ns` of model time. None of the three parts may be running. */
+void nic_report(const struct nic *nic, double duration_ns, struct nic_report *report);

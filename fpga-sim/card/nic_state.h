@@ -1,7 +1,6 @@
 /* What the parts of the card's model share. Times of type double are the model's own. */
 #pragma once
 
-#include "common/base/histogram.h"
 #include "common/base/queue.h"
 #include "common/base/random.h"
 #include "fpga-sim/boards/link_timing.h"
@@ -10,7 +9,7 @@
 
 /* From the wire to the pipeline. */
 struct nic_packet {
-    double offered_ns, landed_ns; /* ready at its board; whole in the card */
+    double offered_ns, landed_ns; /* when its board had it ready; when the card had all of it */
     size_t length;
     uint8_t bytes[]; /* none if it is too long */
 };
@@ -36,19 +35,6 @@ struct nic_fifo {
 /* A stage that does one thing at a time. */
 struct nic_stage {
     double free_ns, busy_ns;
-};
-
-/* Of the packet that completes a frame, and then of that frame; the last is how far real time lagged. */
-#define NIC_LATENCY_NAMES "link|fifo|unpack|merge|dma|total|behind"
-enum {
-    LATENCY_LINK,
-    LATENCY_FIFO,
-    LATENCY_UNPACK,
-    LATENCY_MERGE,
-    LATENCY_DMA,
-    LATENCY_TOTAL,
-    LATENCY_BEHIND,
-    LATENCY_COUNT
 };
 
 enum { NIC_ARP_BYTES = 64 };
@@ -100,8 +86,7 @@ struct udp_endpoint nic_self(const struct nic *nic);
 void nic_follow_control(struct nic *nic, int64_t now_ns);
 void nic_stop(struct nic *nic, enum card_state state, enum card_error error);
 
-/* pipeline.c: the first empties the FIFOs, and the second writes out the frames that wait for more packets.
- */
-void nic_drop_held(struct nic *nic);
-void nic_flush(struct nic *nic, int64_t now_ns);
-void nic_publish_counts(struct nic *nic);
+/* pipeline.c */
+void nic_drop_held(struct nic *nic);             /* empties the FIFOs */
+void nic_flush(struct nic *nic, int64_t now_ns); /* writes out the frames that wait for more packets */
+void nic_publish_counts(struct nic *nic);        /* copies the intake's counters to the registers */

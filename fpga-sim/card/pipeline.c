@@ -3,14 +3,14 @@
 
 #include <string.h>
 
-enum { BURST = 8 };
+enum { STEP_PACKETS_MAX = 8 };
 
 static const struct nic_packet *peek(struct nic *nic, unsigned link)
 {
     struct nic_fifo *fifo = &nic->fifo[link];
     size_t bytes;
-    /* Another core wrote it, and it may have to wait its turn anyway. The last line opens the packet after.
-     */
+    /* Another core wrote the packet, so fetch it while it waits its turn. The loop runs past its end to fetch
+     * the start of the next packet too. */
     if (!fifo->next && (fifo->next = queue_peek(&nic->wire[link].packets, &bytes)))
         for (size_t offset = CACHE_LINE_BYTES; offset < bytes + 2 * CACHE_LINE_BYTES;
              offset += CACHE_LINE_BYTES)
@@ -67,7 +67,7 @@ static bool admit(struct nic *nic, unsigned link, const struct nic_packet *packe
     return true;
 }
 
-/* Returns when the stage starts on it. */
+/* Books the stage for `duration_ns`, from `ready_ns` or as soon as it is free. Returns the start. */
 static double occupy(struct nic_stage *stage, double ready_ns, double duration_ns)
 {
     double start_ns = MAX(ready_ns, stage->free_ns);
@@ -76,7 +76,7 @@ static double occupy(struct nic_stage *stage, double ready_ns, double duration_n
     return start_ns;
 }
 
-/* What the frames just written took. */
+/* What it costs the card to write some frames to host memory. */
 struct charge {
     uint64_t cycles, dma_bytes, dma_packets;
 };
@@ -105,8 +105,8 @@ static struct charge charge_for(struct nic *nic, uint64_t frames, uint64_t cells
     return charge;
 }
 
-/* Each stage holds one frame besides the one that it works on, so a slow one holds up those before it.
- * Returns when the frames are in host memory. */
+/* Each stage holds one frame besides the one that it works on, so a slow stage holds up those before it.
+ * Returns the time at which the frames are in host memory. */
 static double merge_and_write(struct nic *nic, const struct charge *charge, double ready_ns)
 {
     const struct card_settings *settings = nic->config.settings;
@@ -204,7 +204,7 @@ static void parse(struct nic *nic, const struct nic_packet *packet)
     }
 }
 
-/* False if it has to wait. */
+/* Takes the link's next packet through the pipeline. False if, in real time, it is too early for that. */
 static bool take_packet(struct nic *nic, unsigned link, double now_ns)
 {
     const struct nic_packet *packet = nic->fifo[link].next;
@@ -240,7 +240,7 @@ bool nic_step(struct nic *nic, int64_t host_now_ns)
 
     double now_ns = nic_model_ns(nic, host_now_ns);
     int link = first_landed(nic, now_ns), taken = 0;
-    while (link >= 0 && take_packet(nic, link, now_ns) && ++taken < BURST && nic->intake.assembler)
+    while (link >= 0 && take_packet(nic, link, now_ns) && ++taken < STEP_PACKETS_MAX && nic->intake.assembler)
         link = first_landed(nic, now_ns);
     if (taken || link >= 0)
         return taken;

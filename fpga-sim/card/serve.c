@@ -66,7 +66,8 @@ static bool poll_egress(void *state)
     if (!next->length || now_ns < server->due_ns)
         return false;
 
-    /* A cable would never refuse a frame, so a port that does is waited for, unless it seems dead. */
+    /* A real cable never refuses a packet, so retry while the port is full. After many gather timeouts, take
+     * the other end for dead and count the MTP as unsent. */
     bool sent = port_send(server->port, 0, next, 1);
     if (sent || !server->blocked_since_ns)
         server->blocked_since_ns = sent ? 0 : now_ns;
@@ -109,15 +110,7 @@ static int serve_host(struct server *server, int slot)
     return status;
 }
 
-static json_t *report_of(const struct server *server)
-{
-    double duration_ns = MAX(server->last_packet_ns - server->first_packet_ns, 1);
-    json_t *report = nic_json(server->nic, duration_ns * server->service->speed);
-    json_object_set_new(json_object_get(report, "load"), "cpu", json_real(server->worked_ns / duration_ns));
-    return report;
-}
-
-static int serve_hosts(struct server *server, int listener, json_t **report)
+static int serve_hosts(struct server *server, int listener, struct nic_report *report)
 {
     const struct nic_service *service = server->service;
     struct nic_config config = {&models_of(service->settings)->card, .speed = service->speed,
@@ -135,13 +128,16 @@ static int serve_hosts(struct server *server, int listener, json_t **report)
         else
             clock_sleep_ns(NAP_NS);
     }
-    if (!status)
-        *report = report_of(server);
+    if (!status) {
+        double duration_ns = MAX(server->last_packet_ns - server->first_packet_ns, 1);
+        nic_report(server->nic, duration_ns * service->speed, report);
+        report->load[PART_CPU] = server->worked_ns / duration_ns;
+    }
     nic_close(server->nic);
     return status;
 }
 
-int nic_serve(const struct nic_service *service, json_t **report)
+int nic_serve(const struct nic_service *service, struct nic_report *report)
 {
     const struct settings *settings = service->settings;
     if (settings->network.queues_log2)

@@ -1,10 +1,7 @@
-/* The card's model as a process, paced in real time: boards reach it on a port, and hosts through its slot.
- */
+/* The card's model as a process, in real time: boards reach it on a port, and hosts through its slot. */
 #pragma once
 
-#include "common/settings/settings.h"
-
-#include <jansson.h>
+#include "fpga-sim/card/report.h"
 
 enum { NIC_TASKS = 3 };
 
@@ -16,6 +13,6 @@ struct nic_service {
     bool (*interrupted)(void);
 };
 
-/* Serves one host after another until it is interrupted; then *report is a new object, as from nic_json().
+/* Serves one host after another until it is interrupted; then fills in the report.
  * Starts DPDK, so a process can call it once. */
-int nic_serve(const struct nic_service *service, json_t **report);
+int nic_serve(const struct nic_service *service, struct nic_report *report);

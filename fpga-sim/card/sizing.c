@@ -18,7 +18,7 @@ struct bench {
     uint64_t frames;
 };
 
-/* The host frees every frame, and restarts a card that has reset itself, in no time. */
+/* Plays a host that takes no time: it frees every frame, and restarts a card that has reset itself. */
 static void run_until(struct bench *bench, int64_t now_ns)
 {
     struct card_registers *registers = bench->registers;
@@ -51,18 +51,7 @@ static int send_packet(void *context, const uint8_t *payload, size_t length)
     return 0;
 }
 
-static json_t *finish(struct bench *bench, double rate_hz)
-{
-    run_until(bench, frame_end_ns(bench) + 1000 * NS_PER_S);
-    const char *busiest;
-    double duration_ns = bench->frames * FRAME_NS, load = nic_peak_load(bench->nic, duration_ns, &busiest);
-    json_t *report = json_pack("{sf ss sb}", "rate_hz", rate_hz, "busiest", busiest, "saturated",
-                               load >= 1 || card_drops(&bench->registers->counters));
-    json_object_update_new(report, nic_json(bench->nic, duration_ns));
-    return report;
-}
-
-int nic_try_rate(const struct nic_trial *trial, double rate_hz, json_t **report)
+int nic_try_rate(const struct nic_trial *trial, double rate_hz, struct nic_report *report)
 {
     struct bench bench = {.route = route_of(&trial->settings->network)};
     struct shared_memory memory;
@@ -76,35 +65,34 @@ int nic_try_rate(const struct nic_trial *trial, double rate_hz, json_t **report)
         status = trial->generate(trial->context, rate_hz,
                                  &(struct spill_sinks){send_packet, NULL, begin_frame, &bench});
     }
-    if (!status)
-        *report = finish(&bench, rate_hz);
+    if (!status) {
+        run_until(&bench, frame_end_ns(&bench) + 1000 * NS_PER_S); /* long enough for any backlog */
+        nic_report(bench.nic, bench.frames * FRAME_NS, report);
+        report->rate_hz = rate_hz;
+    }
     nic_close(bench.nic);
     shared_memory_close(&memory);
     return status;
 }
 
-int nic_find_limit(const struct nic_trial *trial, json_t **report)
+int nic_find_limit(const struct nic_trial *trial, struct nic_report *report)
 {
-    json_t *best = NULL;
     double carried_hz = rate_hz_min, saturating_hz = rate_hz_max;
-    int status = 0;
     while (saturating_hz > 1.001 * carried_hz) {
-        double rate_hz = sqrt(carried_hz * saturating_hz);
-        json_t *tried;
-        if ((status = nic_try_rate(trial, rate_hz, &tried)))
-            break;
-        bool saturated = json_is_true(json_object_get(tried, "saturated"));
-        *(saturated ? &saturating_hz : &carried_hz) = rate_hz;
-        json_decref(saturated ? tried : best);
-        best = saturated ? best : tried;
+        struct nic_report tried;
+        int status = nic_try_rate(trial, sqrt(carried_hz * saturating_hz), &tried);
+        if (status)
+            return status;
+        if (nic_is_saturated(&tried)) {
+            saturating_hz = tried.rate_hz;
+        } else {
+            carried_hz = tried.rate_hz;
+            *report = tried;
+        }
     }
-    if (!status && (!best || saturating_hz == rate_hz_max))
-        status =
-            FAIL(ERANGE, best ? "this card carries more than 100 MHz, or the spill is too short to fill it"
-                              : "this card drops packets even at 0.1 MHz");
-    if (status)
-        json_decref(best);
-    else
-        *report = best;
-    return status;
+    if (carried_hz == rate_hz_min)
+        return FAIL(ERANGE, "this card drops packets even at 0.1 MHz");
+    if (saturating_hz == rate_hz_max)
+        return FAIL(ERANGE, "this card carries more than 100 MHz, or the spill is too short to fill it");
+    return 0;
 }

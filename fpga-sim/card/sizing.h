@@ -2,8 +2,7 @@
 #pragma once
 
 #include "fpga-sim/boards/spill.h"
-
-#include <jansson.h>
+#include "fpga-sim/card/report.h"
 
 struct nic_trial {
     const struct settings *settings;
@@ -13,9 +12,7 @@ struct nic_trial {
     const void *context;
 };
 
-/* *report is a new object: nic_json()'s, with `rate_hz`, `busiest` and `saturated`. A card is saturated if it
- * drops a packet or some part has more work than the spill has time. */
-int nic_try_rate(const struct nic_trial *trial, double rate_hz, json_t **report);
+int nic_try_rate(const struct nic_trial *trial, double rate_hz, struct nic_report *report);
 
 /* The same, at the highest rate that does not saturate it, to 0.1%. Fails outside 0.1 to 100 MHz. */
-int nic_find_limit(const struct nic_trial *trial, json_t **report);
+int nic_find_limit(const struct nic_trial *trial, struct nic_report *report);

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-/* The port stands for all the cables: board b is on link b modulo the links, and all else on the first. */
+/* One port stands for all the cables. Board b uses link b modulo the number of links, and a packet that is no
+ * board's uses link 0. */
 static unsigned link_of(const struct nic *nic, const uint8_t *bytes, size_t length)
 {
     struct udp_datagram datagram;

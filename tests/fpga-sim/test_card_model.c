@@ -18,12 +18,17 @@ static uint64_t packets_parsed(void)
     return rig.registers->counters.intake.packets_in;
 }
 
-static double reported(const char *path)
+static uint64_t packets_dropped(void)
 {
-    json_t *report = nic_json(rig.nic, rig.now_ns);
-    double value = json_at(report, path);
-    json_decref(report);
-    return value;
+    struct books books = rig_books();
+    return books.port_drops;
+}
+
+static double latency_us(int stage, double percent)
+{
+    static struct nic_report report;
+    nic_report(rig.nic, rig.now_ns, &report);
+    return histogram_percentile_ns(&report.latency[stage], percent) / 1e3;
 }
 
 /* Frames a second that reach the host while the card always has a few more waiting. */
@@ -34,7 +39,8 @@ static double ceiling_hz(unsigned events, unsigned hits)
             rig_send_frame(events, hits);
         card_rig_wait(20);
     }
-    assert_int_equal(rig_books().port_drops + rig_books().events_shed, 0);
+    struct books books = rig_books();
+    assert_int_equal(books.port_drops + books.events_shed, 0);
     return rig.ring->frames_written * 1e9 / rig.now_ns;
 }
 
@@ -54,7 +60,7 @@ static void links_carry_their_line_rate(void **state)
 static void pcie_carries_what_its_packets_leave_room_for(void **state)
 {
     const struct {
-        unsigned generation, lanes, payload, hits;
+        unsigned generation, pcie_lanes, payload, hits;
         double link_bytes_s, event_bytes; /* with 24 for each PCIe packet */
     } cases[] = {
         {1, 1, 256, 1, 0.25e9, 128 + 24},  {2, 4, 256, 1, 2e9, 128 + 24},  {2, 8, 256, 1, 4e9, 128 + 24},
@@ -64,7 +70,7 @@ static void pcie_carries_what_its_packets_leave_room_for(void **state)
     enum { EVENTS = 32 };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         card_rig_open(text(FAST_PIPELINE "pcie_generation=%u pcie_lanes=%u pcie_payload=%u",
-                           cases[i].generation, cases[i].lanes, cases[i].payload));
+                           cases[i].generation, cases[i].pcie_lanes, cases[i].payload));
         /* One event in 32 fills its whole cell. A frame also has notes, a record and two counters. */
         double whole_cell = fmax(cases[i].event_bytes, 256 + 24 * ceil(256.0 / cases[i].payload));
         double notes = 4 * EVENTS * (cases[i].hits / 64 == 0 ? 1 : 2) + 24;
@@ -103,11 +109,11 @@ static void a_frame_is_held_for_its_time_on_the_wire(void **state)
     card_rig_wait(1);
     assert_int_equal(rig.ring->frames_written, 3);
 
-    assert_near(reported("latency_us.link.max"), 7.696, 0.002);
-    assert_near(reported("latency_us.fifo.max"), 0, 0.002);
-    assert_near(reported("latency_us.unpack.max"), (30 + 8) * 0.004, 0.002);
+    assert_near(latency_us(LATENCY_LINK, 100), 7.696, 0.002);
+    assert_near(latency_us(LATENCY_FIFO, 100), 0, 0.002);
+    assert_near(latency_us(LATENCY_UNPACK, 100), (30 + 8) * 0.004, 0.002);
     double link_bytes = 20 * (128 + 24) + (80 + 24) + (64 + 24) + 2 * (8 + 24);
-    assert_near(reported("latency_us.total.p50"), 7.696 + 0.152 + 0.128 + link_bytes / 3800 + 0.4, 0.1);
+    assert_near(latency_us(LATENCY_TOTAL, 50), 7.696 + 0.152 + 0.128 + link_bytes / 3800 + 0.4, 0.1);
     assert_int_equal(link_counters()->fifo_high_bytes, 938);
     rig_close();
 }
@@ -138,10 +144,10 @@ static void a_stall_fills_the_fifo_and_then_drops(void **state)
     send_frames(3000, 5000);
     assert_every_packet_is_counted();
     assert_true(rig.registers->counters.dma_stalls > 0);
-    assert_int_equal(rig_books().port_drops, 0);
+    assert_int_equal(packets_dropped(), 0);
     /* Ten packets come meanwhile, of which the stages further on hold two. */
     assert_near(link_counters()->fifo_high_bytes / 938.0, 8, 1);
-    assert_near(reported("latency_us.total.max"), 50 - 5 + 4, 2);
+    assert_near(latency_us(LATENCY_TOTAL, 100), 50 - 5 + 4, 2);
     rig_close();
 
     card_rig_open("fifo_kb=16 card_stall_chance=0.002 card_stall_us=200");
@@ -162,7 +168,7 @@ static uint64_t frames_lost_to_a_link(unsigned seed)
     assert_every_packet_is_counted();
     uint64_t lost = rig.frames_sent - rig.ring->frames_written;
     assert_int_equal(lost, 10 * link_counters()->downs);
-    assert_int_equal(lost, rig_books().port_drops);
+    assert_int_equal(lost, packets_dropped());
     rig_close();
     return lost;
 }
@@ -180,7 +186,8 @@ static void a_full_frame_ring_sheds_frames_and_overwrites_nothing(void **state)
     card_rig_open("");
     rig.holds_frames = true;
     send_frames(1000, 5000);
-    assert_int_equal(rig.ring->cells_written + rig_books().events_shed, 20000);
+    struct books books = rig_books();
+    assert_int_equal(rig.ring->cells_written + books.events_shed, 20000);
     assert_in_range(rig.ring->cells_written, FRAME_RING_CELLS - 30, FRAME_RING_CELLS);
     assert_true(rig.ring->frames[999].shed);
     rig_close();
