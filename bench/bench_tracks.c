@@ -3,7 +3,7 @@
 #include "bench/stopwatch.h"
 #include "bench/track_sample.h"
 #include "common/base/progress.h"
-#include "gpu-pipe/tracks/tracker.h"
+#include "gpu-pipe/backend/batches.h"
 
 #include <string.h>
 
@@ -32,8 +32,8 @@ struct quality {
 static int time_tracker(struct tracker *tracker, const struct track_sample *sample, size_t events,
                         double *ns_per_event, struct track_score *score)
 {
-    struct event_tracks *tracks =
-        tracker_alloc(tracker, events * sizeof(*tracks) + repeated_bytes(&sample->batch, events));
+    struct event_tracks *tracks = backend_alloc(
+        tracker_backend(tracker), events * sizeof(*tracks) + repeated_bytes(&sample->batch, events));
     if (!tracks)
         return -ENOMEM;
     struct event_batch batch = repeated_in(tracks + events, &sample->batch, events);
@@ -50,7 +50,7 @@ static int time_tracker(struct tracker *tracker, const struct track_sample *samp
     *score = (struct track_score){0};
     for (size_t event = 0; !status && event < sample->batch.count; event++)
         track_score_event(score, &sample->truth[event], &tracks[event]);
-    tracker_free(tracker, tracks);
+    backend_free(tracker_backend(tracker), tracks);
     return status;
 }
 

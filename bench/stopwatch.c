@@ -133,8 +133,8 @@ int stopwatch_run(struct finder *finder, const struct sample *sample, struct tri
                   double *ns_per_event)
 {
     const struct event_batch *distinct = &sample->batch;
-    struct event_rings *rings =
-        finder_alloc(finder, trial.events * sizeof(*rings) + repeated_bytes(distinct, trial.events));
+    struct event_rings *rings = backend_alloc(
+        finder_backend(finder), trial.events * sizeof(*rings) + repeated_bytes(distinct, trial.events));
     if (!rings)
         return -ENOMEM;
     struct event_batch batch = repeated_in(rings + trial.events, distinct, trial.events);
@@ -144,6 +144,6 @@ int stopwatch_run(struct finder *finder, const struct sample *sample, struct tri
         const struct rich_truth *truth = &sample->truth[event % distinct->count];
         score_event(trial.score, truth->ring, truth->count, &rings[event]);
     }
-    finder_free(finder, rings);
+    backend_free(finder_backend(finder), rings);
     return status;
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/rings/score.h"
 #include "fpga-sim/rich/rich.h"
-#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/backend/batches.h"
 
 enum { ENGINES_MAX = 3 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fpga-sim/straws/response.h"
-#include "gpu-pipe/tracks/tracker.h"
+#include "gpu-pipe/backend/batches.h"
 
 /* What fires the trigger. The first two have all their tracks in the acceptance. */
 #define TRACK_LOAD_NAMES "single|three|beam"

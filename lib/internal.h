@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/settings/settings.h"
-#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/backend/batches.h"
 #include "include/warptrig.h"
 
 #include <pthread.h>

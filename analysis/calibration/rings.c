@@ -1,5 +1,5 @@
 #include "analysis/calibration/calibration.h"
-#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/backend/batches.h"
 
 #include <math.h>
 #include <string.h>

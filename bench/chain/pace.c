@@ -2,7 +2,7 @@
 
 #include "formats/wire/board.h"
 #include "fpga-sim/rich/rich.h"
-#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/backend/batches.h"
 #include "rt-config/thread.h"
 
 #include <time.h>

@@ -1,12 +1,10 @@
 /* The finder and the tracker, on the back end that the settings choose. Without CUDA, HAVE_CUDA is 0 and its
  * calls are dropped. */
+#include "gpu-pipe/backend/batches.h"
 #include "common/base/error.h"
 #include "gpu-pipe/backend/cpu.h"
 #include "gpu-pipe/backend/cuda.h"
-#include "gpu-pipe/backend/device.h"
-#include "gpu-pipe/finders/finder.h"
 #include "gpu-pipe/finders/points/list.h"
-#include "gpu-pipe/tracks/tracker.h"
 
 #include <stdlib.h>
 
@@ -162,24 +160,4 @@ void tracker_run_event(const struct tracker *tracker, const struct straw_hit *hi
 {
     tracker->engine.cpu->track(&tracker->tables, hits, hit_count,
                                hit_count > STRAW_HITS_MAX ? EVENT_TOO_LARGE : EVENT_WHOLE, tracks);
-}
-
-void *finder_alloc(struct finder *finder, size_t bytes)
-{
-    return backend_alloc(finder_backend(finder), bytes);
-}
-
-void finder_free(struct finder *finder, void *memory)
-{
-    backend_free(finder_backend(finder), memory);
-}
-
-void *tracker_alloc(struct tracker *tracker, size_t bytes)
-{
-    return backend_alloc(tracker_backend(tracker), bytes);
-}
-
-void tracker_free(struct tracker *tracker, void *memory)
-{
-    backend_free(tracker_backend(tracker), memory);
 }

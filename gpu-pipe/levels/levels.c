@@ -1,12 +1,10 @@
 #include "gpu-pipe/levels/levels.h"
 
 #include "common/base/error.h"
-#include "gpu-pipe/backend/device.h"
-#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/backend/batches.h"
 #include "gpu-pipe/levels/judge.h"
 #include "gpu-pipe/levels/match.h"
 #include "gpu-pipe/tracks/tables.h"
-#include "gpu-pipe/tracks/tracker.h"
 
 #include <stdlib.h>
 #include <string.h>

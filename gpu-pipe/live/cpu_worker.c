@@ -1,5 +1,5 @@
 #include "common/frame_ring/host.h"
-#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/backend/batches.h"
 #include "gpu-pipe/live/live.h"
 
 /* Cells are dealt in runs, so that two workers seldom write the same cache line. */

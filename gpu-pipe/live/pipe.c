@@ -1,5 +1,5 @@
 #include "common/base/error.h"
-#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/backend/batches.h"
 #include "gpu-pipe/live/live.h"
 
 #include <stdlib.h>
@@ -38,11 +38,11 @@ static int deal_gpus(const struct pipe_config *config, int gpu_of_queue[QUEUES_M
         long gpu = strtol(item, &end, 10);
         if (end == item || gpu < 0 || gpu > UINT8_MAX || (*end && *end != ','))
             return FAIL(EINVAL, "gpus: '%s' is not a list such as 0,1", list);
-        if (count == config->ring_count)
+        if (count == config->queues)
             return FAIL(EINVAL, "gpus: each GPU in '%s' needs a queue of its own: raise --queues", list);
         gpu_of_queue[count++] = gpu;
     }
-    for (unsigned queue = count; queue < config->ring_count; queue++)
+    for (unsigned queue = count; queue < config->queues; queue++)
         gpu_of_queue[queue] = gpu_of_queue[queue - count];
     return 0;
 }
@@ -53,9 +53,9 @@ static int open_feeds(struct pipe *pipe, const int gpu_of_queue[QUEUES_MAX])
     struct finder_tables tables;
     finder_tables_make(&tables, &config->settings->finder, config->geometry);
     int status = 0;
-    for (unsigned queue = 0; queue < config->ring_count && !status; queue++) {
+    for (unsigned queue = 0; queue < config->queues && !status; queue++) {
         struct cuda_feed_config feed = {
-            .frame_ring = config->rings[queue],
+            .frame_ring = config->frame_rings[queue],
             .device = &pipe->device[queue],
             .finder = finder_index(config->settings->finder.finder),
             .tables = &tables,
@@ -64,7 +64,7 @@ static int open_feeds(struct pipe *pipe, const int gpu_of_queue[QUEUES_MAX])
             .settings = &config->settings->trigger,
             .extras = config->extras,
         };
-        for (unsigned other = 0; other < config->ring_count; other++)
+        for (unsigned other = 0; other < config->queues; other++)
             feed.feeds_on_device += gpu_of_queue[other] == gpu_of_queue[queue];
         status = gpu_select(&pipe->device[queue], gpu_of_queue[queue]);
         if (HAVE_CUDA && !status)
@@ -152,7 +152,7 @@ unsigned pipe_tasks_wanted(const struct pipe *pipe)
     const struct trigger_settings *trigger = &pipe->config.settings->trigger;
     if (pipe->backend == BACKEND_CUDA)
         return trigger->mode != MODE_RESIDENT;
-    return MIN(trigger->workers ? trigger->workers : UINT_MAX, CPU_WORKERS_WANTED / pipe->config.ring_count);
+    return MIN(trigger->workers ? trigger->workers : UINT_MAX, CPU_WORKERS_WANTED / pipe->config.queues);
 }
 
 int pipe_start(struct pipe *pipe, unsigned tasks_a_queue)
@@ -164,10 +164,10 @@ int pipe_start(struct pipe *pipe, unsigned tasks_a_queue)
         return status;
 
     pipe->workers_a_queue = tasks_a_queue;
-    pipe->workers = allocate(pipe->config.ring_count * tasks_a_queue, sizeof(*pipe->workers));
-    for (unsigned i = 0; i < pipe->config.ring_count * tasks_a_queue; i++)
+    pipe->workers = allocate(pipe->config.queues * tasks_a_queue, sizeof(*pipe->workers));
+    for (unsigned i = 0; i < pipe->config.queues * tasks_a_queue; i++)
         pipe->workers[i] = (struct cpu_worker){
-            .frame_ring = pipe->config.rings[i / tasks_a_queue],
+            .frame_ring = pipe->config.frame_rings[i / tasks_a_queue],
             .finder = pipe->cpu_finder,
             .channels = &pipe->channels,
             .menus = pipe->menus,

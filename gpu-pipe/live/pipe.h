@@ -9,8 +9,8 @@
 C_API_BEGIN
 
 struct pipe_config {
-    struct frame_ring *rings[QUEUES_MAX]; /* the caller's, new, and to outlive the pipe */
-    unsigned ring_count;
+    struct frame_ring *frame_rings[QUEUES_MAX]; /* the caller's, new, and to outlive the pipe */
+    unsigned queues;
     const struct settings *settings;
     const struct geometry *geometry;
     unsigned extras; /* enum frame_ring_extras */

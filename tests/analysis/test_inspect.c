@@ -1,5 +1,4 @@
 #include "analysis/survey/udp_flows.h"
-#include "common/base/json.h"
 #include "tests/support/captures.h"
 
 #include <string.h>

@@ -80,7 +80,7 @@ static void mtps_go_to_a_named_l0tp_or_are_counted(void **state)
 
     card_rig_open("");
     assert_true(send_mtp(5) && receive_mtp(&datagram) == -1);
-    assert_int_equal(rig_books().mtps_unsent, 1);
+    assert_int_equal(BOOKED(rig_books(), mtps_unsent), 1);
     rig_close();
 }
 
@@ -96,7 +96,8 @@ static void the_card_answers_arp_itself(void **state)
     uint8_t reply[NIC_FRAME_BYTES_MAX];
     assert_int_equal(nic_transmit(rig.nic, rig.now_ns, reply, &(int64_t){0}), sizeof(request));
     assert_true(reply[5] == 3 && reply[21] == 2 && !memcmp(reply + 22, rig.registers->mac, MAC_BYTES));
-    assert_true(rig_books().packets[PACKET_ARP] == 1 && rig_books().packets[PACKET_OVERSIZE] == 1);
+    assert_true(BOOKED(rig_books(), packets)[PACKET_ARP] == 1 &&
+                BOOKED(rig_books(), packets)[PACKET_OVERSIZE] == 1);
     rig_close();
 }
 
@@ -122,7 +123,7 @@ static void a_bad_setup_halts_the_card_until_it_is_reset(void **state)
         assert_int_equal(rig.registers->state, CARD_HALTED);
         assert_int_equal(rig.registers->error, i < 3 ? CARD_BAD_ADDRESS : CARD_BAD_SETUP);
     }
-    assert_int_equal(rig_books().port_drops, COUNT_OF(bad));
+    assert_int_equal(BOOKED(rig_books(), port_drops), COUNT_OF(bad));
     assert_int_equal(card_start(rig.card, interrupt_came), -EPROTO);
     assert_contains(error_message(), "refuses its setup");
     rig_close();
@@ -151,11 +152,11 @@ static void every_reset_is_noticed_and_survived(void **state)
     assert_contains(rig.news, "running");
 
     /* The driver was back before each next packet, so the ring shows no seam. */
-    assert_int_equal(rig.ring->frames_written, 403);
+    assert_int_equal(rig.frame_ring->frames_written, 403);
     for (uint32_t frame = 0; frame < 403; frame++)
-        assert_true(rig.ring->frames[frame].number == frame &&
-                    rig.ring->frames[frame].first_cell == 3UL * frame);
-    assert_int_equal(rig_books().events_in, 3 * 403);
+        assert_true(rig.frame_ring->frames[frame].number == frame &&
+                    rig.frame_ring->frames[frame].first_cell == 3UL * frame);
+    assert_int_equal(BOOKED(rig_books(), events_in), 3 * 403);
     rig_close();
 }
 
@@ -164,9 +165,9 @@ static void a_new_card_goes_on_past_a_dead_one_s_half_frame(void **state)
     card_rig_open("");
     send_frames(10);
     /* It dies having written some of the last frame's cells, and with an MTP to send. */
-    rig.ring->frames_released = rig.ring->frames_written = 9;
-    rig.ring->cells_released = rig.ring->cells_written = 27;
-    memset(&rig.ring->words[27 * CELL_WORDS], 0, CELL_WORDS * sizeof(uint32_t));
+    rig.frame_ring->frames_released = rig.frame_ring->frames_written = 9;
+    rig.frame_ring->cells_released = rig.frame_ring->cells_written = 27;
+    memset(&rig.frame_ring->words[27 * CELL_WORDS], 0, CELL_WORDS * sizeof(uint32_t));
     assert_true(send_mtp(1));
     rig_remove_card();
     error_set("the caller's");
@@ -179,10 +180,10 @@ static void a_new_card_goes_on_past_a_dead_one_s_half_frame(void **state)
     assert_contains(rig.news, "running");
     send_frames(5);
     card_rig_wait(300000); /* for which it waits for the frame that was lost */
-    const struct frame_record *next = &rig.ring->frames[9];
+    const struct frame_record *next = &rig.frame_ring->frames[9];
     assert_true(next->number == 10 && next->first_cell >= 30);
     for (uint64_t word = 27 * CELL_WORDS; word < next->first_cell * CELL_WORDS; word++)
-        assert_int_equal(rig.ring->words[word], cell_tag(27));
+        assert_int_equal(rig.frame_ring->words[word], cell_tag(27));
 
     struct udp_datagram datagram;
     assert_int_equal(receive_mtp(&datagram), -1);
@@ -201,7 +202,7 @@ static void a_hung_card_is_noticed_and_does_not_hold_up_the_end(void **state)
     assert_false(card_is_drained(rig.card));
     assert_contains(card_supervise(rig.card, rig.now_ns + 2 * NS_PER_S), "heartbeat");
     assert_true(card_is_drained(rig.card) && card_finish_sending(rig.card));
-    assert_int_equal(rig_books().mtps_unsent, 1);
+    assert_int_equal(BOOKED(rig_books(), mtps_unsent), 1);
     rig_close();
 }
 
@@ -211,11 +212,11 @@ static void draining_writes_out_what_is_held(void **state)
     send_frames(3);
     rig.frames_sent++;
     send_frames(1);
-    assert_int_equal(rig.ring->frames_written, 3);
+    assert_int_equal(rig.frame_ring->frames_written, 3);
     card_drain(rig.card);
     card_rig_settle();
     assert_true(card_is_drained(rig.card));
-    assert_int_equal(rig.ring->frames_written, 4);
+    assert_int_equal(rig.frame_ring->frames_written, 4);
     send_frames(1);
     assert_int_equal(rig.registers->counters.link[0].dropped_stopped, 1);
     rig_close();

@@ -1,6 +1,5 @@
 /* The card's model, the trigger and the sender as processes, over memif. */
 #include "common/base/clock.h"
-#include "common/base/json.h"
 #include "dpdk-rx/port.h"
 #include "formats/wire/mtp.h"
 #include "fpga-sim/settings/models.h"

@@ -1,5 +1,4 @@
 /* The card's timing and faults, against figures worked out from the standards. */
-#include "common/base/json.h"
 #include "fpga-sim/settings/models.h"
 #include "tests/support/card_rig.h"
 
@@ -34,14 +33,14 @@ static double latency_us(int stage, double percent)
 /* Frames a second that reach the host while the card always has a few more waiting. */
 static double ceiling_hz(unsigned events, unsigned hits)
 {
-    while (rig.ring->frames_written < 2000) {
-        while (rig.frames_sent - rig.ring->frames_written < 6)
+    while (rig.frame_ring->frames_written < 2000) {
+        while (rig.frames_sent - rig.frame_ring->frames_written < 6)
             rig_send_frame(events, hits);
         card_rig_wait(20);
     }
     struct books books = rig_books();
     assert_int_equal(books.port_drops + books.events_shed, 0);
-    return rig.ring->frames_written * 1e9 / rig.now_ns;
+    return rig.frame_ring->frames_written * 1e9 / rig.now_ns;
 }
 
 static void links_carry_their_line_rate(void **state)
@@ -105,9 +104,9 @@ static void a_frame_is_held_for_its_time_on_the_wire(void **state)
     send_frames(2, 100000);
     assert_int_equal(rig_send_frame(20, 20), 938);
     card_rig_wait((938 + 24) * 8 + (30 + 8) * 4 - 1);
-    assert_int_equal(rig.ring->frames_written, 2);
+    assert_int_equal(rig.frame_ring->frames_written, 2);
     card_rig_wait(1);
-    assert_int_equal(rig.ring->frames_written, 3);
+    assert_int_equal(rig.frame_ring->frames_written, 3);
 
     assert_near(latency_us(LATENCY_LINK, 100), 7.696, 0.002);
     assert_near(latency_us(LATENCY_FIFO, 100), 0, 0.002);
@@ -155,7 +154,7 @@ static void a_stall_fills_the_fifo_and_then_drops(void **state)
     assert_every_packet_is_counted();
     assert_int_equal(link_counters()->fifo_high_bytes, 17 * 938);
     assert_near((double)link_counters()->dropped_full / rig.registers->counters.dma_stalls, 40 - 17 - 2, 2);
-    assert_int_equal(rig.ring->frames_written, 3000 - link_counters()->dropped_full);
+    assert_int_equal(rig.frame_ring->frames_written, 3000 - link_counters()->dropped_full);
     rig_close();
 }
 
@@ -166,7 +165,7 @@ static uint64_t frames_lost_to_a_link(unsigned seed)
     models_of(&rig.settings)->card.card_link_down_chance = 0;
     send_frames(20, 5000);
     assert_every_packet_is_counted();
-    uint64_t lost = rig.frames_sent - rig.ring->frames_written;
+    uint64_t lost = rig.frames_sent - rig.frame_ring->frames_written;
     assert_int_equal(lost, 10 * link_counters()->downs);
     assert_int_equal(lost, packets_dropped());
     rig_close();
@@ -187,9 +186,9 @@ static void a_full_frame_ring_sheds_frames_and_overwrites_nothing(void **state)
     rig.holds_frames = true;
     send_frames(1000, 5000);
     struct books books = rig_books();
-    assert_int_equal(rig.ring->cells_written + books.events_shed, 20000);
-    assert_in_range(rig.ring->cells_written, FRAME_RING_CELLS - 30, FRAME_RING_CELLS);
-    assert_true(rig.ring->frames[999].shed);
+    assert_int_equal(rig.frame_ring->cells_written + books.events_shed, 20000);
+    assert_in_range(rig.frame_ring->cells_written, FRAME_RING_CELLS - 30, FRAME_RING_CELLS);
+    assert_true(rig.frame_ring->frames[999].shed);
     rig_close();
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/track_sample.h"
-#include "gpu-pipe/tracks/tracker.h"
+#include "gpu-pipe/backend/batches.h"
 #include "tests/support/support.h"
 
 /* Events of every kind: decays under ever more pile-up, some flawed, and some of their hits spoilt. Free

@@ -1,6 +1,5 @@
 /* The fit, hough, pomh and domh finders, against rings of known centre and radius; and the benchmark of all.
  */
-#include "common/base/json.h"
 #include "gpu-pipe/finders/points/list.h"
 #include "tests/support/events.h"
 

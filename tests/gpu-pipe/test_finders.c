@@ -1,9 +1,8 @@
 /* What holds for every row of FINDERS, on every back end. */
 #include "fpga-sim/rich/rich.h"
 #include "fpga-sim/settings/models.h"
+#include "gpu-pipe/backend/batches.h"
 #include "gpu-pipe/backend/cpu.h"
-#include "gpu-pipe/backend/device.h"
-#include "gpu-pipe/finders/finder.h"
 #include "gpu-pipe/finders/points/list.h"
 #include "tests/support/events.h"
 #include "tests/support/gpu.h"

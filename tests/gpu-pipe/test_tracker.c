@@ -1,6 +1,5 @@
 /* The straw tracker on the CPU. */
 #include "common/base/error.h"
-#include "common/base/json.h"
 #include "fpga-sim/settings/models.h"
 #include "gpu-pipe/backend/cpu.h"
 #include "gpu-pipe/tracks/tables.h"

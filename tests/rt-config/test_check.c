@@ -1,4 +1,3 @@
-#include "common/base/json.h"
 #include "tests/rt-config/hosts.h"
 
 #include <string.h>

@@ -24,7 +24,7 @@ void rig_open_host(const char *settings)
         assert_int_equal(settings_set(&rig.settings, key, strsep(&rest, " ")), 0);
     assert_int_equal(
         card_open(&rig.card, models_of(&rig.settings)->card.card, &rig.settings, &rig.geometry, 1), 0);
-    rig.ring = card_frame_ring(rig.card);
+    rig.frame_ring = card_frame_ring(rig.card);
 }
 
 static void supervise(void)
@@ -75,8 +75,8 @@ static void run_card(void)
 {
     while (rig.nic && nic_step(rig.nic, rig.now_ns))
         if (!rig.holds_frames) {
-            rig.ring->frames_released = rig.ring->frames_written;
-            rig.ring->cells_released = rig.ring->cells_written;
+            rig.frame_ring->frames_released = rig.frame_ring->frames_written;
+            rig.frame_ring->cells_released = rig.frame_ring->cells_written;
         }
 }
 

@@ -19,7 +19,7 @@ struct rig {
     struct shared_memory memory;
 
     struct card *card;
-    struct frame_ring *ring;
+    struct frame_ring *frame_ring;
     const char *news; /* the driver's latest */
 };
 

@@ -60,3 +60,23 @@ void reload(const struct process *process, const char *path, const char *setting
 /* The last line of `output` as JSON; and the number at a path such as "latency_us.p50", which must exist. */
 json_t *parse_json(const char *output);
 double json_at(const json_t *object, const char *path);
+
+/* One counter of the books that a call returns: clang reads an atomic member only of an object. */
+#define BOOKED(call, field) ((struct books[]){call}[0].field)
+
+/* A member of a JSON object; NULL or 0 if it is absent. */
+static inline const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static inline json_int_t count_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+/* An integer or a real. */
+static inline double number_at(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}

@@ -35,7 +35,7 @@ static int open_pipe(struct level0 *level0)
 {
     const struct trigger_config *config = &level0->trigger.config;
     struct pipe_config pipe = {
-        .ring_count = level0->trigger.queues,
+        .queues = level0->trigger.queues,
         .settings = config->settings,
         .geometry = config->geometry,
         .extras =
@@ -45,7 +45,7 @@ static int open_pipe(struct level0 *level0)
         int status = open_frame_ring(level0, &level0->frame_rings[queue]);
         if (status)
             return status;
-        pipe.rings[queue] = level0->frame_rings[queue];
+        pipe.frame_rings[queue] = level0->frame_rings[queue];
     }
     return pipe_open(&level0->pipe, &pipe);
 }

@@ -2,7 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/physics/quantities.h"
-#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/backend/batches.h"
 
 #include <stdlib.h>
 #include <string.h>

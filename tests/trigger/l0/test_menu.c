@@ -146,14 +146,14 @@ static void a_spill_whose_first_frame_came_before_the_offer_keeps_the_old_menu(v
     struct rig *rig = rig_open(1, 20, 10e6);
     offer(rig, "none: hits 255");
     rig->answerer->menu_offered_ns = rig->level0->offline_now_ns + 1;
-    assert_int_equal(rig_run(rig, NULL).events_rejected, 0);
+    assert_int_equal(BOOKED(rig_run(rig, NULL), events_rejected), 0);
     assert_true(rig->answerer->menu_offered_ns);
 }
 
 static void a_frame_of_too_many_events_does_not_overflow_if_few_are_admitted(void **state)
 {
     struct rig *rig = rig_open(1, 10, 90e6);
-    assert_int_equal(rig_run(rig, NULL).frames_overflowed, 10);
+    assert_int_equal(BOOKED(rig_run(rig, NULL), frames_overflowed), 10);
 
     rig = rig_open(1, 10, 90e6);
     offer(rig, "quiet: hits ..20");

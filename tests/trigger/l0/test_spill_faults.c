@@ -53,7 +53,7 @@ static void restart_two(struct rig *rig, struct packet *packet, uint32_t frame)
 static void two_boards_that_restart_together_open_no_spill(void **state)
 {
     struct rig *rig = rig_open(1, FRAMES, 2e6);
-    assert_int_equal(rig_run(rig, restart_two).frames_incomplete, FRAMES - 400);
+    assert_int_equal(BOOKED(rig_run(rig, restart_two), frames_incomplete), FRAMES - 400);
 }
 
 static void a_running_trigger_answers_for_a_spills_lost_start(void **state)
@@ -63,7 +63,7 @@ static void a_running_trigger_answers_for_a_spills_lost_start(void **state)
     rig_wait(rig, 1000);
     next_spill_number(rig);
     rig_play(rig, 100, FRAMES, NULL);
-    assert_int_equal(rig_settle(rig).frames_missing, 100);
+    assert_int_equal(BOOKED(rig_settle(rig), frames_missing), 100);
     assert_answers(rig, FRAMES, 0, FRAMES);
 }
 
@@ -77,7 +77,7 @@ static void a_gap_in_an_overlong_spill_is_answered_for(void **state)
 {
     struct rig *rig = rig_open(1, FRAMES, 2e6);
     rig->answerer->config.spill_frames = 300;
-    assert_int_equal(rig_run(rig, leave_gap).frames_missing, 200);
+    assert_int_equal(BOOKED(rig_run(rig, leave_gap), frames_missing), 200);
 }
 
 /* The queues then disagree on how often the spill has begun. */

@@ -120,7 +120,7 @@ static void a_spill_whose_first_frames_are_lost_is_answered_from_frame_0(void **
 {
     struct rig *rig = rig_open(1, FRAMES, 2e6);
     rig_play(rig, 5, FRAMES, NULL);
-    assert_int_equal(rig_settle(rig).frames_missing, 5);
+    assert_int_equal(BOOKED(rig_settle(rig), frames_missing), 5);
     assert_answers(rig, 0, 0, FRAMES);
 }
 
@@ -273,7 +273,7 @@ static void a_receiver_that_stays_behind_sheds_until_it_has_caught_up(void **sta
     for (struct packet *packet = rig_packet(rig, UNTIL, 0); packet->header.frame < UNTIL + BEHIND; packet++)
         rig_send(rig, packet);
     rig_play(rig, UNTIL + BEHIND, FRAMES, NULL);
-    assert_int_equal(rig_settle(rig).chokes, 1);
+    assert_int_equal(BOOKED(rig_settle(rig), chokes), 1);
     assert_judged(rig, UNTIL + BEHIND + 2, FRAMES);
 }
 

@@ -1,7 +1,6 @@
 #include "tests/trigger/monitor/browser.h"
 
 #include "common/base/clock.h"
-#include "common/base/json.h"
 #include "tests/trigger/monitor/watching.h"
 
 #include <signal.h>

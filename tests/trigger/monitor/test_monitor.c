@@ -1,5 +1,4 @@
 /* The monitor of a live trigger, over HTTP. */
-#include "common/base/json.h"
 #include "tests/trigger/monitor/watching.h"
 
 #include <netinet/in.h>

@@ -2,7 +2,7 @@
 #include "common/base/error.h"
 #include "fpga-sim/rich/rich.h"
 #include "fpga-sim/settings/models.h"
-#include "gpu-pipe/finders/finder.h"
+#include "gpu-pipe/backend/batches.h"
 #include "tests/support/support.h"
 #include "trigger/monitor/sampler.h"
 #include "trigger/monitor/trend.h"

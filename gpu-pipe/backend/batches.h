@@ -1,10 +1,36 @@
-/* Track finding on batches of straw events, on the GPU or the CPU. */
+/* Finding rings and tracks in batches of events, on the GPU or the CPU. */
 #pragma once
 
 #include "common/settings/settings.h"
 #include "common/straws/track.h"
+#include "gpu-pipe/backend/device.h"
 
 C_API_BEGIN
+
+struct finder;
+
+/* Fails, and says why, for an unknown finder, for radii that do not suit the detector, or for BACKEND_CUDA
+ * without a usable GPU.
+ * `cpu_threads` share each batch on the CPU back end; with 1 the caller's thread does the work. */
+int finder_open(struct finder **opened, const struct finder_settings *settings,
+                const struct geometry *geometry, unsigned cpu_threads);
+void finder_close(struct finder *finder);
+
+/* Never BACKEND_AUTO. */
+enum backend finder_backend(const struct finder *finder);
+
+/* The GPU's name, or the CPU's vector instructions. */
+const char *finder_device_name(const struct finder *finder);
+
+/* Fills rings[i] for each event i, and blocks until done. Both lie in memory from backend_alloc().
+ * Repeated, masked and unknown channels are harmless. Entries past an event's count may be zeroed.
+ * One thread at a time on the CUDA back end; any number on the CPU. */
+int finder_run(struct finder *finder, const struct event_batch *batch, struct event_rings *rings);
+
+/* One event, on the calling thread's core whatever the back end. Any number of threads at once;
+ * no allocation, lock or system call. */
+void finder_run_event(const struct finder *finder, const struct hit *hits, unsigned hit_count,
+                      struct event_rings *rings);
 
 struct tracker;
 
@@ -19,10 +45,6 @@ enum backend tracker_backend(const struct tracker *tracker);
 
 /* The GPU's name, or the CPU's vector instructions. */
 const char *tracker_device_name(const struct tracker *tracker);
-
-/* backend_alloc() and backend_free() on its back end. */
-void *tracker_alloc(struct tracker *tracker, size_t bytes);
-void tracker_free(struct tracker *tracker, void *memory);
 
 /* Fills tracks[i] for each event i of a straw batch, and blocks until done. Both lie in memory from
  * backend_alloc(). Only tracks within track_window_ns of the trigger's time are given. The order of the hits
