@@ -57,18 +57,9 @@ static int fail_if_any_failed(const struct knob_changes *changes)
     return failed ? FAIL(EIO, "%zu of %zu changes failed", failed, changes->count) : 0;
 }
 
-static int write_profile(const char *path, const struct rt_report *report)
+static void print_applied(const struct apply_options *options, const struct rt_report *report)
 {
-    struct output output;
-    int status = output_open(&output, path);
-    if (!status)
-        rt_write_tuned_profile(output.file, report);
-    return output_close(&output, status);
-}
-
-static void print_applied(const struct apply_options *options, const struct rt_report *report,
-                          const struct knob_changes *changes)
-{
+    const struct knob_changes *changes = &report->changes;
     if (options->target.json) {
         print_json_line(stdout, json_pack("{so ss}", "changes", changes_json(changes), "kernel_command_line",
                                           report->command_line));
@@ -91,19 +82,19 @@ static int run_apply(const struct invocation *invocation)
     if (status)
         return status;
 
-    struct knob_changes changes = rt_changes(&report);
-    if (options->tuned[0])
-        status = write_profile(options->tuned, &report);
+    struct output profile = {0};
+    if (options->tuned[0] && !(status = output_open(&profile, options->tuned)))
+        rt_write_tuned_profile(profile.file, &report);
+    status = output_close(&profile, status);
     if (!status && options->yes) {
-        status = rt_apply(report.root, &changes);
-        if (status && rt_count_results(&changes, KNOB_DONE))
+        status = rt_apply(report.root, &report.changes);
+        if (status && rt_count_results(&report.changes, KNOB_DONE))
             error_set("%s; 'warptrig rt restore' undoes the changes made so far", error_message());
     }
     if (!status) {
-        print_applied(options, &report, &changes);
-        status = fail_if_any_failed(&changes);
+        print_applied(options, &report);
+        status = fail_if_any_failed(&report.changes);
     }
-    free(changes.item);
     rt_report_free(&report);
     return status;
 }

@@ -63,10 +63,9 @@ static int run_jitter(const struct invocation *invocation)
         return status;
 
     interrupt_defer();
-    struct jitter_request request = {target.root, options->seconds * NS_PER_S, options->interval_us * 1000,
-                                     interrupt_came};
     struct jitter_core *cores = allocate(plan.core_count, sizeof(*cores));
-    if (!(status = rt_jitter(cores, &plan, &request)))
+    if (!(status =
+              rt_jitter(cores, &plan, target.root, options->seconds * NS_PER_S, options->interval_us * 1000)))
         status = report(options, cores, plan.core_count);
     free(cores);
     return status;

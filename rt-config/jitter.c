@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/base/interrupt.h"
 #include "rt-config/sysroot.h"
 
 #include <stdatomic.h>
@@ -85,23 +86,23 @@ static void await_probes(const struct probe *probes, unsigned count, enum part p
 }
 
 /* Returns how long it waited. */
-static int64_t wait_out_part(const struct jitter_request *request)
+static int64_t wait_out_part(int64_t duration_ns)
 {
     int64_t start_ns = clock_ns();
-    for (int64_t left_ns;
-         (left_ns = start_ns + request->duration_ns - clock_ns()) > 0 && !request->stop_early();)
+    for (int64_t left_ns; (left_ns = start_ns + duration_ns - clock_ns()) > 0 && !interrupt_came();)
         clock_sleep_ns(MIN(left_ns, NS_PER_S / 10));
     return clock_ns() - start_ns;
 }
 
-int rt_jitter(struct jitter_core *cores, const struct rt_plan *plan, const struct jitter_request *request)
+int rt_jitter(struct jitter_core *cores, const struct rt_plan *plan, const char *root, int64_t duration_ns,
+              int64_t interval_ns)
 {
     _Atomic enum part part = POLLING;
     struct probe *probes = allocate(plan->core_count, sizeof(*probes));
     struct rt_task tasks[RT_TASKS_MAX];
     for (unsigned i = 0; i < plan->core_count; i++) {
         probes[i].part = &part;
-        probes[i].interval_ns = request->interval_ns;
+        probes[i].interval_ns = interval_ns;
         tasks[i] = (struct rt_task){"jitter", probe_step, &probes[i]};
     }
     struct rt_crew *crew;
@@ -113,12 +114,12 @@ int rt_jitter(struct jitter_core *cores, const struct rt_plan *plan, const struc
 
     int64_t interrupts[CPU_SETSIZE] = {0};
     await_probes(probes, plan->core_count, POLLING);
-    jitter_add_interrupts(interrupts, request->root, -1);
-    double seconds = (double)wait_out_part(request) / NS_PER_S;
-    jitter_add_interrupts(interrupts, request->root, 1);
+    jitter_add_interrupts(interrupts, root, -1);
+    double seconds = (double)wait_out_part(duration_ns) / NS_PER_S;
+    jitter_add_interrupts(interrupts, root, 1);
     part = SLEEPING;
     await_probes(probes, plan->core_count, SLEEPING);
-    wait_out_part(request);
+    wait_out_part(duration_ns);
 
     struct rt_threads threads;
     rt_stop(crew, &threads);

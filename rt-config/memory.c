@@ -1,4 +1,5 @@
-#include "rt-config/memory.h"
+/* Keeps page faults out of the poll loops. */
+#include "rt-config/thread.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,13 +2,11 @@
  *
  * A claim is a shared lock on one byte of /dev/null. Every user can take and see it, from any network
  * namespace; it ends with its process; and it leaves no file. */
-#include "rt-config/plan.h"
-
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "rt-config/sysroot.h"
 #include "rt-config/topology.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,14 +19,6 @@ static cpu_set_t affinity_before;
 static struct flock claim_on(int core, short type)
 {
     return (struct flock){.l_type = type, .l_start = FIRST_CLAIM_BYTE + core, .l_len = 1};
-}
-
-static void set_claims(cpu_set_t cores, short type)
-{
-    FOR_EACH_CORE (core, cores) {
-        struct flock claim = claim_on(core, type);
-        fcntl(claims, F_OFD_SETLK, &claim);
-    }
 }
 
 static cpu_set_t claimed_by_others(cpu_set_t cores)
@@ -50,8 +40,10 @@ static int plan_and_claim(struct rt_plan *plan, const struct topology *topology,
     for (int waited_ms = 0; waited_ms < 1000 && fcntl(claims, F_OFD_SETLK, &turn); waited_ms++)
         clock_sleep_ns(NS_PER_S / 1000);
     int status = topology_plan(topology, plan, host, wanted, claimed_by_others(topology->online));
-    if (!status)
-        set_claims(rt_plan_cores(plan), F_RDLCK);
+    for (unsigned i = 0; !status && i < plan->core_count; i++) {
+        struct flock claim = claim_on(plan->core[i], F_RDLCK);
+        fcntl(claims, F_OFD_SETLK, &claim);
+    }
     turn.l_type = F_UNLCK;
     fcntl(claims, F_OFD_SETLK, &turn);
     return status;
@@ -59,15 +51,8 @@ static int plan_and_claim(struct rt_plan *plan, const struct topology *topology,
 
 void plan_move_threads(const struct rt_plan *plan)
 {
-    DIR *threads = opendir("/proc/self/task");
-    if (!threads)
-        return;
-    for (const struct dirent *entry; (entry = readdir(threads));) {
-        pid_t thread = strtol(entry->d_name, NULL, 10);
-        if (thread)
-            sched_setaffinity(thread, sizeof(plan->housekeeping), &plan->housekeeping);
-    }
-    closedir(threads);
+    FOR_EACH_NAME (thread, "", "/proc/self/task", "[0-9]*")
+        sched_setaffinity(strtol(thread.text, NULL, 10), sizeof(plan->housekeeping), &plan->housekeeping);
 }
 
 unsigned usable_cores(void)

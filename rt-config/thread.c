@@ -1,9 +1,7 @@
 #include "rt-config/thread.h"
 
 #include "common/base/error.h"
-#include "rt-config/cores.h"
-#include "rt-config/memory.h"
-#include "rt-config/plan.h"
+#include "rt-config/sysroot.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -22,11 +20,7 @@ struct member {
     pthread_t thread;
     const struct rt_task *tasks;
     size_t task_count;
-    char name[RT_NAMES_BYTES];
-
-    /* Written by the thread, and read once it has been joined. */
-    int core, policy;
-    struct rusage before, after;
+    struct rt_thread report; /* but for the names, written by the thread and read once it is joined */
 };
 
 struct rt_crew {
@@ -44,8 +38,8 @@ static void poll_until_stopped(const struct member *member)
     const struct rt_task *first = member->tasks, *end = first + member->task_count;
     const atomic_bool *stopping = &member->crew->stopping;
     const bool yields = member->crew->yields;
-    while (
-        !atomic_load_explicit(stopping, memory_order_relaxed)) { /* relaxed: the join publishes the results */
+    /* Relaxed, as the join publishes the results. */
+    while (!atomic_load_explicit(stopping, memory_order_relaxed)) {
         bool worked = false;
         for (const struct rt_task *task = first; task < end; task++)
             worked |= task->poll(task->state);
@@ -62,11 +56,15 @@ static void *member_main(void *state)
     /* In case SCHED_FIFO is refused: the lowest nice value keeps most other tasks off the core. */
     if (member->crew->wants_priority)
         setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
-    getrusage(RUSAGE_THREAD, &member->before);
+    struct rusage before, after;
+    getrusage(RUSAGE_THREAD, &before);
     poll_until_stopped(member);
-    getrusage(RUSAGE_THREAD, &member->after);
-    member->core = sched_getcpu();
-    member->policy = sched_getscheduler(0);
+    getrusage(RUSAGE_THREAD, &after);
+    struct rt_thread *report = &member->report;
+    report->core = sched_getcpu();
+    report->is_fifo = sched_getscheduler(0) == SCHED_FIFO;
+    report->page_faults = after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt;
+    report->involuntary_switches = after.ru_nivcsw - before.ru_nivcsw;
     return NULL;
 }
 
@@ -77,7 +75,7 @@ static int add_member(struct rt_crew *crew, unsigned core, size_t first_task, si
     *member =
         (struct member){.crew = crew, .tasks = crew->tasks + first_task, .task_count = end_task - first_task};
     for (size_t i = 0, length = 0; i < member->task_count; i++)
-        length += sprintf(member->name + length, "%s%.12s", i ? "+" : "", member->tasks[i].name);
+        length += sprintf(member->report.tasks + length, "%s%.12s", i ? "+" : "", member->tasks[i].name);
 
     cpu_set_t affinity = cores_only(core);
     sigset_t signals;
@@ -89,12 +87,9 @@ static int add_member(struct rt_crew *crew, unsigned core, size_t first_task, si
     int code = pthread_create(&member->thread, &attributes, member_main, member);
     pthread_attr_destroy(&attributes);
     if (code)
-        return FAIL(code, "starting %s on core %u: %s", member->name, core, strerror(code));
+        return FAIL(code, "starting %s on core %u: %s", member->report.tasks, core, strerror(code));
     crew->count++;
-
-    char short_name[16];
-    snprintf(short_name, sizeof(short_name), "%.15s", member->name);
-    pthread_setname_np(member->thread, short_name);
+    pthread_setname_np(member->thread, PATH("%.15s", member->report.tasks));
     return 0;
 }
 
@@ -128,20 +123,18 @@ void rt_share_notice(atomic_bool *given)
 
 static void enter_real_time(struct rt_crew *crew, const struct rt_plan *plan)
 {
-    const char *missing[3] = {0};
-    size_t count = 0;
+    const char *fifo = "";
     if (plan->crowded)
-        missing[count++] = "SCHED_FIFO (no core would be left for anything else)";
+        fifo = ", SCHED_FIFO (no core would be left for anything else)";
     else if (!set_priority(crew, plan->priority))
-        missing[count++] = "SCHED_FIFO (not permitted)";
-    if (!memory_make_resident())
-        missing[count++] = "locked memory";
-    if ((crew->wake_latency = hold_wake_latency()) < 0)
-        missing[count++] = "/dev/cpu_dma_latency";
-    if (count && !(shared_notice && atomic_exchange(shared_notice, true)))
-        fprintf(stderr, "warptrig: going on without %s%s%s%s%s; see 'warptrig rt check'\n", missing[0],
-                count > 1 ? ", " : "", count > 1 ? missing[1] : "", count > 2 ? ", " : "",
-                count > 2 ? missing[2] : "");
+        fifo = ", SCHED_FIFO (not permitted)";
+    const char *memory = memory_make_resident() ? "" : ", locked memory";
+    crew->wake_latency = hold_wake_latency();
+    struct path missing =
+        path_of("%s%s%s", fifo, memory, crew->wake_latency < 0 ? ", /dev/cpu_dma_latency" : "");
+    if (missing.text[0] && !(shared_notice && atomic_exchange(shared_notice, true)))
+        fprintf(stderr, "warptrig: going on without %s; see 'warptrig rt check'\n",
+                missing.text + strlen(", "));
 }
 
 int rt_start(struct rt_crew **started, const struct rt_plan *plan, const struct rt_task *tasks, size_t count)
@@ -171,25 +164,13 @@ int rt_start(struct rt_crew **started, const struct rt_plan *plan, const struct 
     return status;
 }
 
-static void describe(struct rt_thread *thread, const struct member *member)
-{
-    const struct rusage *before = &member->before, *after = &member->after;
-    *thread = (struct rt_thread){
-        .core = member->core,
-        .is_fifo = member->policy == SCHED_FIFO,
-        .page_faults = after->ru_minflt + after->ru_majflt - before->ru_minflt - before->ru_majflt,
-        .involuntary_switches = after->ru_nivcsw - before->ru_nivcsw,
-    };
-    memcpy(thread->tasks, member->name, sizeof(thread->tasks));
-}
-
 void rt_stop(struct rt_crew *crew, struct rt_threads *threads)
 {
     crew->stopping = true;
     for (size_t i = 0; i < crew->count; i++) {
         pthread_join(crew->member[i].thread, NULL);
         if (threads)
-            describe(&threads->thread[i], &crew->member[i]);
+            threads->thread[i] = crew->member[i].report;
     }
     if (threads)
         threads->count = crew->count;

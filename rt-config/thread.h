@@ -33,6 +33,13 @@ struct rt_plan {
  * ones inherit that. A process has one plan: a new one replaces it. */
 int rt_plan(struct rt_plan *plan, const struct host_settings *host, unsigned wanted, const char *const *near);
 
+/* Moves every thread of this process to the plan's housekeeping cores. */
+void plan_move_threads(const struct rt_plan *plan);
+
+/* Faults in what the process has mapped so far and locks it; where there is no limit, also what it maps
+ * later. False where the host refuses the lock. */
+bool memory_make_resident(void);
+
 struct rt_crew;
 
 /* Starts a thread on each planned core; with more tasks than cores, neighbouring tasks take turns in one.

@@ -50,9 +50,16 @@ static void rank(struct topology *topology, hwloc_topology_t machine, const char
     qsort_r(topology->ranked, topology->count, sizeof(topology->ranked[0]), higher_score_first, score);
 }
 
-/* Where a folder says nothing of the layout, hwloc would describe this host instead. */
-static int discover_below(hwloc_topology_t machine, const char *root)
+static int discover(hwloc_topology_t machine, const char *root)
 {
+    /* hwloc's x86 component runs on every core in turn, and would wait behind a thread that spins under
+     * SCHED_FIFO. */
+    hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    if (!*root)
+        return hwloc_topology_load(machine) ? error_from_errno("hwloc") : 0;
+
+    /* Where a folder says nothing of the layout, hwloc would describe this host instead. */
     cpu_set_t online = sysroot_cores(root, CPU_FOLDER "/online");
     int last = -1;
     FOR_EACH_CORE (core, online)
@@ -66,17 +73,6 @@ static int discover_below(hwloc_topology_t machine, const char *root)
     int status = hwloc_topology_load(machine) ? error_from_errno(root) : 0;
     unsetenv("HWLOC_FSROOT");
     return status;
-}
-
-static int discover(hwloc_topology_t machine, const char *root)
-{
-    /* hwloc's x86 component runs on every core in turn, and would wait behind a thread that spins under
-     * SCHED_FIFO. */
-    hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-    hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-    if (*root)
-        return discover_below(machine, root);
-    return hwloc_topology_load(machine) ? error_from_errno("hwloc") : 0;
 }
 
 int topology_load(struct topology *topology, const char *root, const char *const *near)

@@ -6,19 +6,38 @@
 
 const char *const rt_status_names[RT_STATUSES] = {"pass", "unknown", "warn", "fail"};
 
-static const struct check *const groups[] = {kernel_checks, core_checks,  noise_checks,
-                                             memory_checks, limit_checks, device_checks};
+static const struct check *const groups[] = {kernel_checks, core_checks, noise_checks, memory_checks,
+                                             limit_checks,  bus_checks,  nic_checks,   gpu_checks};
 
-static void run_check(struct audit *audit, const struct check *check)
+static void run_for_devices(struct audit *audit, const struct check *check, bool for_gpu)
+{
+    const struct rt_devices *devices = &audit->report->devices;
+    size_t first = for_gpu ? devices->nic_count : 0,
+           count = for_gpu ? devices->gpu_count : devices->nic_count;
+    if (!count && for_gpu)
+        note(audit, RT_UNKNOWN, "no NVIDIA GPU on the PCI bus", "install one, or use the CPU back end");
+    else if (!count)
+        note(audit, RT_UNKNOWN, "no NIC is named, or bound to vfio-pci", "name it with --nic");
+    for (size_t i = first; i < first + count; i++) {
+        audit->address = devices->address[i];
+        check->run(audit);
+    }
+}
+
+static void run_check(struct audit *audit, const struct check *group, const struct check *check)
 {
     struct rt_report *report = audit->report;
     struct rt_finding *finding = &audit->finding;
     *finding = (struct rt_finding){.name = check->name, .why = check->why};
-    audit->knobs_seen = audit->knobs_wrong = 0;
-    check->run(audit);
+    size_t knobs_before = report->knobs.count, changes_before = report->changes.count;
+    if (group == nic_checks || group == gpu_checks)
+        run_for_devices(audit, check, group == gpu_checks);
+    else
+        check->run(audit);
     if (!finding->found.text[0])
         note_unreadable(audit, "the kernel's files for it");
-    unsigned alike = finding->status == RT_PASS ? audit->knobs_seen : audit->knobs_wrong;
+    unsigned alike = finding->status == RT_PASS ? report->knobs.count - knobs_before
+                                                : report->changes.count - changes_before;
     if (alike > 1)
         finding->found = path_of("%s (%u files %s)", finding->found.text, alike,
                                  finding->status == RT_PASS ? "are right" : "to change");
@@ -58,7 +77,7 @@ int rt_audit(struct rt_report *report, const struct rt_target *target)
     write_command_line(&audit);
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         for (const struct check *check = groups[i]; check->name; check++)
-            run_check(&audit, check);
+            run_check(&audit, groups[i], check);
     return 0;
 }
 
@@ -66,4 +85,5 @@ void rt_report_free(struct rt_report *report)
 {
     free(report->findings);
     free(report->knobs.item);
+    free(report->changes.item);
 }

@@ -43,7 +43,8 @@ struct rt_report {
     struct rt_finding *findings;
     size_t finding_count;
     unsigned count[RT_STATUSES];
-    struct knob_changes knobs; /* every file that should hold a certain value, even if it does already */
+    struct knob_changes knobs;   /* every file that should hold a certain value, even if it does already */
+    struct knob_changes changes; /* those of them that do not */
 };
 
 /* A report that was made must be freed. */

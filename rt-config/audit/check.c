@@ -10,7 +10,7 @@ void note(struct audit *audit, enum rt_status status, const char *found, const c
         return;
     finding->status = status;
     finding->found = path_of("%s", found);
-    finding->fix = path_of("%s", fix);
+    finding->fix = path_of("%s", status == RT_PASS ? "" : fix);
 }
 
 void note_unreadable(struct audit *audit, const char *path)
@@ -22,12 +22,11 @@ static void want(struct audit *audit, enum rt_status status, const char *path, c
                  const char *new)
 {
     knob_changes_add(&audit->report->knobs, path, old, new);
-    audit->knobs_seen++;
     if (knob_means(path, old, new)) {
         NOTE_PASS(audit, "%s is %s", path, old);
         return;
     }
-    audit->knobs_wrong++;
+    knob_changes_add(&audit->report->changes, path, old, new);
     note(audit, status, PATH("%s is %s", path, old),
          PATH("warptrig rt apply, which does: echo %s > %s", new, path));
 }

@@ -15,7 +15,7 @@ struct audit {
     cpu_set_t polled;
 
     struct rt_finding finding;
-    unsigned knobs_seen, knobs_wrong;
+    const char *address; /* of the device that a NIC's or a GPU's check is run for */
 };
 
 struct check {
@@ -26,10 +26,10 @@ struct check {
 
 /* Each ends with a row that has no name. */
 extern const struct check kernel_checks[], core_checks[], noise_checks[], memory_checks[], limit_checks[],
-    device_checks[];
+    bus_checks[], nic_checks[], gpu_checks[];
 
 /* A check may note several things. The worst is kept, and of equally bad ones the first. If it notes nothing,
- * its status is unknown. */
+ * its status is unknown. A pass drops the fix. */
 void note(struct audit *audit, enum rt_status status, const char *found, const char *fix);
 #define NOTE_PASS(audit, ...) note(audit, RT_PASS, PATH(__VA_ARGS__), "")
 void note_unreadable(struct audit *audit, const char *path);

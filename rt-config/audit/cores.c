@@ -2,7 +2,6 @@
 #include "rt-config/audit/check.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { WAKE_LATENCY_MAX_US = 10, STEAL_FIELD = 7 };
 static const double steal_max_percent = 0.1;
@@ -127,12 +126,8 @@ static void check_steal_time(struct audit *audit)
         return;
     }
     double percent = 100 * stolen / total;
-    struct path found = path_of("%.3f%% since boot", percent);
-    if (percent > steal_max_percent)
-        note(audit, RT_WARN, found.text,
-             "pin each virtual core to a physical one of its own, or use bare metal");
-    else
-        NOTE_PASS(audit, "%s", found.text);
+    note(audit, percent > steal_max_percent ? RT_WARN : RT_PASS, PATH("%.3f%% since boot", percent),
+         "pin each virtual core to a physical one of its own, or use bare metal");
 }
 
 const struct check core_checks[] = {

@@ -78,28 +78,9 @@ int rt_find_devices(struct rt_devices *devices, const struct rt_target *target)
     return 0;
 }
 
-typedef void device_check(struct audit *audit, const char *address);
-
-static void for_each_nic(struct audit *audit, device_check *check)
+static void check_locality(struct audit *audit)
 {
-    const struct rt_devices *devices = &audit->report->devices;
-    if (!devices->nic_count)
-        note(audit, RT_UNKNOWN, "no NIC is named, or bound to vfio-pci", "name it with --nic");
-    for (size_t i = 0; i < devices->nic_count; i++)
-        check(audit, devices->address[i]);
-}
-
-static void for_the_gpu(struct audit *audit, device_check *check)
-{
-    const struct rt_devices *devices = &audit->report->devices;
-    if (devices->gpu_count)
-        check(audit, devices->address[devices->nic_count]);
-    else
-        note(audit, RT_UNKNOWN, "no NVIDIA GPU on the PCI bus", "install one, or use the CPU back end");
-}
-
-static void check_locality(struct audit *audit, const char *address)
-{
+    const char *address = audit->address;
     struct line node = attribute(audit->root, address, "numa_node");
     cpu_set_t local = sysroot_cores(audit->root, PATH(PCI_FOLDER "/%s/local_cpulist", address));
     cpu_set_t remote = cores_without(audit->polled, local);
@@ -116,8 +97,9 @@ static void check_locality(struct audit *audit, const char *address)
         NOTE_PASS(audit, "%s is next to the planned cores", address);
 }
 
-static void check_link(struct audit *audit, const char *address)
+static void check_link(struct audit *audit)
 {
+    const char *address = audit->address;
     double width = strtod(attribute(audit->root, address, "current_link_width").text, NULL);
     double width_max = strtod(attribute(audit->root, address, "max_link_width").text, NULL);
     double speed_gts = strtod(attribute(audit->root, address, "current_link_speed").text, NULL);
@@ -136,20 +118,19 @@ static void check_link(struct audit *audit, const char *address)
 }
 
 /* DPDK drives Mellanox cards beside their kernel driver. */
-static void check_driver(struct audit *audit, const char *address)
+static void check_driver(struct audit *audit)
 {
+    const char *address = audit->address;
     struct line driver = driver_of(audit->root, address);
     struct path found = path_of("%s is bound to %s", address, driver.found ? driver.text : "no driver");
-    if (has_word("vfio-pci mlx4_core mlx5_core", driver.text))
-        NOTE_PASS(audit, "%s", found.text);
-    else
-        note(audit, RT_WARN, found.text,
-             PATH("modprobe vfio-pci && dpdk-devbind.py --bind=vfio-pci %s", address));
+    note(audit, has_word("vfio-pci mlx4_core mlx5_core", driver.text) ? RT_PASS : RT_WARN, found.text,
+         PATH("modprobe vfio-pci && dpdk-devbind.py --bind=vfio-pci %s", address));
 }
 
 /* In persistence mode NVIDIA's daemon holds the GPU's device file open. It may also run without. */
-static void check_persistence(struct audit *audit, const char *address)
+static void check_persistence(struct audit *audit)
 {
+    const char *address = audit->address;
     struct path daemon = find_process(audit, "nvidia-persistenced");
     struct line minor =
         sysroot_field(audit->root, PATH("/proc/driver/nvidia/gpus/%s/information", address), "Device Minor:");
@@ -191,44 +172,22 @@ static void check_iommu(struct audit *audit)
              PATH("turn on VT-d or AMD-Vi in the firmware, then %s", boot_fix(IOMMU_ARGUMENTS).text));
 }
 
-static void check_vfio(struct audit *audit)
-{
-    for_each_nic(audit, check_driver);
-}
-
-static void check_nic_numa(struct audit *audit)
-{
-    for_each_nic(audit, check_locality);
-}
-
-static void check_nic_pcie(struct audit *audit)
-{
-    for_each_nic(audit, check_link);
-}
-
-static void check_gpu_numa(struct audit *audit)
-{
-    for_the_gpu(audit, check_locality);
-}
-
-static void check_gpu_pcie(struct audit *audit)
-{
-    for_the_gpu(audit, check_link);
-}
-
-static void check_gpu_persistence(struct audit *audit)
-{
-    for_the_gpu(audit, check_persistence);
-}
-
-const struct check device_checks[] = {
+const struct check bus_checks[] = {
     {"iommu", check_iommu, "vfio needs it to hand a NIC to an unprivileged process safely"},
-    {"vfio", check_vfio, "DPDK reaches a NIC that the kernel drives only through slower sockets"},
-    {"nic_numa", check_nic_numa, "every packet would cross the link between sockets"},
-    {"nic_pcie", check_nic_pcie, "a narrow or slow link drops packets below the line rate"},
-    {"gpu_numa", check_gpu_numa, "every frame and every answer would cross the link between sockets"},
-    {"gpu_pcie", check_gpu_pcie, "the GPU reads every hit over this link"},
-    {"gpu_persistence", check_gpu_persistence,
+    {0},
+};
+
+const struct check nic_checks[] = {
+    {"vfio", check_driver, "DPDK reaches a NIC that the kernel drives only through slower sockets"},
+    {"nic_numa", check_locality, "every packet would cross the link between sockets"},
+    {"nic_pcie", check_link, "a narrow or slow link drops packets below the line rate"},
+    {0},
+};
+
+const struct check gpu_checks[] = {
+    {"gpu_numa", check_locality, "every frame and every answer would cross the link between sockets"},
+    {"gpu_pcie", check_link, "the GPU reads every hit over this link"},
+    {"gpu_persistence", check_persistence,
      "otherwise each start takes seconds longer, and the GPU forgets its clock settings"},
     {0},
 };

@@ -1,6 +1,5 @@
 /* What else wants the planned cores: admin-guide/kernel-per-CPU-kthreads.rst. */
 #include "rt-config/audit/check.h"
-#include "rt-config/knob.h"
 
 #include <string.h>
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int cut_at(struct journal *journal, long length)
+int journal_cut(struct journal *journal, long length)
 {
     if (ftruncate(fileno(journal->file), length) || fseek(journal->file, 0, SEEK_END))
         return error_from_errno(journal->path.text);
@@ -22,15 +22,12 @@ static int parse_entry(struct journal *journal, const char *line)
     json_t *object = json_loads(line, 0, NULL);
     bool is_entry = !json_unpack(object, "{ss ss}", "path", &path, "text", &text) &&
                     strlen(path) < PATH_MAX && strlen(text) < PATH_MAX;
-    if (is_entry) {
-        journal->entries = reallocate(journal->entries, journal->entry_count + 1, sizeof(*journal->entries));
-        journal->entries[journal->entry_count++] =
-            (struct journal_entry){path_of("%s", path), path_of("%s", text)};
-    }
+    if (is_entry)
+        knob_changes_add(&journal->entries, path, text, "");
     json_decref(object);
     return is_entry ? 0
                     : FAIL(EINVAL, "%s:%zu: not an entry of the journal; mend or remove that line",
-                           journal->path.text, journal->entry_count + 1);
+                           journal->path.text, journal->entries.count + 1);
 }
 
 static int read_entries(struct journal *journal)
@@ -45,7 +42,7 @@ static int read_entries(struct journal *journal)
         status = parse_entry(journal, line);
     }
     free(line);
-    return status ? status : cut_at(journal, whole_bytes);
+    return status ? status : journal_cut(journal, whole_bytes);
 }
 
 int journal_open(struct journal *journal, const char *root)
@@ -76,19 +73,9 @@ int journal_add(struct journal *journal, const char *path, const char *text)
     return fflush(journal->file) || ferror(journal->file) ? error_from_errno(journal->path.text) : 0;
 }
 
-int journal_retract(struct journal *journal)
-{
-    return cut_at(journal, journal->last_entry_start);
-}
-
-int journal_clear(struct journal *journal)
-{
-    return cut_at(journal, 0);
-}
-
 void journal_close(struct journal *journal)
 {
-    free(journal->entries);
+    free(journal->entries.item);
     if (!journal->file)
         return;
     struct stat state;

@@ -1,7 +1,7 @@
 /* The old texts of the files that were changed: a line of JSON each, with "path" and "text". */
 #pragma once
 
-#include "rt-config/sysroot.h"
+#include "rt-config/knob.h"
 
 #include <stdio.h>
 
@@ -11,10 +11,7 @@
 struct journal {
     struct path path;
     FILE *file;
-    struct journal_entry {
-        struct path path, text;
-    } * entries; /* as the file was when opened, oldest first */
-    size_t entry_count;
+    struct knob_changes entries; /* each `path` and `old` text, as the file was when opened, oldest first */
     long last_entry_start;
 };
 
@@ -24,10 +21,8 @@ int journal_open(struct journal *journal, const char *root);
 
 int journal_add(struct journal *journal, const char *path, const char *text);
 
-/* Takes back the entry that was just added. */
-int journal_retract(struct journal *journal);
-
-int journal_clear(struct journal *journal);
+/* At last_entry_start, takes back the entry that was just added; at 0, all. */
+int journal_cut(struct journal *journal, long length);
 
 /* Removes the file if it is empty. */
 void journal_close(struct journal *journal);

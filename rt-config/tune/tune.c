@@ -13,17 +13,6 @@ static void set_result(struct knob_change *change, int status, bool excused)
         change->error = path_of("%s", error_message());
 }
 
-struct knob_changes rt_changes(const struct rt_report *report)
-{
-    struct knob_changes changes = {0};
-    for (size_t i = 0; i < report->knobs.count; i++) {
-        const struct knob_change *knob = &report->knobs.item[i];
-        if (!knob_means(knob->path.text, knob->old.text, knob->new.text))
-            knob_changes_add(&changes, knob->path.text, knob->old.text, knob->new.text);
-    }
-    return changes;
-}
-
 size_t rt_count_results(const struct knob_changes *changes, enum knob_result result)
 {
     size_t count = 0;
@@ -64,7 +53,7 @@ static int apply_one(const char *root, struct journal *journal, struct knob_chan
     outcome = set_and_verify(root, path, change->new.text);
     /* Older kernels show the interrupts that they manage as writable, and then refuse. */
     set_result(change, outcome, (outcome == -EIO || outcome == -EPERM) && !fnmatch("/proc/irq/*", path, 0));
-    return outcome && holds(root, path, old.text) ? journal_retract(journal) : 0;
+    return outcome && holds(root, path, old.text) ? journal_cut(journal, journal->last_entry_start) : 0;
 }
 
 int rt_apply(const char *root, struct knob_changes *changes)
@@ -98,10 +87,10 @@ int rt_restore(const char *root, struct knob_changes *changes)
         return 0;
     struct journal journal;
     int status = journal_open(&journal, root);
-    for (size_t i = journal.entry_count; !status && i--;)
-        restore_one(root, journal.entries[i].path.text, journal.entries[i].text.text, changes);
+    for (size_t i = journal.entries.count; !status && i--;)
+        restore_one(root, journal.entries.item[i].path.text, journal.entries.item[i].old.text, changes);
     if (!status && !rt_count_results(changes, KNOB_FAILED))
-        status = journal_clear(&journal);
+        status = journal_cut(&journal, 0);
     journal_close(&journal);
     return status;
 }

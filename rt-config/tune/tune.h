@@ -5,9 +5,6 @@
 
 #include <stdio.h>
 
-/* The changes that the host needs. */
-struct knob_changes rt_changes(const struct rt_report *report);
-
 /* In these two, a change that fails is only marked so: the others go on, and 0 is returned. */
 
 /* Journals the old value of each, makes it and reads it back. */

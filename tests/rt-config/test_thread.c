@@ -1,7 +1,7 @@
 /* The real threads, on this host. */
 #include "common/base/clock.h"
 #include "common/base/error.h"
-#include "rt-config/memory.h"
+#include "rt-config/thread.h"
 #include "rt-config/topology.h"
 #include "tests/support/support.h"
 
