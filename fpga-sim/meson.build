@@ -3,7 +3,7 @@ fpga_sim_sources = files(
   'card/control.c', 'card/egress.c', 'card/nic.c', 'card/pipeline.c', 'card/report.c', 'card/serve.c',
   'card/sizing.c', 'card/wire.c',
   'kaons/detectors.c', 'kaons/kaons.c', 'kaons/products.c',
-  'l0tp/l0tp.c', 'l0tp/mtp_feed.c', 'l0tp/output.c', 'l0tp/summary.c',
+  'l0tp/l0tp.c', 'l0tp/mtp_feed.c', 'l0tp/summary.c',
   'readout/packer.c', 'readout/readout.c',
   'rich/beam.c', 'rich/rich.c',
   'straws/response.c',
@@ -11,10 +11,8 @@ fpga_sim_sources = files(
 )
 
 # The library reads the same settings file, and links nothing else of the models.
-model_settings_dep = declare_dependency(link_with: static_library('model-settings', files(
-  'settings/board_settings.c', 'settings/card_settings.c', 'settings/fault_settings.c',
-  'settings/kaon_settings.c', 'settings/models.c',
-), dependencies: common_dep))
+model_settings_dep = declare_dependency(
+  link_with: static_library('model-settings', 'settings/models.c', dependencies: common_dep))
 
 fpga_sim_needs = [model_settings_dep, trigger_dep]
 fpga_sim_dep = declare_dependency(

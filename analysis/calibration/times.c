@@ -2,7 +2,7 @@
 #include "analysis/calibration/coincidence.h"
 #include "common/base/clock.h"
 #include "common/base/error.h"
-#include "fpga-sim/settings/board_settings.h"
+#include "fpga-sim/settings/models.h"
 
 #include <math.h>
 #include <stdlib.h>

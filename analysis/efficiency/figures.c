@@ -1,6 +1,7 @@
 #include "analysis/efficiency/figures.h"
 
 #include "common/base/clock.h"
+#include "fpga-sim/l0tp/summary.h"
 
 struct figure figure_share(uint64_t part, uint64_t whole)
 {
@@ -82,17 +83,14 @@ struct figure figure_muon_suppression(const struct study *study)
 
 const char *selection_name(enum selection selection)
 {
-    static const char *const names[SELECTIONS] = {
-        [SELECTION_MASK0 + L0TP_CONTROL_MASK] = "control_mask",
-        [SELECTION_L0] = "l0",
-        [SELECTION_CLASSIC] = "classic",
-        [SELECTION_L2] = "l2",
-    };
-    static char numbered[24];
-    bool is_mask = selection < SELECTION_L0;
-    snprintf(numbered, sizeof(numbered), "%s%d", is_mask ? "mask" : "accept",
-             (int)selection - (is_mask ? SELECTION_MASK0 : SELECTION_ACCEPT0));
-    return names[selection] ? names[selection] : numbered;
+    static char accept[24];
+    if (selection < SELECTION_L0)
+        return l0tp_mask_name(selection - SELECTION_MASK0);
+    snprintf(accept, sizeof(accept), "accept%d", (int)selection - SELECTION_ACCEPT0);
+    return selection == SELECTION_L0        ? "l0"
+           : selection == SELECTION_CLASSIC ? "classic"
+           : selection == SELECTION_L2      ? "l2"
+                                            : accept;
 }
 
 const char *selection_text(const struct study *study, enum selection selection)

@@ -1,4 +1,6 @@
-#include "analysis/efficiency/l0_stage.h"
+/* Simulated spills through L0: the boards, the trigger's own data path on the CPU, and two models of the
+ * L0TP, one with the masks of the settings and one with the multiplicity trigger. */
+#include "analysis/efficiency/record.h"
 
 #include "common/base/error.h"
 #include "formats/wire/route.h"
@@ -14,26 +16,23 @@ struct l0_stage {
     const struct settings *settings;
     struct l0tp_settings classic_settings;
     struct l0tp *l0tp, *classic;
+    int64_t board_offset_fine;
 
     /* Of the present spill. */
     struct record *record;
     struct trigger *trigger;
+    struct spill_extras extras;
 };
 
-static int64_t board_offset_fine(const struct settings *settings)
-{
-    return boards_offset_fine(models_of(settings)->boards.board_offsets_ns.item, 0);
-}
-
 /* How late the settings make that input's primitives. */
-static int64_t offset_fine(const struct settings *settings, enum l0tp_input input)
+static int64_t offset_fine(const struct l0_stage *stage, enum l0tp_input input)
 {
-    const struct side_settings *side = models_of(settings)->boards.side;
+    const struct side_settings *side = models_of(stage->settings)->boards.side;
     if (input == L0TP_MUV3 || input == L0TP_LKR)
         return mtp_shift_fine(0, side[input == L0TP_MUV3 ? SIDE_MUV3 : SIDE_LKR].offset_ns);
-    return board_offset_fine(settings) + mtp_shift_fine(0, input == L0TP_RICH
-                                                               ? settings->network.mtp_offset_ns
-                                                               : side[SIDE_CLASSIC].offset_ns);
+    double offset_ns =
+        input == L0TP_RICH ? stage->settings->network.mtp_offset_ns : side[SIDE_CLASSIC].offset_ns;
+    return stage->board_offset_fine + mtp_shift_fine(0, offset_ns);
 }
 
 static void decide(struct l0_stage *stage, const struct l0tp_trigger *trigger, enum l0tp_input timed_by,
@@ -47,7 +46,7 @@ static void decide(struct l0_stage *stage, const struct l0tp_trigger *trigger, e
             reallocate(record->decision, record->decision_room = 2 * record->decision_room + 1024,
                        sizeof(struct decision));
     record->decision[record->decision_count++] =
-        (struct decision){*trigger, trigger->time_fine - offset_fine(stage->settings, timed_by), selections};
+        (struct decision){*trigger, trigger->time_fine - offset_fine(stage, timed_by), selections};
 }
 
 static void take_trigger(void *context, const struct l0tp_trigger *trigger)
@@ -92,7 +91,7 @@ static void take_event(void *context, const struct logged_event *event)
     struct record *record = stage->record;
     record->events++;
     struct particle_span near =
-        record_near(record, event->time_fine - board_offset_fine(stage->settings), record->window_fine);
+        record_near(record, event->time_fine - stage->board_offset_fine, record->window_fine);
     for (size_t i = near.first; i < near.end; i++)
         memcpy(&record->outcome[i].l0, &event->rings,
                offsetof(struct event_rings, ring) + event->rings.count * sizeof(struct ring));
@@ -105,45 +104,36 @@ static void take_particle(void *context, const struct particle *particle)
     record->particle[record->particle_count++] = *particle;
 }
 
-static void count_frame(void *context, const struct spill_tally *so_far)
-{
-    (void)so_far;
-    ((struct l0_stage *)context)->record->frames++;
-}
-
 static int take_board_packet(void *context, const uint8_t *payload, size_t length)
 {
     struct l0_stage *stage = context;
     struct route route = route_of(&stage->settings->network);
     uint8_t bytes[UDP_FRAME_HEADER_BYTES + UDP_FRAME_BYTES_MAX];
     memcpy(bytes + UDP_FRAME_HEADER_BYTES, payload, length);
-    return offline_receive((struct level0 *)stage->trigger, llround(stage->record->frames * FRAME_NS), 0,
+    return offline_receive((struct level0 *)stage->trigger, llround(stage->extras.frames * FRAME_NS), 0,
                            bytes, route_wrap(&route, 0, bytes, length));
-}
-
-static struct l0tp_settings classic_settings_of(struct l0tp_settings settings, unsigned signal_mask)
-{
-    struct l0tp_mask mask = settings.mask[signal_mask];
-    mask.cared[L0TP_RICH] = mask.wanted[L0TP_RICH] = 0;
-    memset(settings.mask, 0, sizeof(settings.mask));
-    settings.mask[0] = mask;
-    settings.reference = L0TP_TALK;
-    return settings;
 }
 
 int l0_stage_open(struct l0_stage **opened, const struct settings *settings, unsigned signal_mask)
 {
     struct l0_stage *stage = *opened = allocate(1, sizeof(*stage));
     stage->settings = settings;
-    stage->classic_settings = classic_settings_of(settings->l0tp, signal_mask);
+    stage->board_offset_fine = fine_of_ns(models_of(settings)->boards.board_offsets_ns.item[0]);
+
+    struct l0tp_settings *classic = &stage->classic_settings;
+    *classic = settings->l0tp;
+    memset(classic->mask, 0, sizeof(classic->mask));
+    classic->mask[0] = settings->l0tp.mask[signal_mask];
+    classic->mask[0].cared[L0TP_RICH] = classic->mask[0].wanted[L0TP_RICH] = 0;
+    classic->reference = L0TP_TALK;
+
     int status = l0tp_open(&stage->l0tp, &settings->l0tp, take_trigger, stage);
     static const enum l0tp_input unmodelled[] = {L0TP_CHOD, L0TP_LAV, L0TP_NEWCHOD};
     for (size_t i = 0; i < COUNT_OF(unmodelled) && !status; i++)
         if (l0tp_uses(stage->l0tp, unmodelled[i]))
             status = FAIL(EINVAL, "the [l0tp] settings use %s, which is not simulated",
                           value_choice_name(L0TP_INPUT_NAMES, unmodelled[i]));
-    return status ? status
-                  : l0tp_open(&stage->classic, &stage->classic_settings, take_classic_trigger, stage);
+    return status ? status : l0tp_open(&stage->classic, classic, take_classic_trigger, stage);
 }
 
 void l0_stage_close(struct l0_stage *stage)
@@ -159,13 +149,14 @@ int l0_stage_run(struct l0_stage *stage, const struct beam_config *beam, struct 
     struct trigger_config config = {
         stage->settings,          beam->geometry,  .speed = 1, .take_answer = take_answer,
         .take_event = take_event, .context = stage};
-    struct spill_sinks sinks = {take_board_packet, NULL, count_frame, stage};
-    struct spill_extras extras = {.mtp = take_side_mtp, .particle = take_particle};
+    struct spill_sinks sinks = {take_board_packet, NULL, NULL, stage};
+    stage->extras = (struct spill_extras){.mtp = take_side_mtp, .particle = take_particle};
     stage->record = record;
     int status = trigger_start(&stage->trigger, &level0_steps, &config);
     if (!status)
-        status = spill_generate(beam, stage->settings, &sinks, &extras, &(struct spill_tally){0});
+        status = spill_generate(beam, stage->settings, &sinks, &stage->extras, &(struct spill_tally){0});
     status = trigger_stop(stage->trigger, status, &summary);
+    record->frames = stage->extras.frames;
     l0tp_end_burst(stage->l0tp);
     l0tp_end_burst(stage->classic);
     return status;

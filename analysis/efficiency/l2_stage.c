@@ -1,4 +1,5 @@
-#include "analysis/efficiency/l2_stage.h"
+/* A recorded spill through the boards' readout, L1 and L2, on the CPU. */
+#include "analysis/efficiency/record.h"
 
 #include "common/base/error.h"
 #include "formats/mep/unpack.h"
@@ -9,14 +10,8 @@
 
 enum { BATCH_EVENTS = 256 };
 
-/* Which items of the record are read out, and what is kept of their verdicts. */
-struct reading {
-    size_t count;
-    bool (*trigger_of)(const struct record *record, size_t item, struct l0tp_trigger *trigger);
-    void (*keep)(struct record *record, size_t item, const struct level_verdict *verdict);
-};
-
 struct l2_stage {
+    enum l2_task task; /* its items are the record's decisions, or to probe, its particles */
     struct record *record;
     struct readout *readout;
     size_t particles_added;
@@ -38,74 +33,61 @@ static int read_out(struct l2_stage *stage, const struct l0tp_trigger *trigger)
     return unpack_event(&stage->unpacker, fragments, count, true, &stage->work.batch);
 }
 
-static int read_all(struct l2_stage *stage, struct reading reading)
+/* False for an item that is not read out. */
+static bool trigger_of(const struct l2_stage *stage, size_t item, struct l0tp_trigger *trigger)
+{
+    const struct record *record = stage->record;
+    if (stage->task == L2_JUDGE) {
+        *trigger = record->decision[item].trigger;
+        return record->decision[item].selections >> SELECTION_L0 & 1;
+    }
+    *trigger = (struct l0tp_trigger){.time_fine = record->particle[item].time_fine, .word = L0TP_PHYSICS};
+    return record->particle[item].truth.decay.in_acceptance;
+}
+
+static void keep(struct l2_stage *stage, size_t item, const struct level_verdict *verdict)
+{
+    uint32_t selections = verdict->lines << SELECTION_ACCEPT0 | level_accepts(verdict) << SELECTION_L2;
+    if (stage->task == L2_JUDGE)
+        stage->record->decision[item].selections |= selections;
+    else if (verdict->candidate_count == 1)
+        stage->record->outcome[item].track = verdict->candidate[0];
+}
+
+static int read_all(struct l2_stage *stage, size_t items)
 {
     struct level_batch *batch = &stage->work.batch;
     int status = 0;
-    for (size_t item = 0; item < reading.count && !status; level_batch_clear(batch)) {
+    for (size_t item = 0; item < items && !status; level_batch_clear(batch)) {
         struct l0tp_trigger trigger;
-        for (; item < reading.count && level_batch_has_room(batch) && !status; item++)
-            if (reading.trigger_of(stage->record, item, &trigger)) {
+        for (; item < items && level_batch_has_room(batch) && !status; item++)
+            if (trigger_of(stage, item, &trigger)) {
                 stage->item[level_batch_count(batch)] = item;
                 status = read_out(stage, &trigger);
             }
         if (!status)
             status = levels_run(stage->levels, &stage->work);
         for (size_t i = 0; i < level_batch_count(batch) && !status; i++)
-            reading.keep(stage->record, stage->item[i], &stage->work.verdicts[i]);
+            keep(stage, stage->item[i], &stage->work.verdicts[i]);
     }
     return status;
 }
 
-static int run(const struct settings *settings, const struct beam_config *beam, struct record *record,
-               struct reading reading)
+int l2_stage_run(enum l2_task task, const struct settings *settings, const struct beam_config *beam,
+                 struct record *record)
 {
     struct l2_stage *stage = allocate(1, sizeof(*stage));
+    stage->task = task;
     stage->record = record;
     stage->readout = readout_open(settings, beam->geometry, beam->seed);
     int status = levels_open(&stage->levels, settings, beam->geometry, 1);
     if (!status) {
         if (!(status = levels_work_open(stage->levels, &stage->work, BATCH_EVENTS)))
-            status = read_all(stage, reading);
+            status = read_all(stage, task == L2_JUDGE ? record->decision_count : record->particle_count);
         levels_work_close(stage->levels, &stage->work);
         levels_close(stage->levels);
     }
     readout_close(stage->readout);
     free(stage);
     return status;
-}
-
-static bool decided_trigger(const struct record *record, size_t item, struct l0tp_trigger *trigger)
-{
-    *trigger = record->decision[item].trigger;
-    return record->decision[item].selections >> SELECTION_L0 & 1;
-}
-
-static void keep_selections(struct record *record, size_t item, const struct level_verdict *verdict)
-{
-    record->decision[item].selections |= verdict->lines << SELECTION_ACCEPT0 | level_accepts(verdict)
-                                                                                   << SELECTION_L2;
-}
-
-int l2_stage_judge(const struct settings *settings, const struct beam_config *beam, struct record *record)
-{
-    return run(settings, beam, record,
-               (struct reading){record->decision_count, decided_trigger, keep_selections});
-}
-
-static bool forced_trigger(const struct record *record, size_t item, struct l0tp_trigger *trigger)
-{
-    *trigger = (struct l0tp_trigger){.time_fine = record->particle[item].time_fine, .word = L0TP_PHYSICS};
-    return record->particle[item].truth.decay.in_acceptance;
-}
-
-static void keep_track(struct record *record, size_t item, const struct level_verdict *verdict)
-{
-    if (verdict->candidate_count == 1)
-        record->outcome[item].track = verdict->candidate[0];
-}
-
-int l2_stage_probe(const struct settings *settings, const struct beam_config *beam, struct record *record)
-{
-    return run(settings, beam, record, (struct reading){record->particle_count, forced_trigger, keep_track});
 }

@@ -44,4 +44,30 @@ struct particle_span {
     size_t first, end;
 };
 
-struct particle_span record_near(const struct record *record, int64_t time_fine, int64_t window_fine);
+static inline struct particle_span record_near(const struct record *record, int64_t time_fine,
+                                               int64_t window_fine)
+{
+    size_t count = record->particle_count,
+           first = particle_from(record->particle, 0, count, time_fine - window_fine);
+    return (struct particle_span){first,
+                                  particle_from(record->particle, first, count, time_fine + window_fine + 1)};
+}
+
+struct l0_stage;
+
+/* The settings must outlive it, and have one queue and the CPU back end. The multiplicity trigger is
+ * `signal_mask` with the classic source in place of ours. Fails if a mask names a source that has no model.
+ * To be closed either way. */
+int l0_stage_open(struct l0_stage **opened, const struct settings *settings, unsigned signal_mask);
+void l0_stage_close(struct l0_stage *stage);
+
+/* Adds a spill's particles, rings and decisions to an empty record. Downscales count on from the last. */
+int l0_stage_run(struct l0_stage *stage, const struct beam_config *beam, struct record *record);
+
+enum l2_task {
+    L2_JUDGE, /* adds L2's selections to the decisions of L0 */
+    L2_PROBE, /* reads out every particle in acceptance, whatever L0 made of it, and fills in its `track` */
+};
+
+int l2_stage_run(enum l2_task task, const struct settings *settings, const struct beam_config *beam,
+                 struct record *record);

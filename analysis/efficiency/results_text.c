@@ -25,12 +25,19 @@ static const char *khz(const struct study *study, uint64_t count)
     return shown(rate, 1e-3, rate.error < 3e3);
 }
 
+/* `cell` is an expression in `channel` that gives a text. */
+#define PRINT_ROW(file, label, cell)                \
+    do {                                            \
+        fprintf(file, "%-*s", LABEL_WIDTH, label);  \
+        FOR_CHANNELS (channel)                      \
+            fprintf(file, "%*s", CELL_WIDTH, cell); \
+        fputc('\n', file);                          \
+    } while (0)
+
 static void print_heading(FILE *file, const char *title)
 {
-    fprintf(file, "\n%s\n%*s", title, LABEL_WIDTH, "");
-    FOR_CHANNELS (channel)
-        fprintf(file, "%*s", CELL_WIDTH, channel_name(channel));
-    fputc('\n', file);
+    fprintf(file, "\n%s\n", title);
+    PRINT_ROW(file, "", channel_name(channel));
 }
 
 static void print_rates(const struct study *study, FILE *file)
@@ -41,24 +48,16 @@ static void print_rates(const struct study *study, FILE *file)
                 khz(study, figure_fired(study, selection)), selection_text(study, selection));
 
     print_heading(file, "Rate by cause, kHz");
-    FOR_SELECTIONS (study, selection) {
-        fprintf(file, "%-*s", LABEL_WIDTH, selection_name(selection));
-        FOR_CHANNELS (channel)
-            fprintf(file, "%*s", CELL_WIDTH, khz(study, study->fired[channel][selection]));
-        fputc('\n', file);
-    }
+    FOR_SELECTIONS (study, selection)
+        PRINT_ROW(file, selection_name(selection), khz(study, study->fired[channel][selection]));
 }
 
 static void print_efficiencies(const struct study *study, enum load load, const char *title, FILE *file)
 {
     print_heading(file, title);
-    FOR_SELECTIONS (study, selection) {
-        fprintf(file, "%-*s", LABEL_WIDTH, selection_name(selection));
-        FOR_CHANNELS (channel)
-            fprintf(file, "%*s", CELL_WIDTH,
-                    percent(figure_kept(&study->accepted[load][channel], selection)));
-        fputc('\n', file);
-    }
+    FOR_SELECTIONS (study, selection)
+        PRINT_ROW(file, selection_name(selection),
+                  percent(figure_kept(&study->accepted[load][channel], selection)));
 }
 
 static void print_signal(const struct study *study, enum selection selection, FILE *file)
@@ -115,10 +114,7 @@ void results_print(const struct study *study, FILE *file)
             figure_rate_hz(study, study->events).value / 1e6);
     print_rates(study, file);
     print_heading(file, "Acceptance, %");
-    fprintf(file, "%*s", LABEL_WIDTH, "");
-    FOR_CHANNELS (channel)
-        fprintf(file, "%*s", CELL_WIDTH, percent(figure_acceptance(study, channel)));
-    fputc('\n', file);
+    PRINT_ROW(file, "", percent(figure_acceptance(study, channel)));
     print_efficiencies(study, LOAD_ISOLATED, "Kept of isolated events in acceptance, %", file);
     print_efficiencies(study, LOAD_FULL, "Kept at the full rate, %", file);
     print_verdict(study, file);

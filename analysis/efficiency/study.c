@@ -1,7 +1,5 @@
 #include "analysis/efficiency/study.h"
 
-#include "analysis/efficiency/l0_stage.h"
-#include "analysis/efficiency/l2_stage.h"
 #include "common/base/error.h"
 #include "trigger/l0/events/builder.h"
 
@@ -15,12 +13,6 @@ static const double isolated_rate_hz = 1e6;
 
 /* The signal is laid over the full rate, so its own pile-up can only lower the efficiency that we quote. */
 static const double overlaid_share = 0.05;
-
-/* The natural mix for DECAY_NONE; otherwise that channel, alone or overlaid on the mix. */
-struct pass {
-    enum load load;
-    enum decay_channel channel;
-};
 
 struct job {
     struct study *study;
@@ -125,37 +117,39 @@ static void measure(const struct job *job, const struct decay *decay, const stru
     }
 }
 
-static int run_spill(struct job *job, struct pass pass, const struct beam_config *beam)
+static int run_spill(struct job *job, enum load load, enum decay_channel channel,
+                     const struct beam_config *beam)
 {
     struct study *study = job->study;
     struct record *record = &job->record;
-    bool measures = pass.load == LOAD_ISOLATED && channel_is_measured(pass.channel);
-    record->particle_count = record->decision_count = record->frames = record->events = 0;
+    bool measures = load == LOAD_ISOLATED && channel_is_measured(channel);
+    record->particle_count = record->decision_count = record->events = 0;
     int status = l0_stage_run(job->stage, beam, record);
-    if (status || (status = l2_stage_judge(&job->settings, beam, record)) ||
-        (measures && (status = l2_stage_probe(&job->settings, beam, record))))
+    if (status || (status = l2_stage_run(L2_JUDGE, &job->settings, beam, record)) ||
+        (measures && (status = l2_stage_run(L2_PROBE, &job->settings, beam, record))))
         return status;
 
     share_decisions(record);
-    if (!pass.channel)
+    if (!channel)
         count_rates(study, record);
     for (size_t i = 0; i < record->particle_count; i++) {
         const struct decay *decay = &record->particle[i].truth.decay;
-        if (!pass.channel || decay->channel == pass.channel)
-            count_kept(study, pass.load, decay, record->outcome[i].selections);
-        study->measured[decay->channel].drawn += pass.load == LOAD_ISOLATED;
+        if (!channel || decay->channel == channel)
+            count_kept(study, load, decay, record->outcome[i].selections);
+        study->measured[decay->channel].drawn += load == LOAD_ISOLATED;
         if (measures)
             measure(job, decay, &record->outcome[i]);
     }
     return 0;
 }
 
-static int run_pass(struct job *job, struct pass pass)
+/* The natural mix for DECAY_NONE; otherwise that channel, alone or overlaid on the mix. */
+static int run_pass(struct job *job, enum load load, enum decay_channel channel)
 {
     const struct study_config *config = &job->study->config;
-    bool isolated = pass.load == LOAD_ISOLATED, overlaid = !isolated && pass.channel;
+    bool isolated = load == LOAD_ISOLATED, overlaid = !isolated && channel;
     struct kaon_model kaons = kaon_model_of(config->settings);
-    kaons.settings.decay = pass.channel;
+    kaons.settings.decay = channel;
     kaons.settings.forced_share = overlaid ? overlaid_share : 1;
     struct beam_config beam = {
         .geometry = config->geometry,
@@ -171,18 +165,8 @@ static int run_pass(struct job *job, struct pass pass)
          spills--, left -= beam.events) {
         beam.events = left / spills;
         beam.seed = random_bits(&job->seeds);
-        status = run_spill(job, pass, &beam);
+        status = run_spill(job, load, channel, &beam);
     }
-    return status;
-}
-
-static int run_passes(struct job *job)
-{
-    int status = run_pass(job, (struct pass){LOAD_FULL, DECAY_NONE});
-    if (!status)
-        status = run_pass(job, (struct pass){LOAD_FULL, DECAY_PI_NU_NU});
-    for (enum decay_channel channel = DECAY_PI_NU_NU; channel < DECAY_CHANNELS && !status; channel++)
-        status = run_pass(job, (struct pass){LOAD_ISOLATED, channel});
     return status;
 }
 
@@ -206,7 +190,11 @@ int study_run(struct study *study)
         .window_fine = fine_of_ns(config->settings->detector.merge_window_ns) + BUILDER_GLUE_FINE};
     int status = l0_stage_open(&job->stage, &job->settings, config->signal_mask);
     if (!status && !(status = make_identification(&job->identification, config)))
-        status = run_passes(job);
+        status = run_pass(job, LOAD_FULL, DECAY_NONE);
+    if (!status)
+        status = run_pass(job, LOAD_FULL, DECAY_PI_NU_NU);
+    for (enum decay_channel channel = DECAY_PI_NU_NU; channel < DECAY_CHANNELS && !status; channel++)
+        status = run_pass(job, LOAD_ISOLATED, channel);
     l0_stage_close(job->stage);
     free(job->record.particle);
     free(job->record.outcome);

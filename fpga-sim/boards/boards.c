@@ -1,8 +1,8 @@
 #include "fpga-sim/boards/boards.h"
 
 #include "common/base/error.h"
+#include "fpga-sim/settings/models.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* The clusters of the frame that is being filled, in the stream's own words. */
@@ -13,21 +13,20 @@ struct board {
 };
 
 struct boards {
-    struct boards_config config;
-    uint32_t frame;
+    const struct settings *settings;
+    packet_sink *sink;
+    void *context;
+    uint16_t spill;
+    uint32_t board_mask, frame;
     struct board board[BOARDS_MAX];
 };
 
-struct boards *boards_open(const struct boards_config *config)
+struct boards *boards_open(const struct settings *settings, uint32_t board_mask, uint16_t spill,
+                           packet_sink *sink, void *context)
 {
     struct boards *boards = allocate(1, sizeof(*boards));
-    boards->config = *config;
+    *boards = (struct boards){settings, sink, context, spill, .board_mask = board_mask};
     return boards;
-}
-
-void boards_close(struct boards *boards)
-{
-    free(boards);
 }
 
 static int too_busy(const struct boards *boards, unsigned board)
@@ -52,6 +51,7 @@ static void insert_cluster(struct board *board, int32_t time_fine, const uint16_
 
 int boards_add(struct boards *boards, const struct particle *particle, struct cluster_span *span)
 {
+    const double *offsets_ns = models_of(boards->settings)->boards.board_offsets_ns.item;
     uint32_t struck = 0;
     uint8_t first_on[BOARDS_MAX], first = UINT8_MAX;
     memset(first_on, UINT8_MAX, sizeof(first_on));
@@ -76,8 +76,7 @@ int boards_add(struct boards *boards, const struct particle *particle, struct cl
         struct board *board = &boards->board[number];
         if (board->cluster_count == FRAME_CLUSTERS_MAX || board->hit_count + count > FRAME_HITS_MAX)
             return too_busy(boards, number);
-        int64_t time_fine =
-            particle->time_fine + stamp + boards_offset_fine(boards->config.offsets_ns, number);
+        int64_t time_fine = particle->time_fine + stamp + fine_of_ns(offsets_ns[number]);
         insert_cluster(board, time_fine - (int64_t)boards->frame * FRAME_FINE, hits, count);
         *span = (struct cluster_span){MIN(span->first_fine, time_fine), MAX(span->last_fine, time_fine)};
     }
@@ -95,7 +94,7 @@ struct margin boards_margin(const struct boards *boards)
 
 static int send_board(const struct boards *boards, unsigned number, bool ends_burst)
 {
-    const struct boards_config *config = &boards->config;
+    const struct network_settings *network = &boards->settings->network;
     const struct board *board = &boards->board[number];
     const int32_t *cluster = board->clusters, *end = cluster + board->cluster_count;
     const uint16_t *hit = board->hits;
@@ -103,8 +102,8 @@ static int send_board(const struct boards *boards, unsigned number, bool ends_bu
         end--;
 
     struct board_header header = {
-        BOARD_FORMAT_VERSION,   config->source,        number, ends_burst ? BOARD_END_OF_BURST : 0,
-        .frame = boards->frame, .spill = config->spill};
+        BOARD_FORMAT_VERSION,   network->source_id,    number, ends_burst ? BOARD_END_OF_BURST : 0,
+        .frame = boards->frame, .spill = boards->spill};
     for (int status = 0;; header.sequence++) {
         if (status || header.flags & BOARD_LAST_PACKET)
             return status;
@@ -113,14 +112,14 @@ static int send_board(const struct boards *boards, unsigned number, bool ends_bu
         unsigned clusters = 0, hits = 0;
         while (cluster + clusters < end &&
                board_packet_bytes(clusters + 1, hits + board_cluster_hits(cluster[clusters])) <=
-                   config->payload_bytes_max)
+                   network->mtu - IP_AND_UDP_BYTES)
             hits += board_cluster_hits(cluster[clusters++]);
         header.cluster_count = clusters;
         header.hit_count = hits;
         header.flags |= cluster + clusters == end ? BOARD_LAST_PACKET : 0;
 
         uint8_t payload[UDP_FRAME_BYTES_MAX];
-        status = config->sink(config->context, payload, board_encode(payload, &header, cluster, hit));
+        status = boards->sink(boards->context, payload, board_encode(payload, &header, cluster, hit));
         cluster += clusters;
         hit += hits;
     }
@@ -143,7 +142,7 @@ static void turn_frame(struct board *board)
 int boards_send_frame(struct boards *boards, bool ends_burst)
 {
     int status = 0;
-    for (uint32_t mask = boards->config.board_mask; mask && !status; mask &= mask - 1) {
+    for (uint32_t mask = boards->board_mask; mask && !status; mask &= mask - 1) {
         status = send_board(boards, __builtin_ctz(mask), ends_burst);
         turn_frame(&boards->board[__builtin_ctz(mask)]);
     }

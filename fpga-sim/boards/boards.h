@@ -8,28 +8,16 @@
  */
 #define PARTICLE_SPREAD_MAX_FINE BOARD_HIT_TIME_MAX
 
+enum { IP_AND_UDP_BYTES = 28 }; /* what the MTU must hold beside the payload */
+
 /* Takes one UDP payload. A failure stops the spill. */
 typedef int packet_sink(void *context, const uint8_t *payload, size_t length);
 
-struct boards_config {
-    uint32_t board_mask;
-    uint8_t source;
-    uint16_t spill;
-    size_t payload_bytes_max;
-    packet_sink *sink;
-    void *context;
-    const double *offsets_ns; /* how late each of BOARDS_MAX stamps, never below 0; may be NULL */
-};
-
-static inline int32_t boards_offset_fine(const double *offsets_ns, unsigned board)
-{
-    return offsets_ns ? (int32_t)(offsets_ns[board] / FINE_NS + 0.5) : 0;
-}
-
 struct boards;
 
-struct boards *boards_open(const struct boards_config *config);
-void boards_close(struct boards *boards);
+/* For free(). `settings` must outlive it. */
+struct boards *boards_open(const struct settings *settings, uint32_t board_mask, uint16_t spill,
+                           packet_sink *sink, void *context);
 
 /* The times of a particle's first and last cluster. */
 struct cluster_span {

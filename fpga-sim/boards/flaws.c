@@ -33,7 +33,8 @@ static int check_channels(const char *key, const struct value_numbers *channels,
     return 0;
 }
 
-static int check_settings(const struct model_settings *settings, const struct geometry *geometry)
+int flaws_open(struct flaws *flaws, const struct model_settings *settings, const struct geometry *geometry,
+               bool simulated)
 {
     const struct board_settings *boards = &settings->boards;
     if (boards->board_offsets_ns.count > howmany(geometry->channel_count, BOARD_CHANNELS))
@@ -44,16 +45,10 @@ static int check_settings(const struct model_settings *settings, const struct ge
                     (unsigned)settings->faults.down_board);
     if (boards->spot_offsets_mm.count % 2)
         return FAIL(EINVAL, "spot_offsets_mm: each disk needs an x and a y");
-    int status = check_channels("dead_channels", &boards->dead_channels, geometry);
-    return status ? status : check_channels("hot_channels", &boards->hot_channels, geometry);
-}
-
-int flaws_open(struct flaws *flaws, const struct model_settings *settings, const struct geometry *geometry,
-               bool simulated)
-{
-    const struct board_settings *boards = &settings->boards;
-    if (check_settings(settings, geometry))
+    if (check_channels("dead_channels", &boards->dead_channels, geometry) ||
+        check_channels("hot_channels", &boards->hot_channels, geometry))
         return -EINVAL;
+
     *flaws = (struct flaws){boards,
                             {settings->faults.fault_seed},
                             .any = boards->dead_channels.count || boards->hot_channels.count};

@@ -1,7 +1,7 @@
 /* What each part of the card takes, from the settings. docs/card.md gives the same rules. */
 #pragma once
 
-#include "fpga-sim/settings/card_settings.h"
+#include "fpga-sim/settings/models.h"
 
 enum {
     ETHERNET_FRAME_BYTES_MIN = 60,

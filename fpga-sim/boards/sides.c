@@ -95,7 +95,7 @@ void sides_add(struct sides *sides, const struct particle *particle)
     for (const struct hit *hit = particle->hits; hit < particle->hits + particle->hit_count; hit++)
         mark(&sides->side[SIDE_CLASSIC],
              particle->time_fine + hit->time_fine +
-                 boards_offset_fine(sides->settings->board_offsets_ns.item, hit->channel / BOARD_CHANNELS),
+                 fine_of_ns(sides->settings->board_offsets_ns.item[hit->channel / BOARD_CHANNELS]),
              0);
 
     /* The mix of rings has no tracks to follow, so there every particle reaches both vetoes. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fpga-sim/boards/boards.h"
-#include "fpga-sim/settings/board_settings.h"
+#include "fpga-sim/settings/models.h"
 
 struct sides;
 

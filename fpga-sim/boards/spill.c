@@ -3,7 +3,6 @@
 #include "common/base/error.h"
 #include "fpga-sim/boards/flaws.h"
 #include "fpga-sim/boards/sides.h"
-#include "fpga-sim/settings/models.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +15,7 @@ struct arrival {
 
 struct spill {
     const struct spill_sinks *sinks;
-    const struct spill_extras *extras;
+    struct spill_extras *extras;
     struct boards *boards;
     struct spill_tally *tally;
     int32_t window_fine;
@@ -104,6 +103,7 @@ static int send_frames(struct spill *spill, struct beam *beam)
         if (more < 0 || status)
             return status ? status : more;
         tally_frame(spill, edge_fine);
+        spill->extras->frames++;
         bool ends_burst = frame + 1 == beam->frames;
         if (!(status = boards_send_frame(spill->boards, ends_burst)) &&
             !(status = links_end_frame(spill->links)) && spill->sides)
@@ -112,28 +112,20 @@ static int send_frames(struct spill *spill, struct beam *beam)
     return status;
 }
 
-static int run_hardware(struct spill *spill, struct beam *beam, const struct settings *settings,
-                        struct spill_extras *extras)
+static int run_hardware(struct spill *spill, struct beam *beam, const struct settings *settings)
 {
-    enum { IP_AND_UDP_BYTES = 28 };
+    struct spill_extras *extras = spill->extras;
     void *context = spill->sinks->context;
     spill->links =
         links_open(&(struct links_config){models_of(settings), beam->frames, extras->number,
                                           spill->sinks->packet, extras->garbled, context, &extras->links});
-    spill->boards = boards_open(&(struct boards_config){
-        .board_mask = spill->real_geometry.board_mask,
-        .source = settings->network.source_id,
-        .spill = extras->number,
-        .payload_bytes_max = settings->network.mtu - IP_AND_UDP_BYTES,
-        .sink = links_send,
-        .context = spill->links,
-        .offsets_ns = models_of(settings)->boards.board_offsets_ns.item,
-    });
+    spill->boards =
+        boards_open(settings, spill->real_geometry.board_mask, extras->number, links_send, spill->links);
     if (extras->mtp)
         spill->sides = sides_open(&models_of(settings)->boards, beam->config.seed, extras->mtp, context);
     int status = send_frames(spill, beam);
     sides_close(spill->sides);
-    boards_close(spill->boards);
+    free(spill->boards);
     links_close(spill->links);
     return status;
 }
@@ -159,7 +151,7 @@ int spill_generate(const struct beam_config *beam_config, const struct settings 
             ? FAIL(ERANGE, "so many events at that rate outlast the frame counter")
             : flaws_open(&spill->flaws, models_of(settings), beam_config->geometry, !beam_config->given);
     if (!status)
-        status = run_hardware(spill, &beam, settings, extras);
+        status = run_hardware(spill, &beam, settings);
     beam_close(&beam);
     free(spill->waiting);
     free(spill);

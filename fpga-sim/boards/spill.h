@@ -24,6 +24,7 @@ struct spill_extras {
     garbled_sink *garbled;   /* may be NULL, as in struct links_config */
     packet_sink *mtp;        /* the other sources' primitives; NULL makes none */
     struct link_tally links; /* is added to */
+    uint64_t frames;         /* goes up by one before each frame's packets come */
 
     /* Gets every particle in time order, even one without a hit, before its frame is sent; may be NULL. */
     void (*particle)(void *context, const struct particle *particle);

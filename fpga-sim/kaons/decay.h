@@ -2,8 +2,9 @@
  * z runs along the beam line from the target, and a slope is dx/dz or dy/dz. */
 #pragma once
 
+#include "common/base/random.h"
 #include "common/physics/kinematics.h"
-#include "fpga-sim/settings/kaon_settings.h"
+#include "fpga-sim/settings/models.h"
 
 enum { DECAY_TRACKS_MAX = 3, DECAY_PHOTONS_MAX = 4 };
 
@@ -50,3 +51,11 @@ struct decay {
     unsigned muv3_hits;
     float lkr_gev;
 };
+
+/* In GeV. */
+struct four_momentum {
+    double energy, x, y, z;
+};
+
+/* Adds the tracks and photons of decay->channel, which is a kaon's, to `decay`. Neutrinos are left out. */
+void products_draw(struct random *random, struct four_momentum kaon, struct decay *decay);

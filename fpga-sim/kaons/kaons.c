@@ -1,7 +1,6 @@
 #include "fpga-sim/kaons/kaons.h"
 
 #include "fpga-sim/kaons/detectors.h"
-#include "fpga-sim/kaons/products.h"
 #include "fpga-sim/settings/models.h"
 
 static const double region_start_mm = 105000, region_end_mm = 180000, kaon_life_mm = 3711;

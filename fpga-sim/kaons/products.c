@@ -1,4 +1,5 @@
-#include "fpga-sim/kaons/products.h"
+/* The kinematics of each decay channel. */
+#include "fpga-sim/kaons/decay.h"
 
 enum product { PI_PLUS, PI_MINUS, PI_ZERO, MU_PLUS, POSITRON, NEUTRINO, PHOTON };
 

@@ -2,7 +2,6 @@
 
 #include "common/base/error.h"
 #include "common/base/queue.h"
-#include "fpga-sim/l0tp/output.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,11 +25,18 @@ struct input {
 struct l0tp {
     const struct l0tp_settings *settings;
     struct l0tp_counts counts;
-    struct l0tp_output output;
+    l0tp_sink *sink;
+    void *context;
     bool in_burst;
     uint64_t frames;   /* read in this burst */
     int64_t seen_fine; /* the latest time that has been looked up */
     struct input input[L0TP_INPUTS];
+
+    bool driven[L0TP_LINES]; /* from outside the settings' schedule */
+    bool on[L0TP_LINES];
+    unsigned changes[L0TP_LINES]; /* of the schedule, so far */
+    int64_t last_period;
+    struct l0tp_trigger held; /* until its period is over, as the other kind may join it; word 0 for none */
 };
 
 static int check_schedule(const char *key, const struct value_numbers *times_us)
@@ -48,7 +54,8 @@ int l0tp_open(struct l0tp **opened, const struct l0tp_settings *settings, l0tp_s
         return -EINVAL;
     struct l0tp *l0tp = *opened = allocate(1, sizeof(*l0tp));
     l0tp->settings = settings;
-    l0tp->output = (struct l0tp_output){settings, &l0tp->counts, sink, .context = context};
+    l0tp->sink = sink;
+    l0tp->context = context;
     l0tp->input[settings->control].used = settings->mask[L0TP_CONTROL_MASK].downscale;
     l0tp->input[settings->reference].used = true;
     for (enum l0tp_input i = 0; i < L0TP_INPUTS; i++) {
@@ -78,7 +85,90 @@ const struct l0tp_counts *l0tp_counts(const struct l0tp *l0tp)
 
 void l0tp_set_choke(struct l0tp *l0tp, bool on)
 {
-    l0tp->output.driven[L0TP_CHOKE] = on;
+    l0tp->driven[L0TP_CHOKE] = on;
+}
+
+static void flush(struct l0tp *l0tp)
+{
+    if (l0tp->held.word && l0tp->sink)
+        l0tp->sink(l0tp->context, &l0tp->held);
+    l0tp->held.word = 0;
+}
+
+static void signal_word(struct l0tp *l0tp, int64_t time_fine, uint8_t word)
+{
+    flush(l0tp);
+    l0tp->held = (struct l0tp_trigger){.time_fine = time_fine, .word = word};
+    flush(l0tp);
+}
+
+static void show_line(struct l0tp *l0tp, enum l0tp_line line, int64_t time_fine)
+{
+    bool on = l0tp->driven[line] || l0tp->changes[line] % 2;
+    if (on != l0tp->on[line])
+        signal_word(l0tp, time_fine, L0TP_CHOKE_ON + 2 * line + !on);
+    l0tp->on[line] = on;
+}
+
+static int64_t next_change_fine(const struct l0tp *l0tp, enum l0tp_line line)
+{
+    const struct value_numbers *times_us =
+        line == L0TP_CHOKE ? &l0tp->settings->choke_us : &l0tp->settings->error_us;
+    unsigned next = l0tp->changes[line];
+    return next < times_us->count ? llround(times_us->item[next] * 1000 / FINE_NS) : INT64_MAX;
+}
+
+/* Brings the choke and error lines up to that time. */
+static void advance(struct l0tp *l0tp, int64_t time_fine)
+{
+    for (;;) {
+        enum l0tp_line line =
+            next_change_fine(l0tp, L0TP_ERROR) < next_change_fine(l0tp, L0TP_CHOKE) ? L0TP_ERROR : L0TP_CHOKE;
+        int64_t change_fine = next_change_fine(l0tp, line);
+        if (change_fine > time_fine)
+            break;
+        l0tp->changes[line]++;
+        show_line(l0tp, line, change_fine);
+    }
+    for (enum l0tp_line line = 0; line < L0TP_LINES; line++)
+        show_line(l0tp, line, time_fine);
+}
+
+static bool is_late(const struct l0tp_settings *settings, int64_t time_fine, double ready_ns)
+{
+    return ready_ns > time_fine * FINE_NS + settings->latency_us * 1000;
+}
+
+/* Makes a trigger of the candidate, or counts why not. `ready_ns` is when it was known. */
+static void offer(struct l0tp *l0tp, const struct l0tp_trigger *candidate, double ready_ns)
+{
+    struct l0tp_counts *counts = &l0tp->counts;
+    advance(l0tp, candidate->time_fine);
+    int64_t period = candidate->time_fine >> 8;
+    bool joins = l0tp->held.word && period == l0tp->last_period && !(l0tp->held.word & candidate->word);
+    bool crowded = !joins && llabs(period - l0tp->last_period) < (int64_t)l0tp->settings->spacing_periods;
+    uint64_t *drop = l0tp->on[L0TP_CHOKE]                                      ? &counts->dropped_choke
+                     : l0tp->on[L0TP_ERROR]                                    ? &counts->dropped_error
+                     : is_late(l0tp->settings, candidate->time_fine, ready_ns) ? &counts->dropped_late
+                     : crowded                                                 ? &counts->dropped_spacing
+                                                                               : NULL;
+    counts->candidates += !joins || drop;
+    if (drop) {
+        ++*drop;
+        return;
+    }
+    for (unsigned mask = 0; mask < L0TP_MASKS; mask++)
+        counts->mask[mask].sent += candidate->masks >> mask & 1;
+    counts->mask[L0TP_CONTROL_MASK].sent += !!(candidate->word & L0TP_CONTROL);
+    if (joins) {
+        l0tp->held.word |= candidate->word;
+        l0tp->held.masks |= candidate->masks;
+        return;
+    }
+    flush(l0tp);
+    counts->triggers++;
+    l0tp->held = *candidate;
+    l0tp->last_period = period;
 }
 
 static int64_t slot_number(const struct l0tp *l0tp, int64_t time_fine)
@@ -136,7 +226,7 @@ static void look_up(struct l0tp *l0tp, struct primitive primitive, enum l0tp_wor
     for (unsigned mask = 0; kind == L0TP_PHYSICS && mask < L0TP_MASKS; mask++)
         candidate.masks |= fires(l0tp, mask, candidate.id) << mask;
     if (kind == L0TP_PHYSICS ? candidate.masks || calibrates : fires(l0tp, L0TP_CONTROL_MASK, candidate.id))
-        l0tp_output_offer(&l0tp->output, &candidate, ready_ns);
+        offer(l0tp, &candidate, ready_ns);
 }
 
 /* The two inputs take turns by time. `control` may be NULL. */
@@ -189,7 +279,11 @@ static void begin_burst(struct l0tp *l0tp)
         if (input->used)
             memset(input->slot, 0, sizeof(input->slot));
     }
-    l0tp_output_begin(&l0tp->output);
+    for (enum l0tp_line line = 0; line < L0TP_LINES; line++)
+        l0tp->changes[line] = l0tp->on[line] = false;
+    l0tp->driven[L0TP_ERROR] = false;
+    l0tp->last_period = INT32_MIN;
+    signal_word(l0tp, 0, L0TP_START_OF_BURST);
 }
 
 void l0tp_take(struct l0tp *l0tp, const struct l0tp_packet *packet)
@@ -205,15 +299,15 @@ void l0tp_take(struct l0tp *l0tp, const struct l0tp_packet *packet)
     counts->packets_missing += MAX(packet->header.frame, input->next_frame) - input->next_frame;
     input->next_frame = MAX(packet->header.frame + 1, input->next_frame);
     for (unsigned i = 0; i < packet->header.count; i++)
-        counts->primitives_late += l0tp_is_late(l0tp->settings, primitive_time_fine(packet->primitives[i]),
-                                                packet->arrival_ns + read_delay_ns);
+        counts->primitives_late += is_late(l0tp->settings, primitive_time_fine(packet->primitives[i]),
+                                           packet->arrival_ns + read_delay_ns);
     if (input->packets++ < l0tp->settings->input[packet->input].skip)
         return;
 
     void *room = queue_reserve(&input->fifo);
     if (!room) {
         counts->packets_overflowed++;
-        l0tp->output.driven[L0TP_ERROR] = true; /* the count is off for the rest of the burst */
+        l0tp->driven[L0TP_ERROR] = true; /* the count is off for the rest of the burst */
         return;
     }
     size_t bytes = offsetof(struct l0tp_packet, primitives) + packet->header.count * sizeof(struct primitive);
@@ -230,5 +324,7 @@ void l0tp_end_burst(struct l0tp *l0tp)
     for (enum l0tp_input i = 0; i < L0TP_INPUTS; i++)
         for (; queue_peek(&l0tp->input[i].fifo, NULL); queue_pop(&l0tp->input[i].fifo))
             l0tp->counts.input[i].packets_unread++;
-    l0tp_output_end(&l0tp->output, MAX((int64_t)l0tp->frames * FRAME_FINE, l0tp->seen_fine));
+    int64_t end_fine = MAX((int64_t)l0tp->frames * FRAME_FINE, l0tp->seen_fine);
+    advance(l0tp, end_fine);
+    signal_word(l0tp, end_fine, L0TP_END_OF_BURST);
 }

@@ -2,7 +2,6 @@
 
 #include "common/base/error.h"
 #include "common/base/interrupt.h"
-#include "common/settings/settings.h"
 #include "dpdk-rx/port.h"
 #include "formats/wire/board.h"
 #include "pcap-replay/capture/capture.h"
@@ -24,8 +23,8 @@ struct feed {
     struct l0tp_packet packet;
     unsigned burst;
     uint32_t next_frame[L0TP_INPUTS];
-    int64_t start_ns, boards_start_ns,
-        heard_ns; /* on the feed's own clock; boards_start_ns is INT64_MAX if unknown */
+    int64_t start_ns, heard_ns; /* on the feed's own clock, as the next */
+    int64_t boards_start_ns;    /* INT64_MAX if unknown */
 };
 
 struct mtp_feeds {
@@ -96,15 +95,12 @@ static int receive(const struct mtp_feeds *feeds, struct feed *feed, struct udp_
     return 0;
 }
 
+/* Ours is known by the source ID in the settings, and only by that. */
 static bool find_input(const struct network_settings *network, struct l0tp_packet *packet)
 {
-    packet->input = L0TP_RICH;
-    if (packet->header.source == network->mtp_source_id)
-        return true;
-    for (packet->input = 0; packet->input < L0TP_INPUTS; packet->input++)
-        if (packet->input != L0TP_RICH && packet->header.source == l0tp_source_id(packet->input))
-            return true;
-    return false;
+    bool is_ours = packet->header.source == network->mtp_source_id;
+    packet->input = is_ours ? L0TP_RICH : l0tp_input_of(packet->header.source);
+    return is_ours || (packet->input != L0TP_RICH && packet->input != L0TP_INPUTS);
 }
 
 /* Gives the packet its burst, and its time in it. feed->start_ns is when the boards' first frame came, moved

@@ -7,7 +7,7 @@ static double rate_hz(const struct l0tp_counts *counts, uint64_t count)
     return counts->frames ? count / (counts->frames * FRAME_NS / NS_PER_S) : 0;
 }
 
-static const char *mask_name(unsigned mask)
+const char *l0tp_mask_name(unsigned mask)
 {
     static char name[16];
     snprintf(name, sizeof(name), "mask%u", mask);
@@ -34,7 +34,7 @@ json_t *l0tp_summary_json(const struct l0tp *l0tp, const struct l0tp_settings *s
     for (unsigned i = 0; i <= L0TP_CONTROL_MASK; i++) {
         const struct l0tp_mask_counts *mask = &counts->mask[i];
         if (settings->mask[i].downscale)
-            json_object_set_new(masks, mask_name(i),
+            json_object_set_new(masks, l0tp_mask_name(i),
                                 json_pack("{ss sI sI sI sf}", "mask", settings->mask[i].text, "matched",
                                           (json_int_t)mask->matched, "kept", (json_int_t)mask->kept, "sent",
                                           (json_int_t)mask->sent, "rate_hz", rate_hz(counts, mask->sent)));
@@ -71,7 +71,7 @@ void l0tp_summary_print(FILE *file, const struct l0tp *l0tp, const struct l0tp_s
     fprintf(file, "\n%-13s %10s %10s %10s %10s\n", "Mask", "matched", "kept", "sent", "kHz");
     for (unsigned i = 0; i <= L0TP_CONTROL_MASK; i++)
         if (settings->mask[i].downscale)
-            fprintf(file, "%-13s %10s %10s %10s %10.1f  %s\n", mask_name(i),
+            fprintf(file, "%-13s %10s %10s %10s %10.1f  %s\n", l0tp_mask_name(i),
                     count_text(counts->mask[i].matched), count_text(counts->mask[i].kept),
                     count_text(counts->mask[i].sent), rate_hz(counts, counts->mask[i].sent) / 1e3,
                     settings->mask[i].text);

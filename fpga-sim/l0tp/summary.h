@@ -9,3 +9,6 @@
 json_t *l0tp_summary_json(const struct l0tp *l0tp, const struct l0tp_settings *settings, uint64_t refused);
 void l0tp_summary_print(FILE *file, const struct l0tp *l0tp, const struct l0tp_settings *settings,
                         uint64_t refused);
+
+/* Its key in the settings; valid until the next call. */
+const char *l0tp_mask_name(unsigned mask);

@@ -2,17 +2,14 @@
 #pragma once
 
 #include "formats/wire/udp.h"
+#include "fpga-sim/boards/boards.h"
 #include "fpga-sim/readout/readout.h"
-
-/* Gets each MEP; a result other than 0 ends the work. */
-typedef int mep_sink(void *context, const uint8_t *packet, size_t length);
 
 /* Starts zeroed but for the first four fields. */
 struct packer {
-    unsigned
-        mep_events;   /* a MEP ends before a multiple of this, and sooner if the next fragment does not fit */
-    size_t bytes_max; /* at most UDP_FRAME_BYTES_MAX */
-    mep_sink *sink;
+    unsigned mep_events; /* a MEP ends before a multiple of this, or when the next fragment does not fit */
+    size_t bytes_max;    /* at most UDP_FRAME_BYTES_MAX */
+    packet_sink *sink;   /* gets each MEP */
     void *context;
 
     size_t length[READOUT_FRAGMENTS_MAX];

@@ -60,13 +60,12 @@ struct readout *readout_open(const struct settings *settings, const struct geome
     readout->straw_model = straw_model_of(settings);
     readout->seed = seed;
     readout->rich_boards = geometry->board_mask;
-    for (unsigned i = 0; i < BOARDS_MAX; i++)
+    for (unsigned i = 0; i < BOARDS_MAX; i++) {
         set_up(&readout->rich[i], MEP_SOURCE_RICH, i, TEL62_FIRST_SLOT, TEL62_SLOTS);
+        readout->rich[i].offset_fine = fine_of_ns(models_of(settings)->boards.board_offsets_ns.item[i]);
+    }
     for (unsigned i = 0; i < STRAW_BOARDS; i++)
         set_up(&readout->straws[i], MEP_SOURCE_STRAW, i, -STRAW_PERIODS_BEFORE, STRAW_PERIODS);
-    const struct value_numbers *offsets_ns = &models_of(settings)->boards.board_offsets_ns;
-    for (unsigned i = 0; i < MIN(offsets_ns->count, BOARDS_MAX); i++)
-        readout->rich[i].offset_fine = lround(offsets_ns->item[i] / FINE_NS);
     return readout;
 }
 
@@ -100,18 +99,9 @@ void readout_add(struct readout *readout, const struct particle *particle)
     readout->particles[readout->end++] = *particle;
 }
 
-/* The index of the first particle at or after that time. */
 static size_t first_from(const struct readout *readout, int64_t time_fine)
 {
-    size_t low = readout->first, high = readout->end;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (readout->particles[middle].time_fine < time_fine)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return particle_from(readout->particles, readout->first, readout->end, time_fine);
 }
 
 void readout_forget(struct readout *readout, int64_t time_fine)

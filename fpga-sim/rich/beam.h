@@ -11,6 +11,21 @@ struct particle {
     struct rich_truth truth; /* no rings for a given event */
 };
 
+/* The index of the first particle at or after that time, among those in time order from `low` to below
+ * `high`. */
+static inline size_t particle_from(const struct particle *particles, size_t low, size_t high,
+                                   int64_t time_fine)
+{
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (particles[middle].time_fine < time_fine)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct beam_config {
     const struct geometry *geometry;
     const struct finder_settings *optics;

@@ -4,8 +4,6 @@
 #include "formats/wire/mtp.h"
 #include "fpga-sim/readout/packer.h"
 
-#include <netinet/ip.h>
-#include <netinet/udp.h>
 #include <stdlib.h>
 
 /* At 10 MHz, chance puts a particle this near to one trigger in seven. */
@@ -19,7 +17,8 @@ struct burst {
     int status; /* of the particle sink, which has no way to fail */
 
     int64_t now_ns;
-    uint64_t lap_start_frames, frames;
+    struct spill_extras extras;
+    uint64_t lap_start_frames;
     uint64_t timed, unfounded; /* triggers that a particle should have caused, and those with none near */
 };
 
@@ -78,24 +77,17 @@ static int drop_l0_packet(void *context, const uint8_t *payload, size_t length)
     return interrupt_came() ? -ECANCELED : ((struct burst *)context)->status;
 }
 
-static void count_frame(void *context, const struct spill_tally *so_far)
-{
-    (void)so_far;
-    ((struct burst *)context)->frames++;
-}
-
-static int simulate_burst(struct burst *burst, uint16_t spill)
+static int simulate_burst(struct burst *burst)
 {
     const struct traffic_options *traffic = burst->answers->traffic;
     uint64_t laps = burst->answers->as_live ? boards_live_laps(traffic) : 1;
-    struct spill_sinks sinks = {.packet = drop_l0_packet, .frame = count_frame, .context = burst};
+    struct spill_sinks sinks = {.packet = drop_l0_packet, .context = burst};
     int status = 0;
     for (uint64_t lap = 0; lap < laps && !status; lap++) {
-        burst->lap_start_frames = burst->frames;
+        burst->lap_start_frames = burst->extras.frames;
         status = traffic_generate_with(traffic, howmany(traffic_file_events(traffic), laps),
                                        burst->answers->settings, burst->answers->geometry, &sinks,
-                                       &(struct spill_extras){.number = spill, .particle = take_particle},
-                                       &(struct spill_tally){0});
+                                       &burst->extras, &(struct spill_tally){0});
     }
     return status ? status : burst->status ? burst->status : answer_before(burst, INT64_MAX);
 }
@@ -106,20 +98,21 @@ int answers_send_burst(struct answers *answers, struct triggers *triggers)
     struct burst *burst = allocate(1, sizeof(*burst));
     burst->answers = answers;
     burst->triggers = triggers;
+    burst->extras = (struct spill_extras){.number = spill, .particle = take_particle};
     burst->readout = readout_open(answers->settings, answers->geometry, answers->traffic->seed + spill);
     burst->packer.mep_events = answers->mep_events;
-    burst->packer.bytes_max = answers->settings->network.mtu - sizeof(struct iphdr) - sizeof(struct udphdr);
+    burst->packer.bytes_max = answers->settings->network.mtu - IP_AND_UDP_BYTES;
     burst->packer.sink = send_mep;
     burst->packer.context = burst;
 
     int status = answer(burst, &(struct l0tp_trigger){.word = L0TP_START_OF_BURST});
     if (!status)
-        status = simulate_burst(burst, spill);
-    int64_t end_fine = MAX((int64_t)burst->frames * FRAME_FINE, triggers->latest_fine);
+        status = simulate_burst(burst);
+    int64_t end_fine = MAX((int64_t)burst->extras.frames * FRAME_FINE, triggers->latest_fine);
     if (!status || status == -ECANCELED)
         status = answer(burst, &(struct l0tp_trigger){.time_fine = end_fine, .word = L0TP_END_OF_BURST});
     answers->bursts++;
-    answers->frames += burst->frames;
+    answers->frames += burst->extras.frames;
     readout_close(burst->readout);
     free(burst);
     return status;

@@ -47,7 +47,7 @@ static int emit_garbled(void *context, const uint8_t *payload, size_t length, un
     memcpy(&header, payload, sizeof(header));
     memcpy(bytes + UDP_FRAME_HEADER_BYTES, payload, length);
     size_t frame_length = route_wrap(&route, header.frame, bytes, length);
-    int64_t time_ns = emitter->start_ns + llround(emitter->spill_frames * FRAME_NS);
+    int64_t time_ns = emitter->start_ns + llround(emitter->extras.frames * FRAME_NS);
     if (emitter->tape) /* before the flip, so that it is sent when its true frame is due */
         tape_add(emitter->tape, time_ns, frame_length);
     if (bit / 8 < length)
@@ -81,25 +81,19 @@ static int emit_mtp(void *context, const uint8_t *payload, size_t length)
                              payload, length);
 }
 
-static void count_frame(void *context, const struct spill_tally *so_far)
-{
-    (void)so_far;
-    ((struct emitter *)context)->spill_frames++;
-}
-
 int emitter_spill(struct emitter *emitter, const struct traffic_options *traffic, uint64_t events,
                   double pause_s)
 {
-    struct spill_sinks sinks = {emit_packet, emitter->rings, count_frame, emitter};
+    struct spill_sinks sinks = {emit_packet, emitter->rings, NULL, emitter};
     struct spill_tally tally = {0};
     emitter->extras.garbled = emit_garbled;
     emitter->extras.mtp = emitter->primitives.writer ? emit_mtp : NULL;
-    emitter->spill_frames = 0;
+    emitter->extras.frames = 0;
     int status = traffic_generate_with(traffic, events, emitter->settings, &geometry, &sinks,
                                        &emitter->extras, &tally);
     emitter->extras.number++;
-    emitter->start_ns += llround(emitter->spill_frames * FRAME_NS + pause_s * NS_PER_S);
-    emitter->frames += emitter->spill_frames;
+    emitter->start_ns += llround(emitter->extras.frames * FRAME_NS + pause_s * NS_PER_S);
+    emitter->frames += emitter->extras.frames;
     emitter->tally.sent += tally.sent;
     emitter->tally.empty += tally.empty;
     emitter->tally.merged += tally.merged;
@@ -125,31 +119,23 @@ int emitter_close(struct emitter *emitter, int status)
     return output_close(&emitter->boards.output, output_close(&emitter->primitives.output, status));
 }
 
-static json_t *links_json(const struct link_tally *links, uint64_t times)
-{
-    json_t *object = json_object();
-#define LINK_JSON(name) json_object_set_new(object, #name, json_integer(times * links->name));
-    LINK_COUNTERS(LINK_JSON)
-    return object;
-}
-
 json_t *emitter_json(const struct emitter *emitter, uint64_t times)
 {
 #define TIMES(count) (json_int_t)(times * emitter->count)
+#define LINK_JSON(name) json_object_set_new(injected, #name, json_integer(TIMES(extras.links.name)));
+    json_t *injected = json_object();
+    LINK_COUNTERS(LINK_JSON)
     return json_pack("{sI sI sI sI sI so}", "events_sent", TIMES(tally.sent), "events_empty",
                      TIMES(tally.empty), "events_merged", TIMES(tally.merged), "frames", TIMES(frames),
-                     "packets", TIMES(packets), "injected", links_json(&emitter->extras.links, times));
+                     "packets", TIMES(packets), "injected", injected);
 }
 
 void emitter_print(FILE *file, const struct emitter *emitter, uint64_t times)
 {
     fprintf(file, "%lld events (%lld empty, %lld merged by pile-up) in %lld frames and %lld packets\n",
             TIMES(tally.sent), TIMES(tally.empty), TIMES(tally.merged), TIMES(frames), TIMES(packets));
-    json_t *links = links_json(&emitter->extras.links, times), *count;
-    json_object_del(links, "packets_made");
-    const char *name;
-    json_object_foreach (links, name, count)
-        if (json_integer_value(count))
-            fprintf(file, "  %-22s %lld\n", name, json_integer_value(count));
-    json_decref(links);
+#define LINK_PRINT(name)                                                     \
+    if (TIMES(extras.links.name) != 0 && strcmp(#name, "packets_made") != 0) \
+        fprintf(file, "  %-22s %lld\n", #name, TIMES(extras.links.name));
+    LINK_COUNTERS(LINK_PRINT)
 }

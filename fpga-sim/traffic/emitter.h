@@ -28,9 +28,8 @@ struct emitter {
     void (*rings)(void *emitter, uint64_t event, const struct rich_truth *truth);
 
     struct emitted_file boards, primitives;
-    struct spill_extras extras;
+    struct spill_extras extras; /* its frames are of the latest spill */
     int64_t start_ns;
-    uint64_t spill_frames;
 
     /* Of all spills. */
     struct spill_tally tally;

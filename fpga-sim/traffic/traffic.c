@@ -1,6 +1,5 @@
 #include "fpga-sim/traffic/traffic.h"
 
-#include "fpga-sim/settings/models.h"
 #include "trigger/files/source.h"
 
 #include <stdlib.h>
@@ -64,18 +63,14 @@ static int next_event(void *context, struct particle *particle)
 {
     struct repeater *repeater = context;
     const struct event_batch *batch = &repeater->batch;
-    for (int status = 0; !status;) {
-        if (repeater->next == batch->count) {
+    do {
+        for (int status; repeater->next == batch->count;)
             if ((status = refill(repeater)))
                 return status;
-        } else if (is_usable(batch, repeater->next++)) {
-            size_t event = repeater->next - 1;
-            particle->hit_count = batch_hit_count(batch, event);
-            memcpy(particle->hits, batch->hits + batch->first_hit[event],
-                   particle->hit_count * sizeof(struct hit));
-            break;
-        }
-    }
+    } while (!is_usable(batch, repeater->next++));
+    size_t event = repeater->next - 1;
+    particle->hit_count = batch_hit_count(batch, event);
+    memcpy(particle->hits, batch->hits + batch->first_hit[event], particle->hit_count * sizeof(struct hit));
     return 0;
 }
 

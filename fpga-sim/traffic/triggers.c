@@ -36,19 +36,15 @@ static int look_ahead(struct triggers *triggers)
     return triggers->taken != triggers->added;
 }
 
-static int find_burst(struct triggers *triggers, const struct csv *csv)
-{
-    int status = look_ahead(triggers);
-    if (status > 0 && triggers->begun && triggers->ahead_burst == triggers->burst)
-        return CSV_FAIL(csv, "burst %ju has ended", (uintmax_t)triggers->burst);
-    return status || triggers->begun ? status : FAIL(ENODATA, "%s holds no trigger", csv->path);
-}
-
 int triggers_begin_burst(struct triggers *triggers)
 {
     triggers->ahead_burst += !triggers->csv && triggers->begun;
-    int status =
-        triggers->csv ? find_burst(triggers, triggers->csv) : triggers->ahead_burst < triggers->spills;
+    const struct csv *csv = triggers->csv;
+    int status = csv ? look_ahead(triggers) : triggers->ahead_burst < triggers->spills;
+    if (csv && status > 0 && triggers->begun && triggers->ahead_burst == triggers->burst)
+        status = CSV_FAIL(csv, "burst %ju has ended", (uintmax_t)triggers->burst);
+    if (csv && !status && !triggers->begun)
+        status = FAIL(ENODATA, "%s holds no trigger", csv->path);
     triggers->burst = triggers->ahead_burst;
     triggers->begun = true;
     triggers->burst_ended = false;
