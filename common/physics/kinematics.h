@@ -26,15 +26,6 @@ struct apparatus {
     float threshold_inverse_gamma2; /* 1 - 1/n^2: a faster particle gives light */
 };
 
-C_API_BEGIN
-
-struct physics_settings;
-
-/* The focal length is the one at which that refractive index gives radius_max_mm. */
-struct apparatus apparatus_of(const struct physics_settings *physics, double radius_max_mm);
-
-C_API_END
-
 /* 1 - beta^2, which keeps the digits that beta loses. 0 for a radius at or past the limit. */
 SHARED_FN float radius_inverse_gamma2(const struct apparatus *apparatus, float radius_mm)
 {

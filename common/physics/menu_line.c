@@ -104,8 +104,11 @@ static int parse_line(struct menu_line *line, char *text, enum menu_level level)
     return status;
 }
 
-int menu_line_parse(struct menu_line *line, enum menu_level level)
+int menu_settings_parse(void *settings, size_t line_offset)
 {
+    enum menu_level level = line_offset < offsetof(struct menu_settings, line[MENU_L2]) ? MENU_L0 : MENU_L2;
+    struct menu_line *line = (struct menu_line *)((char *)settings + line_offset);
+    memset(line->name, 0, sizeof(*line) - offsetof(struct menu_line, name));
     char copy[VALUE_PHRASE_BYTES], *text = trim(memcpy(copy, line->text, sizeof(copy)));
     if (*text && parse_line(line, text, level))
         return FAIL(EINVAL, "%s (a line reads like 'slow: rings 1, momentum_gev 15..35 | rings 0')",

@@ -39,10 +39,3 @@ struct menu_names menu_names_of(const struct menu_settings *settings, enum menu_
         memcpy(names.name[line], settings->line[level][line].name, MENU_NAME_BYTES);
     return names;
 }
-
-int menu_settings_parse(void *settings, size_t line_offset)
-{
-    struct menu_line *line = (struct menu_line *)((char *)settings + line_offset);
-    memset(line->name, 0, sizeof(*line) - offsetof(struct menu_line, name));
-    return menu_line_parse(line, line_offset < AT(MENU_L2, 0) ? MENU_L0 : MENU_L2);
-}

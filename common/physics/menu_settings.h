@@ -28,8 +28,5 @@ struct menu_names menu_names_of(const struct menu_settings *settings, enum menu_
 
 extern const struct value_spec menu_settings_table[];
 
-/* Fills a line that is zero but for its text. */
-int menu_line_parse(struct menu_line *line, enum menu_level level);
-
-/* For struct settings_section. */
+/* Fills the line at that offset from its text. For struct settings_section. */
 int menu_settings_parse(void *settings, size_t line_offset);
