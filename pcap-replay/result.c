@@ -24,19 +24,16 @@ bool replay_shows_loss(const struct replay_result *result)
            result->primitives_unjudged || result->answers_unexpected;
 }
 
-static json_t *sending_json(const struct replay_result *result)
-{
-    const struct sending *sent = &result->sent;
-    return json_pack("{sI sI sf sf sf sb so}", "packets_sent", (json_int_t)sent->packets, "bytes_sent",
-                     (json_int_t)sent->bytes, "elapsed_s", (double)sent->elapsed_ns / NS_PER_S,
-                     "packets_per_s", replay_packets_per_s(result), "drift_us",
-                     (sent->elapsed_ns - sent->planned_ns) / 1e3, "kept_up", replay_kept_up(result),
-                     "pacing_error_us", sent->error.count ? histogram_json_us(&sent->error) : json_null());
-}
-
 json_t *replay_json(const struct replay_result *result)
 {
-    json_t *object = sending_json(result), *spills = json_array(), *by_rings = json_array();
+    const struct sending *sent = &result->sent;
+    json_t *object =
+        json_pack("{sI sI sf sf sf sb so}", "packets_sent", (json_int_t)sent->packets, "bytes_sent",
+                  (json_int_t)sent->bytes, "elapsed_s", (double)sent->elapsed_ns / NS_PER_S, "packets_per_s",
+                  replay_packets_per_s(result), "drift_us", (sent->elapsed_ns - sent->planned_ns) / 1e3,
+                  "kept_up", replay_kept_up(result), "pacing_error_us",
+                  sent->error.count ? histogram_json_us(&sent->error) : json_null());
+    json_t *spills = json_array(), *by_rings = json_array();
     for (const struct replay_spill *spill = result->spill; spill < result->spill + result->spills; spill++)
         json_array_append_new(spills, json_pack("{sI sf sf sf}", "frames", (json_int_t)spill->frames_sent,
                                                 "p50", spill->p50_ns / 1e3, "p99_9", spill->p99_9_ns / 1e3,

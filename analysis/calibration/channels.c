@@ -1,14 +1,12 @@
 #include "analysis/calibration/calibration.h"
 
-#include "common/base/error.h"
-
 #include <stdlib.h>
 
 void calibrate_channels(struct calibration *calibration)
 {
     struct geometry *geometry = &calibration->geometry;
     const struct event_batch *events = calibration->events;
-    uint32_t *hits = allocate(CHANNELS_MAX, sizeof(*hits));
+    uint32_t hits[CHANNELS_MAX] = {0};
     for (uint32_t i = 0; i < events->first_hit[events->count]; i++)
         hits[events->hits[i].channel]++;
     struct neighbours *neighbours = neighbours_of(geometry);
@@ -18,5 +16,4 @@ void calibrate_channels(struct calibration *calibration)
         if (calibration->health[channel] == CHANNEL_HOT || calibration->health[channel] == CHANNEL_DEAD)
             geometry->tube[channel].state = TUBE_MASKED;
     geometry_finish(geometry);
-    free(hits);
 }

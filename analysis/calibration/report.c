@@ -1,18 +1,7 @@
 #include "analysis/calibration/calibration.h"
-#include "common/base/error.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/geometry/board_t0.h"
-#include "common/settings/settings.h"
-
-static json_t *channels_json(const struct calibration *calibration, enum channel_health health)
-{
-    json_t *channels = json_array();
-    for (unsigned channel = 0; channel < calibration->geometry.channel_count; channel++)
-        if (calibration->health[channel] == health)
-            json_array_append_new(channels, json_integer(channel));
-    return channels;
-}
 
 static unsigned count_unsure(const struct calibration *calibration)
 {
@@ -45,10 +34,11 @@ void calibration_print_json(const struct calibration *calibration)
     }
     print_json_line(stdout,
                     json_pack("{sI so so si si so so so}", "events", (json_int_t)calibration->events->count,
-                              "hot_channels", channels_json(calibration, CHANNEL_HOT), "dead_channels",
-                              channels_json(calibration, CHANNEL_DEAD), "channels_unsure",
-                              count_unsure(calibration), "channels_timed", calibration->channels_timed,
-                              "board_t0_ns", boards, "spot_offsets", spots, "electron_radius_mm",
+                              "hot_channels", channel_health_json(calibration->health, CHANNEL_HOT),
+                              "dead_channels", channel_health_json(calibration->health, CHANNEL_DEAD),
+                              "channels_unsure", count_unsure(calibration), "channels_timed",
+                              calibration->channels_timed, "board_t0_ns", boards, "spot_offsets", spots,
+                              "electron_radius_mm",
                               calibration->electron_radius_mm ? json_real(calibration->electron_radius_mm)
                                                               : json_null()));
 }

@@ -2,7 +2,6 @@
 #include "gpu-pipe/backend/batches.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { ROUNDS_MAX = 12, EVENTS_MAX = 60000, RING_HITS_MIN = 8, RINGS_MIN = 200, RADIUS_BINS = 512 };
 

@@ -1,6 +1,7 @@
 #include "analysis/reports/report.h"
 
-#include <stdlib.h>
+#include "rt-config/sysroot.h"
+
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -45,43 +46,6 @@ static void write_element(FILE *page, FILE *text, const char *opening, const cha
     fputs(closing, page);
 }
 
-static void write_latency(const struct report *report, FILE *page)
-{
-    json_t *percentiles = histogram_json_us(&report->result->latency), *value;
-    const char *key;
-    fputs("<dl>", page);
-    json_object_foreach (percentiles, key, value) {
-        const char *fraction = strchr(key, '_');
-        fprintf(page, "<div><dt>%.3s%s%s<dd>%.1f &micro;s</div>", key, fraction ? "." : "",
-                fraction ? fraction + 1 : "", json_real_value(value));
-    }
-    json_decref(percentiles);
-    fputs("</dl>\n<p>Latency runs from when a frame's last packet was due until its answer was back.\n"
-          "<h2>Distribution</h2>\n<p>Frames, by their latency.\n",
-          page);
-    report_chart_distribution(report, page);
-    fputs("<h2>Tail</h2>\n<p>The share of answers that took at least so long.\n", page);
-    report_chart_tail(report, page);
-    fputs("<h2>Over the spill</h2>\n<p>By detector time: the mean in blue and the worst in orange. Red bands "
-          "hold missing "
-          "answers. Several spills are overlaid.\n",
-          page);
-    report_chart_course(report, page);
-}
-
-static void print_processor(FILE *text)
-{
-    char line[256];
-    FILE *processors = fopen("/proc/cpuinfo", "re");
-    while (processors && fgets(line, sizeof(line), processors))
-        if (!strncmp(line, "model name\t: ", strlen("model name\t: "))) {
-            fprintf(text, "Processor %s", strchr(line, ':') + 2);
-            break;
-        }
-    if (processors)
-        fclose(processors);
-}
-
 static void print_host(FILE *text)
 {
     struct utsname host;
@@ -89,18 +53,11 @@ static void print_host(FILE *text)
     char date[32];
     strftime(date, sizeof(date), "%F %T UTC", gmtime(&(time_t){time(NULL)}));
     fprintf(text, "Host      %s, %ld cores\n", host.nodename, sysconf(_SC_NPROCESSORS_ONLN));
-    print_processor(text);
+    struct line processor = sysroot_field("", "/proc/cpuinfo", "model name\t:");
+    if (processor.found)
+        fprintf(text, "Processor %s\n", processor.text);
     fprintf(text, "Kernel    %s %s %s\nProgram   warptrig %s, on %s", host.release, host.version,
             host.machine, WARPTRIG_VERSION, date);
-}
-
-static void print_flags(const struct report *report, FILE *text)
-{
-    for (const struct value_spec *flag = report->flags; flag->name; flag++) {
-        fprintf(text, "%s = ", flag->name);
-        value_print(text, flag, report->options);
-        fputc('\n', text);
-    }
 }
 
 FILE *report_begin(FILE *page)
@@ -129,11 +86,15 @@ void report_write(const struct report *report, FILE *page)
                   report->verdict, "</p>\n");
     write_element(page, text, "<pre>", report->summary, "</pre>\n");
     if (report->result->frames_answered)
-        write_latency(report, page);
+        report_write_latency(report, page);
     fputs("<h2>The sender's host</h2>\n<pre>", page);
     print_host(text);
     fputs("</pre>\n<details><summary>Flags; zero means not given</summary><pre>", page);
-    print_flags(report, text);
+    for (const struct value_spec *flag = report->flags; flag->name; flag++) {
+        fprintf(text, "%s = ", flag->name);
+        value_print(text, flag, report->options);
+        fputc('\n', text);
+    }
     fputs("</pre></details>\n", page);
     report_end(page, text, report->settings);
 }

@@ -23,7 +23,5 @@ void report_write(const struct report *report, FILE *page);
 FILE *report_begin(FILE *page);
 void report_end(FILE *page, FILE *text, const struct settings *settings);
 
-/* Each writes one SVG element. The result must have an answer. */
-void report_chart_distribution(const struct report *report, FILE *file);
-void report_chart_tail(const struct report *report, FILE *file);
-void report_chart_course(const struct report *report, FILE *file);
+/* The percentiles and the charts. The result must have an answer. */
+void report_write_latency(const struct report *report, FILE *page);

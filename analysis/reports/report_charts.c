@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { BARS = 160 };
 
@@ -49,7 +50,7 @@ static double bin_ns(const struct histogram *histogram, size_t bin)
     return MIN(histogram_bin_top_ns(bin), histogram->max_ns);
 }
 
-void report_chart_distribution(const struct report *report, FILE *file)
+static void plot_distribution(const struct report *report, FILE *file)
 {
     const struct histogram *latency = &report->result->latency;
     struct axis across = latency_axis(report, false);
@@ -68,7 +69,7 @@ void report_chart_distribution(const struct report *report, FILE *file)
     end_chart(file, report, &across);
 }
 
-void report_chart_tail(const struct report *report, FILE *file)
+static void plot_tail(const struct report *report, FILE *file)
 {
     const struct histogram *latency = &report->result->latency;
     struct axis across = latency_axis(report, false);
@@ -100,7 +101,7 @@ static void draw_course(FILE *file, const struct course *course, const struct ax
     fputs("\"/>\n", file);
 }
 
-void report_chart_course(const struct report *report, FILE *file)
+static void plot_course(const struct report *report, FILE *file)
 {
     const struct course *course = &report->result->course;
     size_t bins = COURSE_BINS;
@@ -116,4 +117,28 @@ void report_chart_course(const struct report *report, FILE *file)
     draw_course(file, course, &across, &up, true);
     draw_course(file, course, &across, &up, false);
     end_chart(file, report, &up);
+}
+
+void report_write_latency(const struct report *report, FILE *page)
+{
+    json_t *percentiles = histogram_json_us(&report->result->latency), *value;
+    const char *key;
+    fputs("<dl>", page);
+    json_object_foreach (percentiles, key, value) {
+        const char *fraction = strchr(key, '_');
+        fprintf(page, "<div><dt>%.3s%s%s<dd>%.1f &micro;s</div>", key, fraction ? "." : "",
+                fraction ? fraction + 1 : "", json_real_value(value));
+    }
+    json_decref(percentiles);
+    fputs("</dl>\n<p>Latency runs from when a frame's last packet was due until its answer was back.\n"
+          "<h2>Distribution</h2>\n<p>Frames, by their latency.\n",
+          page);
+    plot_distribution(report, page);
+    fputs("<h2>Tail</h2>\n<p>The share of answers that took at least so long.\n", page);
+    plot_tail(report, page);
+    fputs("<h2>Over the spill</h2>\n<p>By detector time: the mean in blue and the worst in orange. Red bands "
+          "hold missing "
+          "answers. Several spills are overlaid.\n",
+          page);
+    plot_course(report, page);
 }

@@ -78,3 +78,12 @@ void channel_health_find(const struct neighbours *neighbours, const uint32_t *hi
          tube++)
         health[tube->channel] = health_of(hits[tube->channel], hits_due(tube, hits));
 }
+
+json_t *channel_health_json(const uint8_t *health, enum channel_health wanted)
+{
+    json_t *channels = json_array();
+    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++)
+        if (health[channel] == wanted)
+            json_array_append_new(channels, json_integer(channel));
+    return channels;
+}

@@ -3,6 +3,8 @@
 
 #include "common/geometry/geometry.h"
 
+#include <jansson.h>
+
 enum channel_health { CHANNEL_SOUND, CHANNEL_HOT, CHANNEL_DEAD, CHANNEL_UNSURE };
 
 /* Which tubes lie around each live one. */
@@ -13,3 +15,6 @@ struct neighbours *neighbours_of(const struct geometry *geometry);
 
 /* Both arrays go by channel. Sets the health of the live ones only. */
 void channel_health_find(const struct neighbours *neighbours, const uint32_t *hits, uint8_t *health);
+
+/* A new array of the channels that are hot, or dead. */
+json_t *channel_health_json(const uint8_t *health, enum channel_health wanted);

@@ -30,23 +30,17 @@ static const struct resource resources[] = {
     {0},
 };
 
-static void take_reading(struct monitor *monitor)
-{
-    struct view *view = &monitor->view;
-    pthread_mutex_lock(&monitor->lock);
-    struct reading reading = monitor->posted;
-    pthread_mutex_unlock(&monitor->lock);
-    if (reading.at_ns == view->trend.latest.at_ns)
-        return;
-    trend_add(&view->trend, &reading, &monitor->latency);
-    channel_health_find(monitor->neighbours, view->sampler.recent.hits, view->health);
-}
-
 static bool tick(void *context)
 {
     struct monitor *monitor = context;
     struct view *view = &monitor->view;
-    take_reading(monitor);
+    pthread_mutex_lock(&monitor->lock);
+    struct reading reading = monitor->posted;
+    pthread_mutex_unlock(&monitor->lock);
+    if (reading.at_ns != view->trend.latest.at_ns) {
+        trend_add(&view->trend, &reading, &monitor->latency);
+        channel_health_find(monitor->neighbours, view->sampler.recent.hits, view->health);
+    }
     if (view->trend.readings)
         sampler_visit(&view->sampler, &view->trend.latest.menu.apparatus, clock_ns());
     return view->trend.readings;

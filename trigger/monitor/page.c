@@ -1,4 +1,5 @@
-#include "trigger/monitor/page.h"
+/* The files of page/, built into the binary. */
+#include "trigger/monitor/server.h"
 
 static const unsigned char index_html[] = {
 #include "trigger/index.html.h"

@@ -2,11 +2,15 @@
 #pragma once
 
 #include "common/settings/monitor_settings.h"
-#include "trigger/monitor/page.h"
 
 #include <netinet/in.h>
 
 enum { SERVER_TICKS_A_SECOND = 25 };
+
+extern const struct page_file {
+    const char *path, *type;
+    const unsigned char *text;
+} page_files[]; /* those of page/ */
 
 struct resource {
     const char *path, *type;

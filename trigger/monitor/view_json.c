@@ -4,7 +4,6 @@
 #include "trigger/books/table.h"
 #include "trigger/monitor/view.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* So many bins of the latency make one bar: 8 bars to a factor of two. */
@@ -57,20 +56,15 @@ static double age_s(int64_t then_ns)
     return (double)(clock_ns() - then_ns) / NS_PER_S;
 }
 
-static uint64_t events_lost(const struct books *books)
-{
-    return books_events_unjudged(books) + books_events_shed(books);
-}
-
 /* Oldest first: how long ago each interval ended, its events a second, and those of them not judged. */
 static json_t *history_json(const struct trend *trend)
 {
     json_t *points = json_array();
     for (unsigned back = MIN(trend->readings, TREND_POINTS) - 1; back; back--) {
         struct interval step = trend_interval(trend, back, back - 1);
-        json_array_append_new(points,
-                              json_pack("[fff]", age_s(step.end_ns), step.books.events_in / step.seconds,
-                                        events_lost(&step.books) / step.seconds));
+        uint64_t lost = books_events_unjudged(&step.books) + books_events_shed(&step.books);
+        json_array_append_new(points, json_pack("[fff]", age_s(step.end_ns),
+                                                step.books.events_in / step.seconds, lost / step.seconds));
     }
     return points;
 }
@@ -165,15 +159,6 @@ static json_t *spectrum_json(const struct spectrum *spectrum)
                      spectrum->outside, "bins", counts_json(spectrum->bin, SPECTRUM_BINS));
 }
 
-static json_t *channels_json(const struct view *view, enum channel_health health)
-{
-    json_t *channels = json_array();
-    for (unsigned channel = 0; channel < view->geometry->channel_count; channel++)
-        if (view->health[channel] == health)
-            json_array_append_new(channels, json_integer(channel));
-    return channels;
-}
-
 static json_t *sample_json(const struct view *view)
 {
     const struct sample *sample = &view->sampler.recent;
@@ -182,7 +167,8 @@ static json_t *sample_json(const struct view *view)
         sound += view_channels(view, board, CHANNEL_SOUND);
     return json_pack("{si so si so so so so}", "events", sample->events, "hits",
                      counts_json(sample->hits, view->geometry->channel_count), "sound", sound, "dead",
-                     channels_json(view, CHANNEL_DEAD), "hot", channels_json(view, CHANNEL_HOT), "radius_mm",
+                     channel_health_json(view->health, CHANNEL_DEAD), "hot",
+                     channel_health_json(view->health, CHANNEL_HOT), "radius_mm",
                      spectrum_json(&sample->radius_mm), "missing_mass2_gev2",
                      spectrum_json(&sample->missing_mass2_gev2));
 }

@@ -1,22 +1,11 @@
 /* /metrics. docs/monitor.md lists them. */
 #include "common/geometry/channel_health.h"
 #include "formats/wire/mtp.h"
+#include "rt-config/sysroot.h"
 #include "trigger/monitor/metrics.h"
 #include "trigger/monitor/view.h"
 
 #include <string.h>
-
-/* Returned by value, so that it can be an argument. */
-struct digits {
-    char text[12];
-};
-
-static struct digits digits_of(unsigned number)
-{
-    struct digits digits;
-    snprintf(digits.text, sizeof(digits.text), "%u", number);
-    return digits;
-}
 
 static void write_run(FILE *file, const struct view *view)
 {
@@ -44,37 +33,32 @@ static void write_books(FILE *file, const struct reading *reading)
     for (unsigned line = 0; line < MENU_LINES; line++)
         if (reading->lines.name[line][0])
             metrics_value(file, "menu_events_total", books->lines[line], "bit",
-                          digits_of(PRIMITIVE_MENU_SHIFT + line).text, "name", reading->lines.name[line],
-                          NULL);
-}
-
-static double frames_lacking(const struct view *view, unsigned board)
-{
-    return view->trend.latest.books.lacking[board];
-}
-
-static double is_silent(const struct view *view, unsigned board)
-{
-    return trend_board_state(&view->trend, board) == BOARD_STATE_SILENT;
-}
-
-static double dead_channels(const struct view *view, unsigned board)
-{
-    return view_channels(view, board, CHANNEL_DEAD);
-}
-
-static double hot_channels(const struct view *view, unsigned board)
-{
-    return view_channels(view, board, CHANNEL_HOT);
+                          PATH("%u", PRIMITIVE_MENU_SHIFT + line), "name", reading->lines.name[line], NULL);
 }
 
 static void write_by_board(FILE *file, const struct view *view, const char *name, const char *help,
-                           double (*value)(const struct view *view, unsigned board))
+                           const double value[BOARDS_MAX])
 {
     metrics_family(file, name, help);
     for (unsigned board = 0; board < BOARDS_MAX; board++)
         if (view->geometry->board_mask >> board & 1)
-            metrics_value(file, name, value(view, board), "board", digits_of(board).text, NULL);
+            metrics_value(file, name, value[board], "board", PATH("%u", board), NULL);
+}
+
+static void write_boards(FILE *file, const struct view *view)
+{
+    double lacking[BOARDS_MAX], silent[BOARDS_MAX], dead[BOARDS_MAX], hot[BOARDS_MAX];
+    for (unsigned board = 0; board < BOARDS_MAX; board++) {
+        lacking[board] = view->trend.latest.books.lacking[board];
+        silent[board] = trend_board_state(&view->trend, board) == BOARD_STATE_SILENT;
+        dead[board] = view_channels(view, board, CHANNEL_DEAD);
+        hot[board] = view_channels(view, board, CHANNEL_HOT);
+    }
+    write_by_board(file, view, "board_frames_lacking_total", "Frames built without that board's data.",
+                   lacking);
+    write_by_board(file, view, "board_silent", "1 if most of the latest frames lacked that board.", silent);
+    write_by_board(file, view, "board_dead_channels", "Dead channels, by the recent sample.", dead);
+    write_by_board(file, view, "board_hot_channels", "Hot channels, by the recent sample.", hot);
 }
 
 static void write_latency(FILE *file, const struct view *view)
@@ -93,12 +77,7 @@ void view_write_metrics(FILE *file, void *context)
     write_run(file, view);
     write_books(file, &view->trend.latest);
     write_latency(file, view);
-    write_by_board(file, view, "board_frames_lacking_total", "Frames built without that board's data.",
-                   frames_lacking);
-    write_by_board(file, view, "board_silent", "1 if most of the latest frames lacked that board.",
-                   is_silent);
-    write_by_board(file, view, "board_dead_channels", "Dead channels, by the recent sample.", dead_channels);
-    write_by_board(file, view, "board_hot_channels", "Hot channels, by the recent sample.", hot_channels);
+    write_boards(file, view);
     metrics_single(file, "events_sampled_total", "Events that the monitor has looked into.",
                    view->sampler.events);
 }
