@@ -27,11 +27,13 @@ int card_open(struct card **opened, const char *name, const struct settings *set
     struct card *card = allocate(1, sizeof(*card));
     int status = card_bus_open(&card->bus, name);
     card->setup = card_setup_of(settings, geometry, speed, card->bus.memory_address);
-    if (status)
+    if (status) {
         card_close(card);
-    else
-        *opened = card;
-    return status;
+        return status;
+    }
+    board_map_make(&card->bus.memory->map, settings, geometry);
+    *opened = card;
+    return 0;
 }
 
 void card_close(struct card *card)

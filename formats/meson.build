@@ -4,7 +4,7 @@ formats_sources = files(
   'events/event_file.c', 'events/hits_csv.c', 'events/m2egp.c', 'events/m2egp_file.c',
   'mep/event.c', 'mep/l0tp_csv.c', 'mep/l0tp_record.c', 'mep/mep.c', 'mep/sources.c', 'mep/srb.c',
   'mep/tel62.c', 'mep/unpack.c',
-  'wire/board.c', 'wire/card_registers.c', 'wire/card_slot.c', 'wire/mtp.c', 'wire/udp.c',
+  'wire/board.c', 'wire/board_map.c', 'wire/card_registers.c', 'wire/card_slot.c', 'wire/mtp.c', 'wire/udp.c',
 )
 
 formats_needs = [common_dep, dependency('zlib')]

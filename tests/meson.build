@@ -17,7 +17,8 @@ subdir('trigger')
 test_needs = [cli_dep, dependency('cmocka')]
 support = static_library('support', 'support/support.c', dependencies: test_needs)
 test_needs += declare_dependency(link_with: static_library(
-  'rigs', 'support/captures.c', 'support/card_rig.c', 'support/events.c', 'support/l0_rig.c',
+  'rigs', 'support/captures.c', 'support/card_rig.c', 'support/clusters.c', 'support/events.c',
+  'support/l0_rig.c',
   'support/mtp_spills.c', dependencies: test_needs, c_args: '-Wno-unused-parameter'))
 
 sanitizers = get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=' + get_option('b_sanitize')]

@@ -41,4 +41,5 @@ enum event_flaw {
     EVENT_INCOMPLETE, /* a board's data is missing */
     EVENT_TOO_LARGE,  /* too many hits, or spread over too long a time */
     EVENT_TIMED_OUT,  /* live only: no verdict by the deadline */
+    EVENT_UNSOUND,    /* a board is out of time, or short of hits */
 };

@@ -85,8 +85,12 @@ struct frame_record {
     uint32_t spill, number; /* as in struct frame */
     uint32_t missing_boards;
     bool ends_burst;
-    bool shed; /* its events were not written */
+    bool shed;      /* its events were not written */
+    bool outvoted;  /* most boards sent nothing for it */
+    bool uncovered; /* it has an event too long for one primitive to cover */
     int64_t first_arrival_ns, last_arrival_ns, built_ns;
+    uint32_t unsound_boards;
+    uint32_t doubts_frames; /* so many frames before it may have been judged on unsound data */
 };
 
 /* When a cell was seen and when it was judged: the low half of the finder's own clock, in nanoseconds. */

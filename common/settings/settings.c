@@ -12,6 +12,8 @@ static const struct value_spec detector_table[] = {
     {"geometry", VALUE_PATH, AT(detector, geometry), "CSV", NULL, "channel map (default: built in)", 0, 0},
     {"merge_window_ns", VALUE_NUMBER, AT(detector, merge_window_ns), "NS", "6",
      "clusters this soon after an event's first one join it", 1, 10},
+    {"board_sound_share", VALUE_NUMBER, AT(detector, board_sound_share), "X", "0.2",
+     "a board with less of the usual coincidences is unsound; 0 for no watch", 0, 0.9},
     {0},
 };
 

@@ -15,6 +15,7 @@ C_API_BEGIN
 struct detector_settings {
     char geometry[VALUE_TEXT_BYTES]; /* empty for the built-in one */
     double merge_window_ns;
+    double board_sound_share;
 };
 
 enum { MTU_MAX = 9000 };

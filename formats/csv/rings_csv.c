@@ -73,6 +73,7 @@ char *rings_csv_event(char *text, uint64_t event, int64_t time_fine, enum event_
         [EVENT_INCOMPLETE] = ",,,,,,incomplete\n",
         [EVENT_TOO_LARGE] = ",,,,,,too_large\n",
         [EVENT_TIMED_OUT] = ",,,,,,timed_out\n",
+        [EVENT_UNSOUND] = ",,,,,,unsound\n",
     };
     const char *prefix = text;
     text = put_whole(text, event);

@@ -7,6 +7,7 @@ ASSERT_AT(card_registers, mac, 0x00c);
 ASSERT_AT(card_registers, control, 0x040);
 ASSERT_AT(card_registers, setup, 0x080);
 ASSERT_AT(card_registers, setup.merge_window_fine, 0x0b0);
+ASSERT_AT(card_registers, setup.map_address, 0x0b8);
 ASSERT_AT(card_registers, transmit_tail, 0x100);
 ASSERT_AT(card_registers, state, 0x180);
 ASSERT_AT(card_registers, heartbeat, 0x1c0);
@@ -22,6 +23,8 @@ ASSERT_AT(frame_ring, frames, 0x640000);
 ASSERT_AT(frame_ring, frames_written, 0x650000);
 ASSERT_AT(frame_ring, choked, 0x650180);
 ASSERT_AT(frame_record, built_ns, 48);
+ASSERT_AT(frame_record, doubts_frames, 60);
+ASSERT_AT(board_map, board[1].masked, 16 + 72 + 8);
 
 struct card_setup card_setup_of(const struct settings *settings, const struct geometry *geometry,
                                 double speed, uint64_t memory_address)
@@ -30,6 +33,7 @@ struct card_setup card_setup_of(const struct settings *settings, const struct ge
     struct card_setup setup = {
         .ring_address = memory_address + offsetof(struct card_memory, frame_ring),
         .transmit_address = memory_address + offsetof(struct card_memory, transmit),
+        .map_address = memory_address + offsetof(struct card_memory, map),
         .gather_timeout_ns = settings->trigger.deadline_us * 1000 / speed / 2,
         .board_mask = geometry->board_mask,
         .ip = network->ip,

@@ -4,6 +4,7 @@
 
 #include "common/frame_ring/frame_ring.h"
 #include "common/settings/settings.h"
+#include "formats/wire/board_map.h"
 #include "formats/wire/fate.h"
 #include "formats/wire/mtp.h"
 
@@ -38,6 +39,7 @@ struct card_setup {
     uint8_t l0tp_mac[MAC_BYTES];
     uint8_t source, lag_frames;
     uint32_t merge_window_fine;
+    uint64_t map_address; /* of a struct board_map; 0 masks no channel and watches no board */
 };
 
 /* A link's packets = its five kinds of drop + its share of intake.packets_in + those on their way. */
@@ -87,6 +89,7 @@ struct card_transmit_ring {
 struct card_memory {
     struct frame_ring frame_ring;
     struct card_transmit_ring transmit;
+    alignas(2 * CACHE_LINE_BYTES) struct board_map map;
 };
 
 /* For a struct card_memory at that bus address. A speed below 1 stretches the gather timeout. */

@@ -37,6 +37,7 @@ static void open_intake(struct nic *nic, const struct card_setup *setup, struct 
         .queues = 1,
         .lag_frames = setup->lag_frames,
         .timeout_ns = setup->gather_timeout_ns,
+        .map = setup->map_address ? &nic->map : NULL,
     };
     struct intake *intake = &nic->intake;
     intake_open(intake, frame_ring, &assembling, setup->ip, setup->merge_window_fine * FINE_NS);
@@ -45,14 +46,10 @@ static void open_intake(struct nic *nic, const struct card_setup *setup, struct 
     intake->frames = FRAME_RING_LOAD(frame_ring->frames_written);
     intake->cells_released = FRAME_RING_LOAD(frame_ring->cells_released);
     intake->frames_released = FRAME_RING_LOAD(frame_ring->frames_released);
-    const struct frame_record *last = &frame_ring->frames[(intake->frames - 1) % FRAME_RING_FRAMES];
-    if (intake->frames)
-        assembler_resume(intake->assembler, last->spill, last->number, last->ends_burst);
     memcpy(&intake->counts, &nic->registers->counters.intake, sizeof(intake->counts));
 }
 
-/* The assembler may still hold packets whose frame number it has yet to trust. They are lost here, and
- * counted as wild so that every packet has a fate. */
+/* The packets of frames that were still open go with it. */
 static void close_intake(struct nic *nic)
 {
     struct intake_counts *counts = &nic->intake.counts;
@@ -80,10 +77,13 @@ static void start(struct nic *nic)
     const struct card_setup setup = nic->registers->setup;
     struct frame_ring *frame_ring = resolve(nic, setup.ring_address, sizeof(*frame_ring));
     struct card_transmit_ring *transmit = resolve(nic, setup.transmit_address, sizeof(*transmit));
-    if (!frame_ring || !transmit || !is_sound(&setup)) {
-        nic_stop(nic, CARD_HALTED, frame_ring && transmit ? CARD_BAD_SETUP : CARD_BAD_ADDRESS);
+    const struct board_map *map =
+        setup.map_address ? resolve(nic, setup.map_address, sizeof(*map)) : &(struct board_map){0};
+    if (!frame_ring || !transmit || !map || !is_sound(&setup)) {
+        nic_stop(nic, CARD_HALTED, frame_ring && transmit && map ? CARD_BAD_SETUP : CARD_BAD_ADDRESS);
         return;
     }
+    nic->map = *map;
     open_intake(nic, &setup, frame_ring);
     nic_drop_held(nic); /* packets that came while it was idle */
     nic->transmit = transmit;

@@ -52,6 +52,7 @@ struct nic {
     struct nic_stage unpack, merge, dma;
     double dma_started_ns;
     struct random random;
+    struct board_map map;
     struct intake intake; /* its assembler is NULL unless the card is running */
     struct histogram latency[LATENCY_COUNT];
 

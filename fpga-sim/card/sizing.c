@@ -59,6 +59,7 @@ int nic_try_rate(const struct nic_trial *trial, double rate_hz, struct nic_repor
     if (!status && !(status = nic_open(
                          &bench.nic, &(struct nic_config){&models_of(trial->settings)->card, .speed = 1}))) {
         nic_plug(bench.nic, &memory);
+        board_map_make(&((struct card_memory *)memory.base)->map, trial->settings, trial->geometry);
         bench.frame_ring = &((struct card_memory *)memory.base)->frame_ring;
         bench.registers = nic_registers(bench.nic)->base;
         bench.registers->setup = card_setup_of(trial->settings, trial->geometry, 1, SLOT_MEMORY_ADDRESS);

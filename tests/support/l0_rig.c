@@ -8,11 +8,16 @@
 
 static struct rig the_rig;
 
-static void rig_close(struct rig *rig)
+static void stop_trigger(struct rig *rig)
 {
     static struct trigger_summary summary;
     if (rig->level0)
         trigger_stop(&rig->level0->trigger, -ECANCELED, &summary);
+}
+
+static void rig_close(struct rig *rig)
+{
+    stop_trigger(rig);
     free(rig->packets);
     free(rig->answers);
     memset(rig, 0, sizeof(*rig));
@@ -65,8 +70,8 @@ static void open_trigger(struct rig *rig)
     rig->level0 = (struct level0 *)trigger;
     rig->level0->offline_now_ns = NS_PER_S;
     rig->answerer = &rig->level0->datapath->transmitter.answerer;
-    rig->answerer->config.spill_ended = keep_spill;
-    rig->answerer->config.context = rig;
+    rig->answerer->stream.config.spill_ended = keep_spill;
+    rig->answerer->stream.config.context = rig;
 }
 
 struct rig *rig_open_boards(unsigned queues, uint32_t frames, double rate_hz, uint32_t board_mask)
@@ -100,6 +105,13 @@ struct rig *rig_open_boards(unsigned queues, uint32_t frames, double rate_hz, ui
                      0);
     open_trigger(rig);
     return rig;
+}
+
+void rig_restart(struct rig *rig)
+{
+    stop_trigger(rig);
+    rig->answer_count = rig->spill_count = 0;
+    open_trigger(rig);
 }
 
 struct rig *rig_open(unsigned queues, uint32_t frames, double rate_hz)
@@ -147,6 +159,8 @@ void rig_wait(struct rig *rig, unsigned frames)
         }
         offline_answer(rig->level0);
         rig->level0->offline_now_ns += (int64_t)FRAME_NS;
+        for (unsigned queue = 0; queue < rig->route.queues; queue++) /* as an idle receiver does */
+            intake_poll(&rig->level0->datapath->receiver[queue].intake, rig->level0->offline_now_ns);
     }
 }
 
@@ -173,6 +187,7 @@ struct books rig_settle(struct rig *rig)
     for (unsigned queue = 0; queue < rig->route.queues; queue++)
         intake_flush(&rig->level0->datapath->receiver[queue].intake, rig->level0->offline_now_ns);
     rig_wait(rig, 2 * DEADLINE_FRAMES);
+    stream_end_spill(&rig->answerer->stream);
     struct books books = datapath_books(rig->level0->datapath);
     assert_true(books_balance(&books));
 
@@ -185,7 +200,11 @@ struct books rig_settle(struct rig *rig)
     assert_int_equal(books.frames_answered, rig->answer_count);
     assert_int_equal(books.events_judged - books.events_rejected, judged);
     assert_int_equal(books_events_unjudged(&books), unjudged);
-    assert_int_equal(books.frames_missing + books.frames_shed + books.frames_overflowed, dead);
+    uint64_t logged = 0;
+    for (const struct spill_log *log = rig->spills; log < rig->spills + rig->spill_count; log++)
+        for (unsigned i = 0; i < log->dead.count; i++)
+            logged += log->dead.range[i].last - log->dead.range[i].first + 1;
+    assert_int_equal(logged - books.frames_skipped, dead);
     return books;
 }
 

@@ -13,7 +13,7 @@ struct packet {
     size_t length;
     union {
         struct board_header header;
-        uint8_t payload[1500];
+        uint8_t payload[3000];
     };
 };
 
@@ -48,6 +48,9 @@ struct rig {
 /* The rig lives until the next one is opened. `board_mask` chooses among the default geometry's boards. */
 struct rig *rig_open(unsigned queues, uint32_t frames, double rate_hz);
 struct rig *rig_open_boards(unsigned queues, uint32_t frames, double rate_hz, uint32_t board_mask);
+
+/* Starts a new trigger on the same traffic, after a change of the settings or the geometry. */
+void rig_restart(struct rig *rig);
 
 /* The first packet of that board in that frame. */
 struct packet *rig_packet(struct rig *rig, uint32_t frame, unsigned board);

@@ -5,6 +5,8 @@ tests += {
   'packet_faults': files('l0/test_packet_faults.c'),
   'reframer': files('l0/test_reframer.c'),
   'spill_faults': files('l0/test_spill_faults.c'),
+  'fault_mixes': files('l0/test_fault_mixes.c', 'l0/fault_mix.c'),
+  'soundness': files('l0/test_soundness.c'),
   'stream_faults': files('l0/test_stream_faults.c'),
   'level1': files('l1/test_level1.c'),
   'levels': files('l1/test_levels.c', 'l1/rig.c'),

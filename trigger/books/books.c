@@ -32,7 +32,7 @@ uint64_t books_packets_offered(const struct books *books)
 uint64_t books_events_unjudged(const struct books *books)
 {
     return books->events_incomplete + books->events_too_large + books->events_timed_out +
-           sum(books->events, MEP_INCOMPLETE, MEP_FAULTED + 1);
+           books->events_unsound + sum(books->events, MEP_INCOMPLETE, MEP_FAULTED + 1);
 }
 
 uint64_t books_events_shed(const struct books *books)

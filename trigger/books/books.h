@@ -14,13 +14,16 @@ struct books {
     counter packets_in, packets[PACKET_FATE_COUNT];
     counter port_drops; /* these never reached packets_in */
     counter events_in;
+    counter bursts_cut; /* that lack their end or, at L1, their start */
 
     /* L0 */
     counter hits_in, rings, chokes, mtps_delayed, mtps_unsent;
     counter frames_answered, frames_incomplete, frames_missing, frames_skipped, frames_shed,
         frames_overflowed, frames_stale, frames_overdue;
+    counter frames_unsound, frames_uncovered, frames_suspect;
     counter events_judged, events_rejected, events_with_unmapped_hits;
-    counter events_incomplete, events_too_large, events_timed_out;
+    counter events_incomplete, events_too_large, events_timed_out, events_unsound;
+    counter unsound[BOARDS_MAX]; /* frames in which that board was */
     counter events_shed, events_overflowed, events_stale;
 
     /* L1 */
@@ -31,7 +34,6 @@ struct books {
     counter events_absent;   /* numbers inside a burst of which nothing came */
     counter events_stored;   /* all that are neither rejected nor shed, if there is a file; */
     counter events_unstored; /* or else these, once it has failed */
-    counter bursts_cut;      /* that lack their start or end, but for the ends of the run */
 
     counter lines[MENU_LINES]; /* events that each line of the menu admitted */
     counter

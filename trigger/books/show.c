@@ -38,27 +38,28 @@ json_t *books_json(const struct books *books, const struct mep_sources *sources)
         if (row->group && strcmp(row->group, group) != 0)
             json_object_set_new(object, group = row->group, parent = json_object());
         json_object_set_new(row->group ? parent : object, row->key,
-                            row->by_sender ? counts_json(books->lacking, MEP_SOURCES_MAX, 0, sources)
-                                           : json_integer(value));
+                            row->senders
+                                ? counts_json(counter_row_start(row, books), row->senders, 0, sources)
+                                : json_integer(value));
     }
     if (!sources)
         json_object_update_new(
-            object, json_pack("{so so sb sb}", "events_by_bit",
+            object, json_pack("{so sb sb}", "events_by_bit",
                               counts_json(books->lines, MENU_LINES, PRIMITIVE_MENU_SHIFT, NULL),
-                              "frames_lacking_board", counts_json(books->lacking, BOARDS_MAX, 0, NULL),
+
                               "balanced", books_balance(books), "lost_anything", books_show_loss(books)));
     return object;
 }
 
-static void print_lacking(FILE *file, const char *what, const struct books *books,
-                          const struct mep_sources *sources)
+static void print_by_sender(FILE *file, const struct counter_row *row, const struct books *books,
+                            const struct mep_sources *sources)
 {
     unsigned count = 0, most = sources ? L1_SENDERS_SHOWN : BOARDS_MAX;
-    for (unsigned i = 0; i < MEP_SOURCES_MAX; i++)
-        if (books->lacking[i] && count++ < most) {
+    for (unsigned i = 0; i < row->senders; i++)
+        if (counter_row_start(row, books)[i] && count++ < most) {
             char text[64];
-            snprintf(text, sizeof(text), "%s %s", what, name_of(i, sources).text);
-            print_cause(file, books->lacking[i], text);
+            snprintf(text, sizeof(text), "%s %s", row->what, name_of(i, sources).text);
+            print_cause(file, counter_row_start(row, books)[i], text);
         }
     print_cause(file, MAX(count, most) - most,
                 "more boards were lacking: see --json, and whether --sources names the right ones");
@@ -67,8 +68,8 @@ static void print_lacking(FILE *file, const char *what, const struct books *book
 void books_print_causes(FILE *file, const struct books *books, const struct mep_sources *sources)
 {
     for (const struct counter_row *row = counter_table[sources ? LEVEL_L1 : LEVEL_L0]; row->name; row++)
-        if (row->by_sender)
-            print_lacking(file, row->what, books, sources);
+        if (row->senders)
+            print_by_sender(file, row, books, sources);
         else if (row->what)
             print_cause(file, counter_row_value(row, books), row->what);
 }

@@ -3,6 +3,7 @@
 // clang-format off
 #define AT(field) .offset = offsetof(struct books, field)
 #define KEYED(field) .name = #field, AT(field), .key = #field
+#define BY_SENDER(field) AT(field), .senders = COUNT_OF((struct books){0}.field)
 #define METRIC(name, text) .metric = (name), .help = (text)
 
 /* At L0 every fault is a label of its unit's metric. */
@@ -31,27 +32,31 @@ static const struct counter_row l0_table[] = {
     LOSS(frames, incomplete, "lacked a board's data"),
     LOSS(frames, missing, "had not come by their deadline"),
     LOSS(frames, skipped, "before the first to come got no answer"),
-    {TOLD(frames, stale, COUNTS_FAULT, "came after their answer (has the sender the same --speed?)")},
+    {TOLD(frames, stale, COUNTS_FAULT, "came after their answer (has the sender the same --speed?)"), .key = "frames_stale"},
     LOSS(frames, shed, "were shed under overload"),
     LOSS(frames, overflowed, "had more events than an MTP holds"),
-    {KEYED(frames_stale)},
+    LOSS(frames, unsound, "had a board that was out of time or short of hits"),
+    LOSS(frames, suspect, "were judged, but on data found unsound since, or too late"),
+    LOSS(frames, uncovered, "held noise too long for one primitive to cover"),
     {KEYED(frames_overdue)},
     {KEYED(events_judged), METRIC("events_judged_total", "Events that got a verdict in time.")},
     {KEYED(events_rejected), METRIC("events_rejected_total", "Judged events with no menu bit.")},
     LOSS(events, incomplete, "were unjudged for want of a board's data"),
     LOSS(events, too_large, "were too large to judge"),
     LOSS(events, timed_out, "were not judged by their deadline"),
-    {TOLD(events, stale, COUNTS_LOSS, "came after their frame's answer")},
+    LOSS(events, unsound, "were unjudged, as a board was unsound"),
+    LOSS(events, stale, "came after their frame's answer"),
     {TOLD(events, shed, COUNTS_LOSS, "were shed under overload")},
     LOSS(events, overflowed, "found no room in their MTP"),
-    {KEYED(events_stale)},
     {L0_FAULT(events, "unmapped_hits", COUNTS_ROUTINE, "events had hits on channels that the geometry lacks"),
      AT(events_with_unmapped_hits), .key = "events_with_unmapped_hits"},
     {KEYED(rings), METRIC("rings_total", "Rings in the judged events.")},
     {KEYED(chokes), METRIC("chokes_total", "Times that choke was raised.")},
     {KEYED(mtps_delayed)},
     {L0_FAULT(answers, "unsent", COUNTS_LOSS, "answers could not be sent"), AT(mtps_unsent), .key = "mtps_unsent"},
-    {"lacking", .by_sender = true, .what = "frames lacked data of board"},
+    {TOLD(bursts, cut, COUNTS_LOSS, "lacked their end"), .key = "bursts_cut"},
+    {"lacking", BY_SENDER(lacking), .key = "frames_lacking_board", .what = "frames lacked data of board"},
+    {"unsound", BY_SENDER(unsound), .key = "frames_unsound_board", .what = "frames had unsound data of board"},
     {0},
 };
 
@@ -81,7 +86,7 @@ static const struct counter_row l1_table[] = {
     {"flagged", AT(fragments_flagged), .what = "fragments had a board's error flag, and were used"},
     {"in", AT(events_in), .group = "events", .key = "in"},
     MEP_FATES(L1_EVENTS)
-    {"lacking", .by_sender = true, .key = "events_lacking", .what = "events lacked the fragment of"},
+    {"lacking", BY_SENDER(lacking), .key = "events_lacking", .what = "events lacked the fragment of"},
     {KEYED(fragments_flagged)},
     {KEYED(events_absent), .gravity = COUNTS_LOSS, .what = "events were skipped by every board",
      METRIC("l1_events_absent_total", "Events that every board skipped.")},

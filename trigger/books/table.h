@@ -20,15 +20,20 @@ struct counter_row {
     const char *metric, *help; /* NULL for none */
     bool is_labelled;          /* the metric has other rows too */
 
-    bool by_sender; /* the row stands for all of `lacking` */
+    unsigned senders; /* if not 0, the row stands for so many counters, one for each board or sender */
 };
 
 /* By enum level. Rows are in the order in which they are shown. */
 extern const struct counter_row *const counter_table[];
 
+static inline const counter *counter_row_start(const struct counter_row *row, const struct books *books)
+{
+    return (const counter *)((const char *)books + row->offset);
+}
+
 static inline uint64_t counter_row_value(const struct counter_row *row, const struct books *books)
 {
-    return row->sum ? row->sum(books) : counter_read((const counter *)((const char *)books + row->offset));
+    return row->sum ? row->sum(books) : counter_read(counter_row_start(row, books));
 }
 
 /* In both, `sources` names L1's senders, and is NULL at L0. */

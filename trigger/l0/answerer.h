@@ -8,21 +8,8 @@
 #include "common/frame_ring/stages.h"
 #include "formats/wire/mtp.h"
 #include "trigger/books/books.h"
-#include "trigger/l0/backlog.h"
 #include "trigger/l0/events/frame.h"
-
-enum { DEAD_RANGES_MAX = 256 };
-
-struct spill_log {
-    uint32_t spill;                  /* as in struct frame */
-    uint32_t first_frame, end_frame; /* those answered */
-    bool saw_end;                    /* the boards ended it, not their silence or the next spill */
-    unsigned menu_slot;
-    unsigned dead_count;
-    struct frame_range {
-        uint32_t first, last;
-    } dead[DEAD_RANGES_MAX]; /* once these are full the last one grows, over live frames too */
-};
+#include "trigger/l0/stream.h"
 
 /* A message of the event log; only the rings that were found are sent. */
 struct logged_event {
@@ -34,16 +21,10 @@ struct logged_event {
 
 struct answerer_config {
     struct frame_ring *frame_rings[QUEUES_MAX];
-    unsigned queues;
+    struct stream_config stream;
     uint8_t source;
-    uint32_t delay_frames; /* empty MTPs that lead a spill; the answers are numbered after them */
-    int64_t shift_fine;    /* from mtp_shift_fine() */
-    double frame_ns;       /* on the host's clock, as the next */
-    int64_t deadline_ns;
-    uint32_t spill_frames; /* silence ends a spill from this frame on */
-
-    void (*spill_ended)(void *context, const struct spill_log *log);
-    void *context;
+    uint32_t delay_frames;       /* empty MTPs that lead a spill; the answers are numbered after them */
+    int64_t shift_fine;          /* from mtp_shift_fine() */
     struct queue *event_log;     /* may be NULL, as the next; needs FRAME_RING_WITH_RINGS */
     struct frame_stages *stages; /* needs FRAME_RING_WITH_TIMES */
 };
@@ -57,20 +38,13 @@ struct timed_frame {
 
 struct answerer {
     struct answerer_config config;
-    struct backlog backlog[QUEUES_MAX];
-
-    bool has_begun, in_spill;
-    unsigned stale_run; /* frames in a row that came after their answers */
-    bool behind;        /* until frames are in good time again */
-    double due_ns;      /* when frame log.end_frame should be here, after epoch_ns */
-    int64_t epoch_ns;
-    double early_ns; /* how long before it was due the last frame came */
-    uint32_t previous_spill;
+    struct stream stream;
+    double flood_events; /* unjudged primitives beyond the L0 budget, lately */
+    bool is_flooding;
     uint32_t leaders_owed;
     uint64_t events_answered;
     struct timed_frame timed;
-    int64_t arrival_ns; /* of the last packet of the frame just answered; 0 if none came */
-    struct spill_log log;
+    int64_t arrival_ns;    /* of the last packet of the frame just answered; 0 if none came */
     int64_t menu_since_ns; /* a frame that came earlier may have been judged without this spill's menu */
 
     struct books counts;
@@ -79,6 +53,7 @@ struct answerer {
     _Atomic int64_t menu_offered_ns; /* since when the other slot has held a new menu; 0 if it does not */
 };
 
+/* `answerer` must not move afterwards. */
 void answerer_open(struct answerer *answerer, const struct answerer_config *config);
 
 /* The length of the next MTP, which it has written to `payload`; or 0 if none is ready. */
@@ -86,6 +61,3 @@ size_t answerer_poll(struct answerer *answerer, int64_t now_ns, uint8_t payload[
 
 /* Whether every frame that the intakes have written is answered. */
 bool answerer_is_drained(const struct answerer *answerer);
-
-/* Ends the spill, if one is under way. */
-void answerer_end_spill(struct answerer *answerer);

@@ -9,8 +9,6 @@ struct backlog {
     uint64_t frames_answered, cells_answered, cells_released;
     uint64_t cells_judged; /* every cell before this one has its verdict */
     const struct frame_record *prefetched;
-    uint32_t last_frame; /* the number of the one last taken off */
-    bool has_frame;      /* and that was in the present spill */
     bool choked;
 };
 
@@ -19,18 +17,22 @@ static inline const struct frame_record *backlog_record(const struct backlog *ba
     return &backlog->frame_ring->frames[frame % FRAME_RING_FRAMES];
 }
 
-/* The oldest frame without an answer, or NULL. */
+/* The frame so many after the oldest one without an answer, or NULL. */
+static inline const struct frame_record *backlog_after_oldest(const struct backlog *backlog, unsigned count)
+{
+    uint64_t frame = backlog->frames_answered + count;
+    return frame < FRAME_RING_LOAD(backlog->frame_ring->frames_written) ? backlog_record(backlog, frame)
+                                                                        : NULL;
+}
+
 static inline const struct frame_record *backlog_oldest(const struct backlog *backlog)
 {
-    bool any = backlog->frames_answered < FRAME_RING_LOAD(backlog->frame_ring->frames_written);
-    return any ? backlog_record(backlog, backlog->frames_answered) : NULL;
+    return backlog_after_oldest(backlog, 0);
 }
 
 static inline void backlog_pop(struct backlog *backlog)
 {
     const struct frame_record *record = backlog_record(backlog, backlog->frames_answered);
-    backlog->last_frame = record->number;
-    backlog->has_frame = true;
     backlog->cells_answered = record->first_cell + record->cell_count;
     FRAME_RING_STORE(backlog->frame_ring->frames_released, ++backlog->frames_answered);
 }

@@ -34,15 +34,11 @@ static void open_transmitter(struct datapath *datapath, int64_t deadline_ns)
     const struct network_settings *network = &config->settings->network;
     struct transmitter *transmitter = &datapath->transmitter;
     struct answerer_config answering = {
-        .queues = 1U << network->queues_log2,
+        .stream = {1U << network->queues_log2, FRAME_NS / config->speed, deadline_ns,
+                   ceil(config->settings->trigger.spill_s * NS_PER_S / FRAME_NS), report_spill, datapath},
         .source = network->mtp_source_id,
         .delay_frames = network->mtp_delay_frames,
         .shift_fine = mtp_shift_fine(network->mtp_delay_frames, network->mtp_offset_ns),
-        .frame_ns = FRAME_NS / config->speed,
-        .deadline_ns = deadline_ns,
-        .spill_frames = ceil(config->settings->trigger.spill_s * NS_PER_S / FRAME_NS),
-        .spill_ended = report_spill,
-        .context = datapath,
         .event_log = config->event_log,
         .stages = config->stages,
     };
@@ -68,6 +64,8 @@ struct datapath *datapath_open(const struct datapath_config *config)
     open_transmitter(datapath, deadline_ns);
 
     struct assembler_config assembling = assembler_config_of(settings, config->geometry);
+    board_map_make(&datapath->map, settings, config->geometry);
+    assembling.map = &datapath->map;
     assembling.queues = queues;
     assembling.timeout_ns = deadline_ns / 2;
     for (; assembling.queue < queues; assembling.queue++) {

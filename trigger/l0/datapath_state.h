@@ -27,6 +27,7 @@ struct transmitter {
 struct datapath {
     struct datapath_config config;
     unsigned queues; /* that have a receiver */
+    struct board_map map;
     atomic_bool draining;
     struct transmitter transmitter;
     struct receiver receiver[];

@@ -32,21 +32,27 @@ static bool write_rings(struct level0 *level0)
     return end > text;
 }
 
+static json_t *ranges_json(const struct frame_ranges *ranges)
+{
+    json_t *array = json_array();
+    for (const struct frame_range *range = ranges->range; range < ranges->range + ranges->count; range++)
+        json_array_append_new(array, json_pack("[II]", (json_int_t)range->first, (json_int_t)range->last));
+    return array;
+}
+
 static json_t *spill_json(const struct level0 *level0, const struct spill_report *report)
 {
     const struct spill_log *log = &report->log;
-    json_t *dead = json_array();
-    for (const struct frame_range *range = log->dead; range < log->dead + log->dead_count; range++)
-        json_array_append_new(dead, json_pack("[II]", (json_int_t)range->first, (json_int_t)range->last));
     const struct settings *settings = &level0->settings_by_slot[log->menu_slot];
     struct menu_names names = menu_names_of(&settings->menu, MENU_L0);
     char hash[17];
     snprintf(hash, sizeof(hash), "%016jx",
              (uintmax_t)settings_hash(settings, level0->trigger.config.geometry));
-    json_t *line = json_pack(
-        "{si sI sI sb so ss so}", "spill", (uint16_t)log->spill, "first_frame", (json_int_t)log->first_frame,
-        "last_frame", (json_int_t)(uint32_t)(log->end_frame - 1), "saw_end_of_burst", log->saw_end,
-        "dead_frames", dead, "settings_hash", hash, "bit_names", summary_bit_names(&names));
+    json_t *line =
+        json_pack("{si sI sI sb so so ss so}", "spill", log->spill, "first_frame",
+                  (json_int_t)log->first_frame, "last_frame", (json_int_t)(uint32_t)(log->end_frame - 1),
+                  "saw_end_of_burst", log->saw_end, "dead_frames", ranges_json(&log->dead), "suspect_frames",
+                  ranges_json(&log->suspect), "settings_hash", hash, "bit_names", summary_bit_names(&names));
     struct books books = books_since(&report->books, &level0->books);
     json_object_update_new(line, books_json(&books, NULL));
     return line;

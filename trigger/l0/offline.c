@@ -15,7 +15,8 @@ void offline_answer(struct level0 *level0)
         size_t length = answerer_poll(answerer, level0->offline_now_ns, mtp);
         idle_polls = length ? 0 : idle_polls + 1;
         if (length)
-            config->take_answer(config->context, answerer->log.spill, level0->offline_now_ns, mtp, length);
+            config->take_answer(config->context, answerer->stream.log.spill, level0->offline_now_ns, mtp,
+                                length);
         while (length && logs_write(level0))
             continue;
     }
@@ -27,7 +28,7 @@ static int answer_all(struct level0 *level0)
     for (unsigned queue = 0; queue < datapath->queues; queue++) {
         struct intake *intake = &datapath->receiver[queue].intake;
         intake_poll(intake, level0->offline_now_ns);
-        while (!backlog_judged_until(&datapath->transmitter.answerer.backlog[queue],
+        while (!backlog_judged_until(&datapath->transmitter.answerer.stream.backlog[queue],
                                      FRAME_RING_LOAD(intake->frame_ring->cells_written))) {
             if (watch_fault(level0->watch))
                 return FAIL(EIO, "%s", watch_fault(level0->watch));
@@ -45,10 +46,10 @@ static int answer_all(struct level0 *level0)
 static int pass_time(struct level0 *level0, int64_t until_ns)
 {
     const struct answerer *answerer = &level0->datapath->transmitter.answerer;
-    int64_t tick_ns = answerer->config.deadline_ns / TICKS_A_DEADLINE;
+    int64_t tick_ns = answerer->stream.config.deadline_ns / TICKS_A_DEADLINE;
     int status = 0;
     for (int ticks = 0; !status && level0->offline_now_ns < until_ns; ticks++) {
-        bool is_quiet = ticks > TICKS_A_DEADLINE && !answerer->in_spill;
+        bool is_quiet = ticks > TICKS_A_DEADLINE && !stream_in_spill(&answerer->stream);
         level0->offline_now_ns = is_quiet ? until_ns : MIN(level0->offline_now_ns + tick_ns, until_ns);
         status = answer_all(level0);
     }
@@ -75,7 +76,7 @@ int offline_finish(struct level0 *level0)
         intake_flush(&datapath->receiver[queue].intake, level0->offline_now_ns);
     int status = answer_all(level0);
     while (!status && !answerer_is_drained(answerer))
-        status = pass_time(level0, level0->offline_now_ns + answerer->config.frame_ns);
-    answerer_end_spill(answerer);
+        status = pass_time(level0, level0->offline_now_ns + answerer->stream.config.frame_ns);
+    stream_end_spill(&answerer->stream);
     return status;
 }

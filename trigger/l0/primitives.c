@@ -31,6 +31,7 @@ static uint16_t count_unjudged(struct books *counts, enum event_flaw flaw)
 {
     counter_add(flaw == EVENT_INCOMPLETE  ? &counts->events_incomplete
                 : flaw == EVENT_TOO_LARGE ? &counts->events_too_large
+                : flaw == EVENT_UNSOUND   ? &counts->events_unsound
                                           : &counts->events_timed_out,
                 1);
     return PRIMITIVE_UNJUDGED;
@@ -39,15 +40,17 @@ static uint16_t count_unjudged(struct books *counts, enum event_flaw flaw)
 /* Writes the frame's primitives while there is `room`, and says how many. Returns the events left over. */
 static unsigned judge_events(struct answerer *answerer, const struct backlog *backlog,
                              const struct frame_record *record, uint32_t *words, unsigned room,
-                             uint8_t *count)
+                             struct frame_outcome *outcome)
 {
     struct books *counts = &answerer->counts;
+    const enum event_flaw frame_flaw = record->unsound_boards ? EVENT_UNSOUND : EVENT_WHOLE;
     const bool had_menu = record->first_arrival_ns > answerer->menu_since_ns;
-    const unsigned slot_shift = answerer->log.menu_slot * MENU_LINES;
+    const unsigned slot_shift = answerer->stream.log.menu_slot * MENU_LINES;
     uint64_t cell = record->first_cell, judged = 0, rings = 0, unmapped = 0, by_line = 0;
     unsigned event = 0, written = 0;
     for (; event < record->event_count && written < room; event++) {
         struct event_note note = backlog->frame_ring->notes[cell % FRAME_RING_CELLS];
+        note.flaw = note.flaw ? note.flaw : frame_flaw;
         uint32_t verdict;
         if (backlog_verdict(backlog, cell, &verdict) && !note.flaw && had_menu) {
             unsigned ring_count = verdict >> VERDICT_RINGS_SHIFT & VERDICT_RINGS_MASK;
@@ -73,37 +76,51 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
     counter_add(&counts->events_with_unmapped_hits, unmapped);
     for (counter *line = counts->lines; by_line; by_line <<= 8)
         counter_add(line++, by_line >> 56);
-    *count = written;
+    outcome->count = written;
+    outcome->unjudged = event - judged;
     return record->event_count - event;
 }
 
-bool primitives_of(struct answerer *answerer, const struct backlog *backlog,
-                   const struct frame_record *record, uint32_t words[MTP_PRIMITIVES_MAX], uint8_t *count)
+static void count_boards(counter *by_board, uint32_t boards)
+{
+    for (; boards; boards &= boards - 1)
+        counter_add(&by_board[__builtin_ctz(boards)], 1);
+}
+
+struct frame_outcome primitives_of(struct answerer *answerer, const struct backlog *backlog,
+                                   const struct frame_record *record, uint32_t words[MTP_PRIMITIVES_MAX])
 {
     struct books *counts = &answerer->counts;
+    struct frame_outcome outcome = {1, 1, true};
     words[0] = mtp_word(0, PRIMITIVE_FRAME_UNJUDGED | PRIMITIVE_UNJUDGED);
-    *count = 1;
     if (!record || record->shed) {
         counter_add(record ? &counts->frames_shed : &counts->frames_missing, 1);
-        return false;
+        return outcome;
     }
 
-    counter_add(&counts->frames_incomplete, !!record->missing_boards);
-    for (uint32_t boards = record->missing_boards; boards; boards &= boards - 1)
-        counter_add(&counts->lacking[__builtin_ctz(boards)], 1);
-
-    bool is_crowded = record->event_count > MTP_PRIMITIVES_MAX; /* then the first word is held back */
-    unsigned left_out =
-        judge_events(answerer, backlog, record, words + is_crowded, MTP_PRIMITIVES_MAX - is_crowded, count);
+    /* An event may lie wholly on a board that is missing or unsound, or within a long stretch of noise. */
+    outcome.is_dead = record->missing_boards || record->unsound_boards || record->uncovered;
+    if (outcome.is_dead) {
+        counter_add(&counts->frames_incomplete, !!record->missing_boards);
+        counter_add(&counts->frames_unsound, !!record->unsound_boards);
+        counter_add(&counts->frames_uncovered, record->uncovered);
+        count_boards(counts->lacking, record->missing_boards);
+        count_boards(counts->unsound, record->unsound_boards);
+    }
+    bool holds_first = outcome.is_dead || record->event_count > MTP_PRIMITIVES_MAX; /* for the frame's own */
+    unsigned left_out = judge_events(answerer, backlog, record, words + holds_first,
+                                     MTP_PRIMITIVES_MAX - holds_first, &outcome);
     if (left_out) {
-        ++*count;
         counter_add(&counts->frames_overflowed, 1);
         counter_add(&counts->events_overflowed, left_out);
         answerer->events_answered += left_out;
-    } else if (is_crowded) {
-        memmove(words, words + 1, *count * sizeof(*words));
+        outcome.is_dead = true;
     }
-    return !left_out;
+    if (holds_first && !outcome.is_dead)
+        memmove(words, words + 1, outcome.count * sizeof(*words));
+    outcome.count += outcome.is_dead;
+    outcome.unjudged += outcome.is_dead;
+    return outcome;
 }
 
 void primitives_note_stages(struct frame_stages *table, const struct timed_frame *frame)

@@ -41,7 +41,7 @@ static void send_answer(struct datapath *datapath, int64_t now_ns, bool first_tr
     if (!transmitter->blocked_since_ns)
         transmitter->blocked_since_ns = now_ns;
     if (now_ns - transmitter->blocked_since_ns >
-            DEADLINES_BEFORE_GIVING_UP * transmitter->answerer.config.deadline_ns ||
+            DEADLINES_BEFORE_GIVING_UP * transmitter->answerer.stream.config.deadline_ns ||
         (!card && datapath->draining && !port_is_up(datapath->config.ports[0]))) {
         counter_add(&transmitter->answerer.counts.mtps_unsent, 1);
         transmitter->next.length = 0;
@@ -57,10 +57,11 @@ static void do_chores(struct datapath *datapath)
         stopped &= datapath->receiver[queue].stopped;
     }
     if (stopped && !transmitter->next.length && answerer_is_drained(&transmitter->answerer)) {
-        answerer_end_spill(&transmitter->answerer);
+        stream_end_spill(&transmitter->answerer.stream);
         transmitter->drained = true;
     }
-    atomic_store_explicit(&transmitter->in_spill, transmitter->answerer.in_spill, memory_order_release);
+    atomic_store_explicit(&transmitter->in_spill, stream_in_spill(&transmitter->answerer.stream),
+                          memory_order_release);
 }
 
 bool transmitter_poll(void *state)

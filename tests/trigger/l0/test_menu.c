@@ -108,7 +108,7 @@ static void a_menu_with_a_name_twice_or_too_many_alternatives_is_refused(void **
 static void offer(struct rig *rig, const char *line)
 {
     struct menu menu = menu_of(line);
-    assert_int_equal(pipe_set_menu(rig->level0->pipe, !rig->answerer->log.menu_slot, &menu), 0);
+    assert_int_equal(pipe_set_menu(rig->level0->pipe, !rig->answerer->stream.log.menu_slot, &menu), 0);
     rig->answerer->menu_offered_ns = rig->level0->offline_now_ns - 1;
 }
 

@@ -284,7 +284,7 @@ static void a_slightly_wild_packet_costs_one_frame(void **state)
 {
     for (unsigned queues = 1; queues <= 4; queues *= 4) {
         struct rig *rig = open_like_clean(queues, 2e6);
-        wild_step = (struct board_header){.frame = 25 * queues, .flags = BOARD_END_OF_BURST};
+        wild_step = (struct board_header){.frame = 10 * queues, .flags = BOARD_END_OF_BURST};
         struct books books = rig_run(rig, add_wild_packet);
         assert_clean_but(rig, AT + wild_step.frame);
         assert_int_equal(rig->answers[AT + wild_step.frame].judged, 0);

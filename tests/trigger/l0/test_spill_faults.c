@@ -76,7 +76,7 @@ static void leave_gap(struct rig *rig, struct packet *packet, uint32_t frame)
 static void a_gap_in_an_overlong_spill_is_answered_for(void **state)
 {
     struct rig *rig = rig_open(1, FRAMES, 2e6);
-    rig->answerer->config.spill_frames = 300;
+    rig->answerer->stream.config.spill_frames = 300;
     assert_int_equal(BOOKED(rig_run(rig, leave_gap), frames_missing), 200);
 }
 

@@ -6,9 +6,9 @@ enum { FRAMES = 900, FROM = 200, UNTIL = 600 };
 
 static void assert_dead(const struct spill_log *log, uint32_t first, uint32_t last)
 {
-    assert_int_equal(log->dead_count, 1);
-    assert_int_equal(log->dead[0].first, first);
-    assert_int_equal(log->dead[0].last, last);
+    assert_int_equal(log->dead.count, 1);
+    assert_int_equal(log->dead.range[0].first, first);
+    assert_int_equal(log->dead.range[0].last, last);
 }
 
 /* After the frame was due, for a spill that began when the rig did. */
@@ -25,7 +25,7 @@ static void fall_silent(struct rig *rig, struct packet *packet, uint32_t frame)
         rig_send(rig, packet);
 }
 
-static void silent_boards_are_not_waited_for_until_they_return(void **state)
+static void frames_go_out_in_time_without_silent_boards(void **state)
 {
     const uint32_t cases[] = {1 << 0, 1 << 3, 0x7};
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
@@ -33,8 +33,9 @@ static void silent_boards_are_not_waited_for_until_they_return(void **state)
         silent_boards = cases[i / 2];
         struct rig *rig = rig_open(queues, FRAMES, 2e6);
         struct books books = rig_run(rig, fall_silent);
-        assert_true(delay_us(rig, FROM) > 190);
-        assert_near(delay_us(rig, UNTIL - 1), 0, 0);
+        for (size_t frame = FROM; frame < UNTIL; frame++)
+            assert_true(delay_us(rig, frame) < 500);
+        assert_dead(&rig->spills[0], FROM, UNTIL - 1);
         assert_judged(rig, 0, FROM);
         assert_judged(rig, UNTIL + queues, FRAMES);
         assert_in_range(books.lacking[__builtin_ctz(silent_boards)], UNTIL - FROM, UNTIL - FROM + queues);
@@ -78,9 +79,9 @@ static void a_late_board_is_waited_for_only_within_the_lag(void **state)
     lag_frames = 50;
     rig = rig_open(1, FRAMES, 2e6);
     books = rig_run(rig, lag_behind);
-    assert_int_equal(books.lacking[1], FRAMES);
-    assert_int_equal(books.packets[PACKET_LATE], FRAMES);
-    assert_int_equal(books.events_judged, 0);
+    /* It catches up at the end, in time for the frames that are still open. */
+    assert_int_equal(books.lacking[1], FRAMES - rig->settings.trigger.lag_frames);
+    assert_int_equal(books.packets[PACKET_LATE], books.lacking[1]);
 }
 
 static void restart_board(struct rig *rig, struct packet *packet, uint32_t frame)
@@ -158,9 +159,9 @@ static void without_an_end_of_burst_the_spill_runs_to_its_set_length(void **stat
     struct rig *rig = rig_open(1, FRAMES, 2e6);
     rig_play(rig, 0, FROM, NULL);
     rig_wait(rig, 3 * FRAMES);
-    assert_int_equal(rig->answer_count, rig->answerer->config.spill_frames);
+    assert_int_equal(rig->answer_count, rig->answerer->stream.config.spill_frames);
     assert_false(rig->spills[0].saw_end);
-    assert_dead(&rig->spills[0], FROM, rig->answerer->config.spill_frames - 1);
+    assert_dead(&rig->spills[0], FROM, rig->answerer->stream.config.spill_frames - 1);
 }
 
 static void the_next_spill_ends_one_that_lacks_its_end(void **state)
@@ -195,7 +196,7 @@ static void a_frame_that_overflows_its_mtp_says_so(void **state)
     assert_true(books.events_overflowed >= 2 * books.frames_overflowed);
     for (const struct answer *answer = rig->answers; answer < rig->answers + rig->answer_count; answer++)
         assert_true(!answer->frame_unjudged || answer->judged + answer->unjudged == MTP_PRIMITIVES_MAX - 1);
-    assert_true(rig->spills[0].dead_count > 0);
+    assert_true(rig->spills[0].dead.count > 0);
 }
 
 static void overload_sheds_whole_frames_and_recovers(void **state)
@@ -213,8 +214,8 @@ static void overload_sheds_whole_frames_and_recovers(void **state)
     assert_int_equal(books_events_unjudged(&books) + books.frames_overdue, 0);
     assert_judged(rig, UNTIL + 1, FRAMES);
     uint64_t dead = 0;
-    for (unsigned i = 0; i < rig->spills[0].dead_count; i++)
-        dead += rig->spills[0].dead[i].last - rig->spills[0].dead[i].first + 1;
+    for (unsigned i = 0; i < rig->spills[0].dead.count; i++)
+        dead += rig->spills[0].dead.range[i].last - rig->spills[0].dead.range[i].first + 1;
     assert_int_equal(dead, books.frames_shed);
 }
 
@@ -262,19 +263,98 @@ static void frames_that_come_after_their_answer_are_counted(void **state)
     assert_judged(rig, FROM + DEADLINE_FRAMES + 1, FRAMES);
 }
 
-static void a_receiver_that_stays_behind_sheds_until_it_has_caught_up(void **state)
+static void judging_resumes_when_all_packets_come_later(void **state)
 {
-    enum { BEHIND = DEADLINE_FRAMES + 10 };
+    const unsigned steps[] = {DEADLINE_FRAMES - 2, 94 /* 600 us */, 200};
+    for (size_t i = 0; i < 2 * COUNT_OF(steps); i++) {
+        unsigned step = steps[i / 2];
+        struct rig *rig = rig_open(i % 2 ? 4 : 1, FRAMES, 2e6);
+        rig_play(rig, 0, FROM, NULL);
+        rig_wait(rig, step);
+        rig_play(rig, FROM, FRAMES, NULL);
+        struct books books = rig_settle(rig);
+        assert_answers(rig, 0, 0, FRAMES);
+        assert_judged(rig, FROM + step, FRAMES);
+        assert_int_equal(books.frames_suspect > 0, step == 200); /* too late for the L0TP */
+    }
+}
+
+static void a_receiver_that_falls_ever_further_behind_raises_choke(void **state)
+{
     struct rig *rig = rig_open(1, FRAMES, 2e6);
-    rig_play(rig, 0, FROM, NULL);
-    rig_wait(rig, BEHIND);
-    rig_play(rig, FROM, UNTIL, NULL);
+    for (uint32_t frame = 0; frame < UNTIL; frame += 2) {
+        rig_play(rig, frame, frame + 2, NULL);
+        rig_wait(rig, 1);
+    }
     assert_true(rig->answerer->choked);
-    for (struct packet *packet = rig_packet(rig, UNTIL, 0); packet->header.frame < UNTIL + BEHIND; packet++)
+    for (struct packet *packet = rig_packet(rig, UNTIL, 0); packet->header.frame < FRAMES - 10; packet++)
         rig_send(rig, packet);
-    rig_play(rig, UNTIL + BEHIND, FRAMES, NULL);
-    assert_int_equal(BOOKED(rig_settle(rig), chokes), 1);
-    assert_judged(rig, UNTIL + BEHIND + 2, FRAMES);
+    rig_wait(rig, 2);
+    assert_false(rig->answerer->choked);
+}
+
+static uint32_t lead_frames;
+
+static void lead(struct rig *rig, struct packet *packet, uint32_t frame)
+{
+    for (uint32_t ahead = frame ? frame + lead_frames : 0;
+         packet->header.board == 1 && ahead <= MIN(frame + lead_frames, FRAMES - 1); ahead++)
+        rig_send(rig, rig_packet(rig, ahead, 1));
+    if (packet->header.board != 1)
+        rig_send(rig, packet);
+}
+
+static void one_board_that_leads_displaces_nothing(void **state)
+{
+    for (lead_frames = 35; lead_frames < 128; lead_frames += 40) {
+        struct books books = rig_run(rig_open(1, FRAMES, 2e6), lead);
+        assert_false(books_show_loss(&books));
+    }
+}
+
+static struct board_header wild_step;
+static uint32_t wild_boards, wild_frames;
+
+static void go_wild(struct rig *rig, struct packet *packet, uint32_t frame)
+{
+    if (frame - FROM < wild_frames && wild_boards >> packet->header.board & 1) {
+        packet->header.frame += wild_step.frame;
+        packet->header.spill += wild_step.spill;
+    }
+    rig_send(rig, packet);
+}
+
+static void wild_numbers_from_any_boards_do_not_restart_the_answers(void **state)
+{
+    const struct board_header steps[] = {
+        {.frame = 200}, {.frame = 100000}, {.frame = -FROM}, {.spill = 1}, {.frame = -FROM, .spill = 1}};
+    struct rig *rig = rig_open(1, FRAMES, 2e6);
+    for (size_t i = 0; i < 4 * COUNT_OF(steps); i++) {
+        wild_step = steps[i / 4];
+        wild_boards = i % 2 ? 0xf : 0x3;
+        wild_frames = i / 2 % 2 ? 20 : 1;
+        rig_restart(rig);
+        rig_run(rig, go_wild);
+        assert_dead(&rig->spills[0], FROM, FROM + wild_frames - 1);
+    }
+}
+
+static void numbers_that_all_boards_keep_to_are_followed(void **state)
+{
+    wild_boards = 0xf;
+    wild_frames = FRAMES;
+    wild_step = (struct board_header){.spill = 7};
+    struct rig *rig = rig_open(1, FRAMES, 2e6);
+    rig_run(rig, go_wild);
+    assert_judged(rig, 0, FRAMES);
+
+    /* The clock does not explain this leap, so the primitives' times may be wrong. */
+    wild_step = (struct board_header){.frame = 300};
+    rig_restart(rig);
+    rig_play(rig, 0, FRAMES, go_wild);
+    assert_int_equal(BOOKED(rig_settle(rig), frames_suspect), FRAMES - FROM);
+    assert_answers(rig, 0, 0, FRAMES + 300);
+    assert_judged(rig, FROM + 300, FRAMES + 300);
 }
 
 static void run_slow(struct rig *rig, struct packet *packet, uint32_t frame)
@@ -287,7 +367,7 @@ static void run_slow(struct rig *rig, struct packet *packet, uint32_t frame)
 static void the_deadline_follows_a_slow_clock(void **state)
 {
     struct rig *rig = rig_open(1, 8000, 2e5);
-    rig->answerer->config.deadline_ns = 20000; /* the drift adds up to more */
+    rig->answerer->stream.config.deadline_ns = 20000; /* the drift adds up to more */
     struct books books = rig_run(rig, run_slow);
     assert_int_equal(books.frames_missing + books.frames_overdue, 0);
 }
@@ -303,7 +383,7 @@ static void a_detector_with_one_board_works(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(silent_boards_are_not_waited_for_until_they_return),
+        cmocka_unit_test(frames_go_out_in_time_without_silent_boards),
         cmocka_unit_test(every_frame_is_answered_when_all_boards_are_silent),
         cmocka_unit_test(a_late_board_is_waited_for_only_within_the_lag),
         cmocka_unit_test(a_restarted_board_does_not_drag_the_others_back),
@@ -318,7 +398,11 @@ int main(void)
         cmocka_unit_test(a_stalled_finder_fails_open_by_the_deadline_and_recovers),
         cmocka_unit_test(a_dead_finder_leaves_every_frame_answered_to_the_spills_end),
         cmocka_unit_test(frames_that_come_after_their_answer_are_counted),
-        cmocka_unit_test(a_receiver_that_stays_behind_sheds_until_it_has_caught_up),
+        cmocka_unit_test(judging_resumes_when_all_packets_come_later),
+        cmocka_unit_test(a_receiver_that_falls_ever_further_behind_raises_choke),
+        cmocka_unit_test(one_board_that_leads_displaces_nothing),
+        cmocka_unit_test(wild_numbers_from_any_boards_do_not_restart_the_answers),
+        cmocka_unit_test(numbers_that_all_boards_keep_to_are_followed),
         cmocka_unit_test(the_deadline_follows_a_slow_clock),
         cmocka_unit_test(a_detector_with_one_board_works),
     };

@@ -23,6 +23,7 @@ void builder_start(struct builder *builder, const struct frame *frame, double me
     builder->window_fine = fine_of_ns(merge_window_ns);
     builder->flaw = frame_missing_boards(frame) ? EVENT_INCOMPLETE : EVENT_WHOLE;
     builder->board_count = 0;
+    builder->has_uncovered = false;
 
     struct margin leading = {0}, trailing = {0};
     for (uint32_t boards = frame->board_mask; boards; boards &= boards - 1) {
@@ -125,6 +126,8 @@ WIDEST_VECTORS bool builder_next(struct builder *builder, struct built_event *ev
         bool alone = board_cluster_time(builder->earliest) >= window_end_fine + BUILDER_GLUE_FINE;
         bool fits = (alone || take_pile_up(builder, event, stop_fine)) && event->hit_count <= EVENT_HITS_MAX;
         event->flaw = fits ? builder->flaw : EVENT_TOO_LARGE;
+        if (!fits && latest_taken_fine(builder) >= window_end_fine)
+            builder->has_uncovered = true;
     } while (event->time_fine < 0); /* it belongs to the frame before */
     return true;
 }

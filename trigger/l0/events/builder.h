@@ -26,6 +26,7 @@ struct builder {
     int32_t window_fine, seam_fine;
     int32_t earliest; /* cluster word */
     enum event_flaw flaw;
+    bool has_uncovered; /* an event so far was too long for one unjudged primitive to cover its time */
     struct cursor {
         const int32_t *cluster, *first_cluster;
         const uint16_t *hit;

@@ -4,11 +4,8 @@
 
 void frame_reset(struct frame *frame, uint32_t board_mask, uint32_t spill, uint32_t number, int64_t now_ns)
 {
-    *frame = (struct frame){.spill = spill,
-                            .number = number,
-                            .ends_burst = true,
-                            .board_mask = board_mask,
-                            .first_arrival_ns = now_ns};
+    *frame = (struct frame){
+        .spill = spill, .number = number, .board_mask = board_mask, .first_arrival_ns = now_ns};
     for (struct board_frame *board = frame->board; board_mask; board++, board_mask &= board_mask - 1) {
         board->received = board->expected = board->cluster_count = board->hit_count = 0;
         board->clusters[0] = INT32_MAX;
@@ -93,7 +90,8 @@ enum packet_fate frame_add(struct frame *frame, const struct board_packet *packe
     uint32_t bit = 1U << packet->header.board;
     struct board_frame *board = &frame->board[__builtin_popcount(frame->board_mask & (bit - 1))];
     enum packet_fate fate = board_add(board, packet);
-    frame->ends_burst &= !!(packet->header.flags & BOARD_END_OF_BURST);
+    frame->heard_boards |= bit;
+    frame->ending_boards |= packet->header.flags & BOARD_END_OF_BURST ? bit : 0;
     if (fate == PACKET_CONFLICT)
         frame->conflicted_boards |= bit;
     if (fate != PACKET_USED)

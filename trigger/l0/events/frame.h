@@ -24,14 +24,15 @@ struct board_frame {
 };
 
 struct frame {
-    /* The boards' spill number, and above its 16 bits how often that spill has begun again. */
-    uint32_t spill;
+    uint16_t spill;
     uint32_t number;
-    bool ends_burst;          /* every packet says so */
+    uint32_t doubts_frames;   /* so many before it have been contradicted since they were given out */
     uint32_t board_mask;      /* all that the detector has */
     uint32_t finished_boards; /* those of them whose packets have all come */
-    uint32_t conflicted_boards;
-    int64_t first_arrival_ns, last_arrival_ns;
+    uint32_t conflicted_boards, heard_boards;
+    uint32_t ending_boards;   /* that say that it ends the burst */
+    int64_t first_arrival_ns; /* of the packet that made its quorum, if it has one */
+    int64_t last_arrival_ns;
     struct board_frame board[]; /* by rank in board_mask */
 };
 
@@ -43,6 +44,22 @@ static inline size_t frame_bytes(uint32_t board_mask)
 static inline uint32_t frame_missing_boards(const struct frame *frame)
 {
     return (frame->board_mask & ~frame->finished_boards) | frame->conflicted_boards;
+}
+
+static inline int frame_voters(const struct frame *frame)
+{
+    return __builtin_popcount(frame->heard_boards);
+}
+
+/* Whether most boards have sent something for it. */
+static inline bool frame_has_quorum(const struct frame *frame)
+{
+    return 2 * frame_voters(frame) > __builtin_popcount(frame->board_mask);
+}
+
+static inline bool frame_ends_burst(const struct frame *frame)
+{
+    return 2 * __builtin_popcount(frame->ending_boards) > frame_voters(frame);
 }
 
 void frame_reset(struct frame *frame, uint32_t board_mask, uint32_t spill, uint32_t number, int64_t now_ns);

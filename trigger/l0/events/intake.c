@@ -9,6 +9,7 @@ void intake_open(struct intake *intake, struct frame_ring *frame_ring, const str
         .frame_ring = frame_ring,
         .ip = ip,
         .merge_window_ns = merge_window_ns,
+        .soundness = {config->map, config->queues},
     };
     intake->assembler = assembler_open(config, intake->counts.packets);
 }
@@ -69,7 +70,10 @@ static void write_frame(struct intake *intake, const struct frame *frame, int64_
         .spill = frame->spill,
         .number = frame->number,
         .missing_boards = frame_missing_boards(frame),
-        .ends_burst = frame->ends_burst,
+        .ends_burst = frame_ends_burst(frame),
+        .outvoted = !frame_has_quorum(frame),
+        .unsound_boards = soundness_unsound_boards(&intake->soundness),
+        .doubts_frames = MAX(frame->doubts_frames, soundness_doubts_frames(&intake->soundness, frame)),
         .shed = !has_record || FRAME_RING_LOAD(frame_ring->choked) || !has_room(intake, cells_at_most(frame)),
         .first_arrival_ns = frame->first_arrival_ns,
         .last_arrival_ns = frame->last_arrival_ns,
@@ -89,6 +93,7 @@ static void write_frame(struct intake *intake, const struct frame *frame, int64_
     if (!has_record)
         return; /* the answerer will find it missing */
 
+    record.uncovered = intake->builder.has_uncovered;
     record.cell_count = intake->cells - record.first_cell;
     record.built_ns = intake->clock_ns ? intake->clock_ns() : now_ns;
     frame_ring->frames[intake->frames++ % FRAME_RING_FRAMES] = record;
@@ -101,8 +106,11 @@ static void write_frame(struct intake *intake, const struct frame *frame, int64_
 bool intake_poll(struct intake *intake, int64_t now_ns)
 {
     bool wrote = false;
-    for (const struct frame *frame; (frame = assembler_take(intake->assembler, now_ns)); wrote = true)
+    for (const struct frame *frame; (frame = assembler_take(intake->assembler, now_ns)); wrote = true) {
         write_frame(intake, frame, now_ns);
+        if (intake->soundness.map) /* afterwards, so that it delays no event */
+            soundness_watch(&intake->soundness, frame);
+    }
     return wrote;
 }
 

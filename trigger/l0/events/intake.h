@@ -5,6 +5,7 @@
 #include "common/frame_ring/frame_ring.h"
 #include "trigger/l0/events/assembler.h"
 #include "trigger/l0/events/builder.h"
+#include "trigger/l0/events/soundness.h"
 
 struct intake {
     struct assembler *assembler;
@@ -17,11 +18,12 @@ struct intake {
     struct intake_counts counts;
     /* How many events took so many cache lines of the ring; the caller may clear it. */
     uint64_t events_by_lines[EVENT_CELLS_MAX * CELL_WORDS * sizeof(uint32_t) / CACHE_LINE_BYTES + 1];
+    struct soundness soundness;
     struct builder builder;
     alignas(CACHE_LINE_BYTES) struct built_event event;
 };
 
-/* `intake` must not move afterwards. */
+/* `intake` must not move afterwards. Without config->map, the boards' soundness is not watched. */
 void intake_open(struct intake *intake, struct frame_ring *frame_ring, const struct assembler_config *config,
                  uint32_t ip, double merge_window_ns);
 void intake_close(struct intake *intake);

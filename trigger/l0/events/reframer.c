@@ -18,6 +18,7 @@ enum {
 
 /* One board's hits that some frame still needs. A key is time_fine * BOARD_CHANNELS + channel. */
 struct held {
+    uint32_t digest;          /* of the last slice */
     struct board_header next; /* of the packet to come */
     bool ended;
     int64_t end_ps;
@@ -96,8 +97,16 @@ static void begin_at(struct held *held, const struct warptrig_slice *slice, uint
 static enum packet_fate hold(struct held *held, const struct warptrig_slice *slice, uint8_t source)
 {
     bool same_spill = slice->spill == held->next.spill;
-    if (same_spill && slice->end_ps == held->end_ps)
-        return PACKET_DUPLICATE;
+    uint32_t digest = slice->start_ps + slice->hit_count;
+    for (size_t i = 0; i < slice->hit_count; i++)
+        digest = digest * 31 + slice->hit[i].time_ps * BOARD_CHANNELS + slice->hit[i].channel;
+    if (same_spill && slice->end_ps == held->end_ps) {
+        if (digest == held->digest)
+            return PACKET_DUPLICATE;
+        held->end_ps--; /* a gap, so the frame in which the slice ends stays incomplete */
+        return PACKET_CONFLICT;
+    }
+    held->digest = digest;
     if (!same_spill || held->ended || slice->start_ps != held->end_ps)
         begin_at(held, slice, source);
     if (held->count - held->first + slice->hit_count > HELD_MAX)
@@ -128,6 +137,11 @@ enum packet_fate reframer_add(struct reframer *reframer, const struct udp_datagr
         return fate;
     reframer->due_boards |= 1U << slice->board;
     return hold(&reframer->board[slice->board], slice, reframer->config.source);
+}
+
+uint32_t reframer_slice_frame(const struct reframer *reframer)
+{
+    return fine_of(reframer->slice.start_ps) / FRAME_FINE;
 }
 
 static int64_t time_in_frame(const struct held *held, size_t index)

@@ -16,3 +16,6 @@ enum packet_fate reframer_add(struct reframer *reframer, const struct udp_datagr
 /* The next packet of a frame that is covered, valid until the next call. With `flushed`, those of the
  * unfinished frames follow. */
 bool reframer_next(struct reframer *reframer, bool flushed, struct board_packet *packet);
+
+/* The frame in which the slice that was last added begins. */
+uint32_t reframer_slice_frame(const struct reframer *reframer);
