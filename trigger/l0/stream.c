@@ -138,7 +138,7 @@ static enum support support_of(struct stream *stream, const struct backlog *back
     unsigned count = 1;
     bool is_overtaken = false;
     for (unsigned i = 1; (record = backlog_after_oldest(backlog, i)); i++) {
-        bool follows_on = record->spill == last->spill && record->number - last->number - 1 < GAP_FRAMES_MAX;
+        bool follows_on = record->spill == last->spill && record->number - last->number - 1 < START_FRAMES;
         enum standing standing = standing_of(stream, record);
         bool is_as_strong = record->outvoted <= first->outvoted;
         if (is_as_strong && (standing == OURS || (standing == STALE && !follows_on)))
