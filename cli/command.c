@@ -227,7 +227,7 @@ int command_main(const struct command *command, int argc, char **argv)
     void *options = allocate(1, command->options_bytes);
     int status = parse_and_run(command, options, argc, argv);
     free(options);
-    if (!status && (fflush(stdout) || ferror(stdout)))
+    if ((!status || status == EXIT_LOSS) && (fflush(stdout) || ferror(stdout)))
         status = error_from_errno("standard output");
     if (status >= 0)
         return status;

@@ -23,11 +23,11 @@ struct command {
     const char *const *setting_flags; /* keys that are flags too, ending with NULL; NULL for no settings */
     unsigned operands_min, operands_max;
 
-    /* 0; or -errno with a message; or EXIT_FAILURE when it has said all there is to say. */
+    /* 0; or -errno with a message; or, when it has said all there is to say, EXIT_FAILURE or EXIT_LOSS. */
     int (*run)(const struct invocation *invocation);
 };
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_LOSS = 3 /* finished, but data was lost, unjudged or known to be unsound */ };
 
 /* Parses the arguments after the command's name, runs it, prints any error, and gives the exit status.
  * It refuses a file that is named twice, so no output can replace an input. */
