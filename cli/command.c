@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "cli/stored_settings.h"
 #include "common/base/interrupt.h"
 #include "common/base/output.h"
 #include "common/settings/plugin.h"
@@ -105,10 +106,10 @@ static int parse_flags(struct flags *flags, int argc, char **argv)
     return 0;
 }
 
-static int gather_settings(struct settings *settings, const struct flags *flags)
+int command_lay_given(const struct invocation *invocation, struct settings *settings)
 {
+    const struct flags *flags = invocation->flags;
     const struct general_options *general = &flags->general;
-    settings_default(settings);
     int status = general->settings[0] ? settings_read(settings, general->settings) : 0;
     if (status)
         return status;
@@ -129,8 +130,27 @@ static int gather_settings(struct settings *settings, const struct flags *flags)
 
 int command_reread_settings(const struct invocation *invocation, struct settings *settings)
 {
-    return invocation->flags->general.settings[0] ? gather_settings(settings, invocation->flags)
+    settings_default(settings);
+    return invocation->flags->general.settings[0] ? command_lay_given(invocation, settings)
                                                   : FAIL(ENOENT, "no --settings file was named");
+}
+
+bool command_gives_settings(const struct invocation *invocation)
+{
+    const struct flags *flags = invocation->flags;
+    bool any = flags->general.settings[0] || flags->general.set.count || flags->general.plugin[0];
+    for (const struct flag *flag = flags->flag; flag < flags->flag + flags->count; flag++)
+        any |= flag->setting != NULL;
+    return any;
+}
+
+bool command_has_flag(const struct invocation *invocation, const char *name)
+{
+    const struct flags *flags = invocation->flags;
+    for (const struct flag *flag = flags->flag; flag < flags->flag + flags->count; flag++)
+        if (!strcmp(flag->name, name))
+            return true;
+    return false;
 }
 
 const char *command_typed_flag(const struct invocation *invocation, const char *const *names)
@@ -186,6 +206,68 @@ static int check_files(const struct flags *flags, const struct invocation *invoc
     return 0;
 }
 
+static bool names_input(const struct flag *flag)
+{
+    return path_of(flag)[0] && !strcmp(flag->spec->argument, "INPUT");
+}
+
+static struct value_list inputs_of(const struct command *command, const struct invocation *invocation)
+{
+    const struct flags *flags = invocation->flags;
+    const char *operands = command->operands ? command->operands : "";
+    struct value_list inputs = {0};
+    if (strstr(operands, "INPUT") || strstr(operands, "CAPTURE") || strstr(operands, "FILE"))
+        inputs = invocation->operands;
+    for (const struct flag *flag = flags->flag; flag < flags->flag + flags->count; flag++)
+        if (names_input(flag) && inputs.count < VALUE_LIST_MAX)
+            inputs.item[inputs.count++] = path_of(flag);
+    return inputs;
+}
+
+/* The files beside a capture that make it a recording. */
+static const char *const recording_endings[] = {".ini", ".geometry.csv"};
+
+static const char *with_ending(const char *path, const char *ending)
+{
+    static char joined[2 * VALUE_TEXT_BYTES];
+    snprintf(joined, sizeof(joined), "%s%s", path, ending);
+    return joined;
+}
+
+static int spare_events(const char *path)
+{
+    return mep_is_accepted_file(path)
+               ? FAIL(EEXIST, "%s exists, and events are never overwritten: name a new file", path)
+               : 0;
+}
+
+static int check_output(const char *path, const struct value_list *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        for (size_t k = 0; k < COUNT_OF(recording_endings); k++)
+            if (is_same_file(path, with_ending(inputs->item[i], recording_endings[k])))
+                return FAIL(EUSAGE, "%s is for the recording's settings, and would be overwritten", path);
+    return spare_events(path);
+}
+
+/* Nothing is written over accepted events, or over what was stored with an input. */
+static int check_outputs(const struct invocation *invocation, const struct value_list *inputs)
+{
+    const struct flags *flags = invocation->flags;
+    if (mep_is_accepted_file("/dev/stdout"))
+        return FAIL(EEXIST, "standard output is a file of accepted events, which are never overwritten");
+    int status = spare_events(invocation->settings.trigger.choke_file);
+    for (const struct flag *flag = flags->flag; !status && flag < flags->flag + flags->count; flag++) {
+        const char *path = path_of(flag);
+        if (!path[0] || !strcmp(path, "-") || names_input(flag) || flag->object == &flags->general)
+            continue;
+        status = check_output(path, inputs);
+        for (size_t k = 0; !status && !strcmp(flag->name, "record") && k < COUNT_OF(recording_endings); k++)
+            status = spare_events(with_ending(path, recording_endings[k]));
+    }
+    return status;
+}
+
 static int parse_and_run(const struct command *command, void *options, int argc, char **argv)
 {
     struct flags flags = {0};
@@ -215,9 +297,11 @@ static int parse_and_run(const struct command *command, void *options, int argc,
     }
     if (invocation.operands.count < command->operands_min)
         return FAIL(EUSAGE, "missing %s", command->operands);
-    status = gather_settings(&invocation.settings, &flags);
-    if (!status)
-        status = check_files(&flags, &invocation);
+    struct value_list inputs = inputs_of(command, &invocation);
+    if ((status = command_lay_given(&invocation, &invocation.settings)) ||
+        (status = check_files(&flags, &invocation)) || (status = check_outputs(&invocation, &inputs)))
+        return status;
+    status = stored_settings_adopt(&invocation, &inputs, command->only_describes);
     return status ? status : command->run(&invocation);
 }
 

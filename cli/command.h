@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 struct invocation {
-    struct settings settings;   /* defaults, then --settings, then flags */
+    struct settings settings;   /* defaults, then those stored with the input, then --settings, then flags */
     const void *options;        /* the command's own struct */
     struct value_list operands; /* as many as the command asks for */
     const struct flags *flags;  /* command.c's own */
@@ -22,6 +22,7 @@ struct command {
     size_t options_bytes;
     const char *const *setting_flags; /* keys that are flags too, ending with NULL; NULL for no settings */
     unsigned operands_min, operands_max;
+    bool only_describes; /* it reads a file of accepted events whatever its settings and geometry are */
 
     /* 0; or -errno with a message; or, when it has said all there is to say, EXIT_FAILURE or EXIT_LOSS. */
     int (*run)(const struct invocation *invocation);
@@ -30,8 +31,19 @@ struct command {
 enum { EXIT_USAGE = 2, EXIT_LOSS = 3 /* finished, but data was lost, unjudged or known to be unsound */ };
 
 /* Parses the arguments after the command's name, runs it, prints any error, and gives the exit status.
- * It refuses a file that is named twice, so no output can replace an input. */
+ * It refuses a file that is named twice, so no output can replace an input, and any output that holds
+ * accepted events. An input is a flag whose argument reads INPUT, or an operand that reads INPUT, CAPTURE or
+ * FILE. */
 int command_main(const struct command *command, int argc, char **argv);
+
+/* Lays --settings, the flags and --plugin over `settings`. */
+int command_lay_given(const struct invocation *invocation, struct settings *settings);
+
+/* Whether there is anything for that to lay. */
+bool command_gives_settings(const struct invocation *invocation);
+
+/* Whether the command offers this flag. */
+bool command_has_flag(const struct invocation *invocation, const char *name);
 
 /* Makes the settings afresh, from the file as it is now and the same flags. Fails if no file was named. */
 int command_reread_settings(const struct invocation *invocation, struct settings *settings);
@@ -39,8 +51,7 @@ int command_reread_settings(const struct invocation *invocation, struct settings
 /* The first of these flags for settings, in a list that ends with NULL, that was typed; or NULL. */
 const char *command_typed_flag(const struct invocation *invocation, const char *const *names);
 
-/* Refuses a .mep, or a file of accepted events, as the place for a CSV: one forgotten flag must not cost a
- * run's data. */
+/* Refuses a .mep as the place for a CSV. */
 int command_check_csv_path(const char *path);
 
 /* NULL for a flag's text that was not given. */

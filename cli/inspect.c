@@ -46,7 +46,7 @@ static int inspect_meps(const struct invocation *invocation, const struct geomet
     if (!status && !(status = mep_file_survey(&file, invocation->operands.item[0])))
         options->json ? print_json_line(stdout, mep_file_json(&file)) : mep_file_print(&file);
     mep_file_free(&file);
-    return status;
+    return !status && (file.missing[0] || file.unjudged) ? EXIT_LOSS : status;
 }
 
 static int inspect(const struct invocation *invocation)
@@ -67,7 +67,8 @@ const struct command inspect_command = {
     .name = "inspect",
     .operands = "FILE",
     .summary = "Say what a capture holds, and what the trigger would ignore in it.\n"
-               "FILE may also be a .mep: the boards' MEPs, or the events that L2 accepted.",
+               "FILE may also be a .mep: the boards' MEPs, or the events that L2 accepted.\n"
+               "Exits with 3 if a file of accepted events lacks anything, or holds unjudged events.",
     .example = "warptrig inspect spill.pcapng.gz",
     .options = inspect_options,
     .options_bytes = sizeof(struct inspect_options),
@@ -75,5 +76,6 @@ const struct command inspect_command = {
         (const char *const[]){"geometry", "udp_port", "source_id", "mtp_source_id", "sources", NULL},
     .operands_min = 1,
     .operands_max = 1,
+    .only_describes = true,
     .run = inspect,
 };

@@ -1,7 +1,7 @@
 cli_sources = files(
   'align.c', 'bench.c', 'calibrate.c', 'command.c', 'demo.c', 'efficiency.c', 'gen.c', 'inspect.c',
   'reload.c', 'replay.c', 'rings.c', 'rt_apply.c', 'rt_check.c', 'rt_jitter.c', 'rt_target.c', 'run.c',
-  'sim_boards.c', 'sim_l0tp.c', 'sim_meps.c', 'sim_nic.c', 'trigger.c',
+  'sim_boards.c', 'sim_l0tp.c', 'sim_meps.c', 'sim_nic.c', 'stored_settings.c', 'trigger.c',
 )
 
 cli_needs = [bench_dep]

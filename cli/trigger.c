@@ -1,15 +1,14 @@
 #include "cli/commands.h"
+#include "cli/stored_settings.h"
 #include "common/base/json.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
 #include "formats/accepted/reader.h"
 #include "formats/csv/geometry_csv.h"
-#include "fpga-sim/settings/models.h"
 #include "fpga-sim/traffic/emitter.h"
 #include "trigger/l0/level0.h"
 #include "trigger/l1/level1.h"
 
-#include <unistd.h>
 #include <zlib.h>
 
 enum { BUFFER_BYTES = 1 << 23, TALLIES = 1 << 22 };
@@ -74,24 +73,6 @@ static void take_answer(void *context, uint16_t spill, int64_t now_ns, const uin
                 primitives[i].time_fine, primitives[i].id);
 }
 
-/* Any setting on the command line replaces the recording's own, so that the two are never mixed unseen. */
-static int choose_settings(struct settings *settings, const char *capture_path)
-{
-    static struct settings defaults;
-    static struct geometry none;
-    const char *kept = recording_settings_path(capture_path);
-    settings_default(&defaults);
-    if (access(kept, F_OK))
-        return 0;
-    bool are_default = settings_hash(settings, &none) == settings_hash(&defaults, &none);
-    fprintf(stderr,
-            are_default
-                ? "warptrig: with the settings in %s\n"
-                : "warptrig: with the settings given; add --settings %s to start from the recording's\n",
-            kept);
-    return are_default ? settings_read(settings, kept) : 0;
-}
-
 static void print_summary(const struct job *job, const struct options *options)
 {
     json_int_t recorded = job->feed.counts.answers, same = recorded;
@@ -148,14 +129,22 @@ static int check_flags(const struct options *options)
     return status ? status : command_check_csv_path(options->rings);
 }
 
-static int run_level1(struct job *job, const struct options *options, const struct trigger_config *config,
-                      const char *path)
+static int follow_settings(const void *invocation, const struct mep_reader *reader, struct settings *settings)
 {
+    return stored_settings_follow(invocation, reader, settings);
+}
+
+static int run_level1(struct job *job, const struct invocation *invocation,
+                      const struct trigger_config *config)
+{
+    const struct options *options = invocation->options;
+    const char *path = invocation->operands.item[0];
     struct trigger *trigger;
     int status = trigger_start(&trigger, &level1_steps, config);
     if (!status)
-        status = config->speed ? trigger_play(trigger, &job->feed.tape, &job->feed)
-                               : level1_read_file((struct level1 *)trigger, path);
+        status = config->speed
+                     ? trigger_play(trigger, &job->feed.tape, &job->feed)
+                     : level1_read_file((struct level1 *)trigger, path, follow_settings, invocation);
     if (!status)
         status = level1_check_any_event((struct level1 *)trigger, path);
     status = trigger_stop(trigger, status, &job->summary);
@@ -176,13 +165,8 @@ static int run(const struct invocation *invocation)
     int status = check_flags(options);
     if (status)
         return status;
-    const char *kept = recording_settings_path(path);
-    if (is_same_file(options->output, kept) || is_same_file(options->rings, kept) ||
-        is_same_file(options->mtps, kept))
-        return FAIL(EUSAGE, "%s is for the recording's settings, and would be overwritten", kept);
     settings = invocation->settings;
-    if ((status = choose_settings(&settings, path)) ||
-        (status = geometry_load(&geometry, settings.detector.geometry)))
+    if ((status = geometry_load(&geometry, settings.detector.geometry)))
         return status;
     settings.trigger.choke_file[0] = '\0'; /* it may be a live trigger's */
     settings.network.mtu = MTU_MAX;
@@ -213,7 +197,9 @@ static int run(const struct invocation *invocation)
         .threads = usable_cores(),
     };
     if (!is_capture || !(status = feed_open(&job.feed, &reading)))
-        status = is_level1 ? run_level1(&job, options, &config, path) : run_level0(&job, options, &config);
+        status = is_level1 ? run_level1(&job, invocation, &config) : run_level0(&job, options, &config);
+    if (!status && books_show_loss(&job.summary.books))
+        status = EXIT_LOSS;
     summary_free(&job.summary);
     feed_close(&job.feed);
     return status;
@@ -222,9 +208,11 @@ static int run(const struct invocation *invocation)
 const struct command trigger_command = {
     .name = "trigger",
     .operands = "CAPTURE",
-    .summary = "Make the live trigger's decisions again, offline, from a capture.\n"
-               "A recording of 'run --record' brings its own settings, and its answers are compared.\n"
-               "With --level l1, CAPTURE may be a .mep too.",
+    .summary =
+        "Make the live trigger's decisions again, offline, from a capture.\n"
+        "A recording of 'run --record' brings its own settings, and its answers are compared.\n"
+        "With --level l1, CAPTURE may be a .mep too; one of accepted events also brings its settings.\n"
+        "Exits with 3 if data was lost or left unjudged.",
     .example = "warptrig trigger spill.pcap -o primitives.csv",
     .options = flags,
     .options_bytes = sizeof(struct options),

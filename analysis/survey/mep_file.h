@@ -10,9 +10,9 @@ struct mep_file {
     struct mep_census census; /* of the MEPs that are not part of a stored event */
 
     struct stored_head head; /* version 0 unless it is a file of accepted events, which the rest describes */
-    uint64_t events, fragments;
+    uint64_t events, unjudged, incomplete, fragments;
     struct tally fates, lines, bursts; /* each counts events */
-    json_t *settings;                  /* an array of the settings files' texts */
+    json_t *settings, *geometries;     /* arrays of the files' texts */
     char missing[MEP_SHORTFALL_BYTES];
 };
 

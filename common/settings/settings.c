@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -167,6 +168,61 @@ void settings_write(const struct settings *settings, FILE *file)
             fprintf(file, "%s\n", quote);
         }
     }
+}
+
+static bool is_among(const char *word, const char *const *words)
+{
+    while (*words && strcasecmp(word, *words) != 0)
+        words++;
+    return *words;
+}
+
+static bool is_taken_over(const char *section, const char *key, enum settings_scope scope)
+{
+    static const char *const host_keys[] = {
+        "backend",       "eal",        "mode",         "gpus",           "workers", "batch_events",
+        "batch_wait_us", "choke_file", "farm_workers", "farm_buffer_mb", NULL};
+    static const char *const event_sections[] = {"detector", "finder", "physics", "menu", "straws", NULL};
+    static const char *const event_keys[] = {"udp_port", "source_id", "mtp_source_id", NULL};
+    static const char *const run_sections[] = {"network", "trigger", "farm", "l0tp", NULL};
+    return !is_among(key, host_keys) && (is_among(section, event_sections) || is_among(key, event_keys) ||
+                                         (scope == SCOPE_RUN && is_among(section, run_sections)));
+}
+
+/* Without its quotes, or else without a comment and blanks at its end. */
+static char *bare_value(char *value)
+{
+    char *closing = value[0] && strchr("\"'", value[0]) ? strrchr(value + 1, value[0]) : NULL;
+    char *end = closing ? closing : value;
+    while (!closing && *end && !(strchr(";#", *end) && isblank((unsigned char)end[-1])))
+        end++;
+    while (!closing && end > value && isblank((unsigned char)end[-1]))
+        end--;
+    *end = '\0';
+    return value + !!closing;
+}
+
+int settings_take_stored(struct settings *settings, const char *text, enum settings_scope scope)
+{
+    char *lines = memcpy(allocate(strlen(text) + 1, 1), text, strlen(text));
+    char *rest = lines + strspn(lines, "\xef\xbb\xbf"), section[64] = "", key[64];
+    int status = 0;
+    for (char *line; !status && (line = strtok_r(rest, "\r\n", &rest));) {
+        int value_at = 0;
+        line += strspn(line, " \t");
+        if (strchr(";#", line[0]) || sscanf(line, "[ %63[^] ]", section) == 1)
+            continue;
+        if (sscanf(line, "%63[^ \t=:] %*1[=:] %n", key, &value_at) != 1 || !value_at) {
+            status = FAIL(EINVAL, "expected [section] or key = value, not '%.40s'", line);
+            break;
+        }
+        const struct value_spec *spec = settings_spec(settings, key);
+        if (spec ? is_taken_over(settings_section_name(settings, key), spec->name, scope)
+                 : is_taken_over(section, key, scope))
+            status = settings_set(settings, key, bare_value(line + value_at));
+    }
+    free(lines);
+    return status;
 }
 
 static void print_value(char text[VALUE_TEXT_BYTES], const struct value_spec *spec, const void *object)

@@ -94,6 +94,16 @@ int settings_set(struct settings *settings, const char *key, const char *text);
 /* Writes them as a file that settings_read() takes back. */
 void settings_write(const struct settings *settings, FILE *file);
 
+/* How much of the settings that were stored with data is taken over. Those of the host never are. */
+enum settings_scope {
+    SCOPE_EVENTS, /* what it takes to read and judge the events; for a command that sends them anew */
+    SCOPE_RUN,    /* the addresses, queues and timing of the run too */
+};
+
+/* Lays a text of settings_write() over `settings`. Unlike settings_read() it takes lines of any length, and
+ * leaves paths as they are. An error names the key or the line. */
+int settings_take_stored(struct settings *settings, const char *text, enum settings_scope scope);
+
 /* The first key whose values differ; NULL if none does. */
 const char *settings_first_difference(const struct settings *a, const struct settings *b);
 

@@ -28,6 +28,8 @@ void mep_reader_close(struct mep_reader *reader)
     if (reader->owns_file)
         fclose(reader->file);
     free(reader->meps);
+    free(reader->settings.text);
+    free(reader->geometry.text);
     free(reader);
 }
 
@@ -79,20 +81,50 @@ static bool take_record(const struct mep_reader *reader, enum stored_kind kind, 
     return true;
 }
 
-static int add_head(struct mep_reader *reader, const struct stored_head *head)
+static void text_clear(struct stored_text *text)
 {
-    struct stored_head *sum = &reader->head;
-    if (head->version != STORED_VERSION)
+    free(text->text);
+    *text = (struct stored_text){0};
+}
+
+/* Adds the record's payload from byte `first` on. */
+static void text_extend(struct stored_text *text, const struct mep_fragment *record, size_t first)
+{
+    size_t more = record->length - first;
+    text->text = reallocate(text->text, text->length + more + 1, 1);
+    memcpy(text->text + text->length, record->payload + first, more);
+    text->text[text->length += more] = '\0';
+}
+
+static void extend_settings(struct mep_reader *reader, size_t first)
+{
+    if (reader->settings_are_whole)
+        text_clear(&reader->settings);
+    text_extend(&reader->settings, reader->mep.fragment, first);
+    reader->settings_are_whole = reader->mep.sub_id == STORED_SETTINGS;
+}
+
+static bool is_head(const struct mep *mep)
+{
+    return mep->sub_id == STORED_HEAD && mep->fragment->length >= STORED_HEAD_BYTES_LEAST &&
+           !memcmp(mep->fragment->payload, STORED_MAGIC, strlen(STORED_MAGIC));
+}
+
+static int add_head(struct mep_reader *reader)
+{
+    struct stored_head head = {0}, *sum = &reader->head;
+    memcpy(&head, reader->mep.fragment->payload, MIN(reader->mep.fragment->length, sizeof(head)));
+    if (head.version != STORED_VERSION)
         return FAIL(ENOTSUP, "its events are stored in format %u, which takes a later warptrig",
-                    head->version);
-    sum->closed = head->closed && (sum->closed || !sum->version);
-    sum->version = head->version;
-    sum->bytes = reader->offset + head->bytes;
-    sum->events += head->events;
-    sum->events_unstored += head->events_unstored;
-    sum->events_shed += head->events_shed;
-    sum->events_absent += head->events_absent;
-    sum->bursts_cut += head->bursts_cut;
+                    head.version);
+    sum->closed = head.closed && (sum->closed || !sum->version);
+    sum->version = head.version;
+    sum->bytes = reader->offset + head.bytes;
+    sum->events += head.events;
+    for (int loss = 0; loss < STORED_LOSS_COUNT; loss++)
+        sum->lost.count[loss] += head.lost.count[loss];
+    text_clear(&reader->settings);
+    text_clear(&reader->geometry);
     return 0;
 }
 
@@ -143,7 +175,6 @@ static void tame(char name[MENU_NAME_BYTES])
 static int read_item(struct mep_reader *reader)
 {
     for (;;) {
-        struct stored_head head;
         struct stored_decision decision;
         reader->whole_bytes = reader->offset + reader->length;
         int status = read_packet(reader);
@@ -155,9 +186,8 @@ static int read_item(struct mep_reader *reader)
                        : MEP_ITEM_PACKET;
         if ((status = check_record(reader)))
             return status;
-        if (take_record(reader, STORED_HEAD, &head, sizeof(head)) &&
-            !memcmp(head.magic, STORED_MAGIC, sizeof(head.magic))) {
-            if ((status = add_head(reader, &head)))
+        if (is_head(&reader->mep)) {
+            if ((status = add_head(reader)))
                 return status;
         } else if (!reader->head.version) {
             return FAIL(EINVAL, "it is of a file of accepted events whose head is damaged or missing");
@@ -166,7 +196,12 @@ static int read_item(struct mep_reader *reader)
         } else if (take_record(reader, STORED_SETTINGS, &reader->names, sizeof(reader->names))) {
             for (int line = 0; line < MENU_LINES; line++)
                 tame(reader->names.line_name[line]);
+            extend_settings(reader, sizeof(reader->names));
             return MEP_ITEM_SETTINGS;
+        } else if (reader->mep.sub_id == STORED_SETTINGS_PIECE) {
+            extend_settings(reader, 0);
+        } else if (reader->mep.sub_id == STORED_GEOMETRY) {
+            text_extend(&reader->geometry, reader->mep.fragment, 0);
         }
     }
 }
@@ -187,6 +222,20 @@ int mep_reader_next(struct mep_reader *reader)
     return reader->is_cut ? MEP_ITEM_END : mep_reader_refuse(reader);
 }
 
+static uint64_t events_cut_off(const struct mep_reader *reader)
+{
+    return reader->head.events - MIN(reader->events, reader->head.events);
+}
+
+struct stored_losses mep_reader_losses(const struct mep_reader *reader)
+{
+    struct stored_losses losses = reader->head.lost;
+    losses.count[LOSS_ABSENT] += events_cut_off(reader);
+    losses.count[LOSS_BURSTS_CUT] +=
+        reader->head.version && (!reader->head.closed || (reader->is_cut && !events_cut_off(reader)));
+    return losses;
+}
+
 static void add_loss(FILE *text, uint64_t count, const char *what)
 {
     if (count)
@@ -205,23 +254,17 @@ void mep_reader_shortfall(const struct mep_reader *reader, char text[MEP_SHORTFA
                 reader->event.number, reader->event.burst);
     else if (head->version && !head->closed)
         fputs("its run has not closed it, so whatever was accepted is missing", words);
-    add_loss(words, head->events - MIN(reader->events, head->events),
-             "events that were written have been cut off");
+    add_loss(words, events_cut_off(reader), "events that were written have been cut off");
     if (reader->is_cut)
         fprintf(words, "%swhat follows byte %" PRIu64 " is no whole event", ftell(words) ? "; " : "",
                 reader->whole_bytes);
-    add_loss(words, head->events_unstored, "later events could not be written");
-    add_loss(words, head->events_shed, "events were shed under overload");
-    add_loss(words, head->events_absent, "events never reached the run");
-    add_loss(words, head->bursts_cut, "bursts reached it without their start or their end");
+#define ADD_LOSS(loss, name, what) add_loss(words, head->lost.count[loss], what);
+    STORED_LOSSES(ADD_LOSS)
     fclose(words);
 }
 
-bool mep_is_file(const char *path)
+bool mep_is_accepted_file(const char *path)
 {
-    const char *ending = strrchr(path, '.');
-    if (ending && !strcasecmp(ending, ".mep"))
-        return true;
     struct stat about;
     char start[MEP_HEADER_BYTES + MEP_FRAGMENT_HEADER_BYTES + sizeof(STORED_MAGIC) - 1];
     FILE *file =
@@ -231,4 +274,10 @@ bool mep_is_file(const char *path)
     if (file)
         fclose(file);
     return is_stored;
+}
+
+bool mep_is_file(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    return (ending && !strcasecmp(ending, ".mep")) || mep_is_accepted_file(path);
 }

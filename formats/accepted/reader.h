@@ -4,6 +4,11 @@
 #include "formats/accepted/stored.h"
 #include "formats/mep/event.h"
 
+struct stored_text {
+    char *text; /* NULL if there is none */
+    size_t length;
+};
+
 struct mep_reader {
     FILE *file;
     const char *path;
@@ -17,6 +22,8 @@ struct mep_reader {
     /* Of a file of accepted events. */
     struct stored_head head; /* version 0 for any other file; of files that were joined, the sum */
     struct stored_settings names;
+    struct stored_text settings, geometry; /* that judged the events to come; older files lack the second */
+    bool settings_are_whole;
     uint64_t events, whole_bytes; /* so far */
     bool is_cut;
     struct mep_event event;
@@ -34,7 +41,7 @@ enum mep_item {
     MEP_ITEM_END,
     MEP_ITEM_PACKET,   /* a MEP as it was sent, in `packet` and `mep` */
     MEP_ITEM_EVENT,    /* in `event` */
-    MEP_ITEM_SETTINGS, /* in `names`; the text follows them in the payload of `mep` */
+    MEP_ITEM_SETTINGS, /* in `names`, `settings` and `geometry` */
 };
 
 /* An enum mep_item; or -errno, with the file, the place and the cause. A file of accepted events that stops
@@ -48,5 +55,12 @@ int mep_reader_refuse(const struct mep_reader *reader);
 enum { MEP_SHORTFALL_BYTES = 512 };
 void mep_reader_shortfall(const struct mep_reader *reader, char text[MEP_SHORTFALL_BYTES]);
 
-/* Whether its name ends in .mep, or it begins as a file of accepted events. */
+/* After the end: the same in figures, as the head of a file made from this one must state them. Events that
+ * were cut off count as absent, and an end that is missing as a cut burst. */
+struct stored_losses mep_reader_losses(const struct mep_reader *reader);
+
+/* Whether it is a regular file that begins as a file of accepted events. */
+bool mep_is_accepted_file(const char *path);
+
+/* Whether it is that, or its name ends in .mep. */
 bool mep_is_file(const char *path);

@@ -9,7 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FRAMING_BYTES = MEP_HEADER_BYTES + MEP_FRAGMENT_HEADER_BYTES + STORED_CHECKSUM_BYTES };
+enum {
+    FRAMING_BYTES = MEP_HEADER_BYTES + MEP_FRAGMENT_HEADER_BYTES + STORED_CHECKSUM_BYTES,
+    PAYLOAD_BYTES_MAX = MEP_BYTES_MAX - FRAMING_BYTES,
+};
 
 struct store {
     const char *path;
@@ -112,23 +115,41 @@ int store_open(struct store **opened, const char *path)
     return status;
 }
 
+/* In as many records as it takes. */
+static void append_pieces(struct store *store, enum stored_kind kind, const char *text, size_t length)
+{
+    for (size_t done = 0; done < length; done += PAYLOAD_BYTES_MAX) {
+        struct mep_fragment record = {.sub_id = kind,
+                                      .payload = (const uint8_t *)text + done,
+                                      .length = MIN(length - done, PAYLOAD_BYTES_MAX)};
+        append(store, frame(store, record, 0));
+    }
+}
+
+void store_geometry(struct store *store, const char *csv)
+{
+    append_pieces(store, STORED_GEOMETRY, csv, strlen(csv));
+}
+
 void store_settings(struct store *store, const struct settings *settings)
 {
-    struct stored_settings names = {0};
+    struct {
+        struct stored_settings names;
+        char text[PAYLOAD_BYTES_MAX - sizeof(struct stored_settings)];
+    } last = {0};
     for (int line = 0; line < MENU_LINES; line++)
-        snprintf(names.line_name[line], MENU_NAME_BYTES, "%s", settings->menu.line[MENU_L2][line].name);
-    char *payload;
+        snprintf(last.names.line_name[line], MENU_NAME_BYTES, "%s", settings->menu.line[MENU_L2][line].name);
+    char *text;
     size_t length;
-    FILE *text = open_memstream(&payload, &length);
-    assert(text);
-    fwrite(&names, sizeof(names), 1, text);
-    settings_write(settings, text);
-    fclose(text);
-    struct mep_fragment record = {.sub_id = STORED_SETTINGS,
-                                  .payload = (uint8_t *)payload,
-                                  .length = MIN(length, MEP_BYTES_MAX - FRAMING_BYTES)};
-    append(store, frame(store, record, 0));
-    free(payload);
+    FILE *file = open_memstream(&text, &length);
+    assert(file);
+    settings_write(settings, file);
+    fclose(file);
+    size_t tail = MIN(length, sizeof(last.text));
+    memcpy(last.text, text + length - tail, tail);
+    append_pieces(store, STORED_SETTINGS_PIECE, text, length - tail);
+    append_pieces(store, STORED_SETTINGS, (const char *)&last, sizeof(last.names) + tail);
+    free(text);
 }
 
 bool store_event(struct store *store, const struct mep_event *event)
@@ -152,10 +173,8 @@ bool store_event(struct store *store, const struct mep_event *event)
 
 void store_checkpoint(struct store *store, struct stored_losses losses)
 {
-    store->head.events_unstored = store->unstored;
-    store->head.events_shed = losses.events_shed;
-    store->head.events_absent = losses.events_absent;
-    store->head.bursts_cut = losses.bursts_cut;
+    store->head.lost = losses;
+    store->head.lost.count[LOSS_UNSTORED] += store->unstored;
     check(store, !fdatasync(store->file)); /* first, so that the head never promises more than the disk has */
     write_head(store);
 }

@@ -7,13 +7,11 @@
 
 struct store;
 
-/* What a run lost before it came to the file. */
-struct stored_losses {
-    uint64_t events_shed, events_absent, bursts_cut;
-};
-
 /* The file must not exist. `path` must outlive the store. */
 int store_open(struct store **opened, const char *path);
+
+/* Once, before the first settings. */
+void store_geometry(struct store *store, const char *csv);
 
 /* The settings by which the events from now on were judged. */
 void store_settings(struct store *store, const struct settings *settings);
@@ -21,7 +19,8 @@ void store_settings(struct store *store, const struct settings *settings);
 /* False from the first failure on. The file then ends with the last whole event. */
 bool store_event(struct store *store, const struct mep_event *event);
 
-/* Waits for the disk, and notes in the file's head what the run has lost so far. */
+/* Waits for the disk, and notes in the file's head what was lost so far. The store adds the events that it
+ * could not write. */
 void store_checkpoint(struct store *store, struct stored_losses losses);
 
 bool store_has_failed(const struct store *store);

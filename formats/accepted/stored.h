@@ -17,7 +17,31 @@ static inline uint32_t stored_checksum(const uint8_t *bytes, size_t length)
 }
 
 /* A record's kind is its MEP's sub-ID. Every higher sub-ID is ours too. */
-enum stored_kind { STORED_HEAD = 0xf0, STORED_SETTINGS, STORED_DECISION };
+enum stored_kind {
+    STORED_HEAD = 0xf0,
+    STORED_SETTINGS,
+    STORED_DECISION,
+    STORED_GEOMETRY,      /* a piece of the geometry's CSV; all those after one head make the whole */
+    STORED_SETTINGS_PIECE /* the start of a settings text that is too long for its record */
+};
+
+/* What a file lacks, by its name in JSON and as a sentence that the count begins. The first three count
+ * events. New ones go at the end. */
+#define STORED_LOSSES(X)                                                                   \
+    X(LOSS_UNSTORED, "events_unstored", "later events could not be written")               \
+    X(LOSS_SHED, "events_shed", "events were shed under overload")                         \
+    X(LOSS_ABSENT, "events_absent", "events never reached the run")                        \
+    X(LOSS_BURSTS_CUT, "bursts_cut", "bursts reached it without their start or their end") \
+    X(LOSS_PACKETS, "packets_lost", "packets were dropped or could not be used")           \
+    X(LOSS_CONFLICTS, "fragments_conflicting", "fragments came again with other content")  \
+    X(LOSS_BURSTS_MISFIT, "bursts_misfit", "bursts were judged with a geometry that did not fit them")
+
+#define STORED_LOSS_ENUM(loss, name, what) loss,
+enum stored_loss { STORED_LOSSES(STORED_LOSS_ENUM) STORED_LOSS_COUNT };
+
+struct stored_losses {
+    uint64_t count[STORED_LOSS_COUNT];
+};
 
 /* The first record. It is rewritten in place, which takes no new room on the disk. */
 struct stored_head {
@@ -26,8 +50,11 @@ struct stored_head {
     uint32_t closed; /* 0 while the run goes on: the figures are then those of the last burst's end */
     uint64_t bytes;  /* of the file */
     uint64_t events; /* in it */
-    uint64_t events_unstored, events_shed, events_absent, bursts_cut;
+    struct stored_losses lost;
 };
+
+/* Older files have a head that ends before LOSS_PACKETS. */
+enum { STORED_HEAD_BYTES_LEAST = 64 };
 
 /* For the events that follow. The settings file's text comes after it. */
 struct stored_settings {
@@ -42,6 +69,6 @@ struct stored_decision {
     uint32_t checksum; /* of those MEPs */
 };
 
-static_assert(sizeof(struct stored_head) == 64 && sizeof(struct stored_decision) == 16 && MENU_LINES == 8 &&
+static_assert(sizeof(struct stored_head) == 88 && sizeof(struct stored_decision) == 16 && MENU_LINES == 8 &&
                   MENU_NAME_BYTES == 32,
               "stored in files");

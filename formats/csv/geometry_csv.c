@@ -2,7 +2,9 @@
 
 #include "formats/csv/csv.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { CHANNEL, DISK, X_MM, Y_MM, T0_NS, MASKED };
@@ -36,16 +38,8 @@ static int take_tube(struct csv *csv, void *state)
     return 0;
 }
 
-int geometry_load(struct geometry *geometry, const char *path)
+static int check_and_finish(struct geometry *geometry, const char *path)
 {
-    if (!path[0]) {
-        geometry_default(geometry);
-        return 0;
-    }
-    memset(geometry, 0, sizeof(*geometry));
-    int status = csv_read_file(path, columns, take_tube, geometry);
-    if (status)
-        return status;
     if (geometry->tube_count < 3)
         return FAIL(EINVAL, "%s: a ring needs 3 tubes that are not masked, and there are %u", path,
                     geometry->tube_count);
@@ -54,6 +48,47 @@ int geometry_load(struct geometry *geometry, const char *path)
         return FAIL(EINVAL, "%s: most tubes %s", path,
                     geometry->pitch_mm ? "are alone on their disk" : "lie on top of another of their disk");
     return 0;
+}
+
+static struct {
+    const char *path;
+    const struct geometry *geometry;
+} provided;
+
+void geometry_provide(const char *path, const struct geometry *geometry)
+{
+    provided.path = path;
+    provided.geometry = geometry;
+}
+
+int geometry_load(struct geometry *geometry, const char *path)
+{
+    if (!path[0]) {
+        geometry_default(geometry);
+        return 0;
+    }
+    if (provided.path && !strcmp(path, provided.path)) {
+        *geometry = *provided.geometry;
+        return 0;
+    }
+    memset(geometry, 0, sizeof(*geometry));
+    int status = csv_read_file(path, columns, take_tube, geometry);
+    return status ? status : check_and_finish(geometry, path);
+}
+
+int geometry_parse(struct geometry *geometry, const char *name, const char *text)
+{
+    FILE *file = fmemopen((char *)text, strlen(text), "r");
+    if (!file)
+        return error_from_errno(name);
+    struct csv *csv = allocate(1, sizeof(*csv));
+    memset(geometry, 0, sizeof(*geometry));
+    int status = csv_start(csv, file, name, columns);
+    while (!status && (status = csv_next(csv)) > 0)
+        status = take_tube(csv, geometry);
+    free(csv);
+    fclose(file);
+    return status ? status : check_and_finish(geometry, name);
 }
 
 void geometry_write(const struct geometry *geometry, int digits, FILE *file)
@@ -65,4 +100,15 @@ void geometry_write(const struct geometry *geometry, int digits, FILE *file)
             fprintf(file, "%u,%u,%.*g,%.*g,%.*g,%d\n", channel, tube->disk, digits, tube->x_mm, digits,
                     tube->y_mm, digits, tube->t0_ns, tube->state == TUBE_MASKED);
     }
+}
+
+char *geometry_text(const struct geometry *geometry)
+{
+    char *text;
+    size_t length;
+    FILE *file = open_memstream(&text, &length);
+    assert(file);
+    geometry_write(geometry, FLT_DECIMAL_DIG, file);
+    fclose(file);
+    return text;
 }

@@ -12,6 +12,7 @@ tests += {
   'levels': files('l1/test_levels.c', 'l1/rig.c'),
   'mep_builder': files('l1/test_mep_builder.c'),
   'stored': files('l1/test_stored.c'),
+  'stored_settings': files('l1/test_stored_settings.c'),
   'sampling': files('monitor/test_sampling.c'),
 }
 exclusive_tests += {

@@ -46,8 +46,8 @@ bool books_balance(const struct books *books)
              kept = books->events_in - books->events[MEP_REJECTED] - books->events[MEP_SHED],
              filed = books->events_stored + books->events_unstored;
     return books->packets_in == sum(books->packets, 0, PACKET_FATE_COUNT) &&
-           books->fragments_in ==
-               books->fragments_built + books->fragments_duplicate + books->fragments_late &&
+           books->fragments_in == books->fragments_built + books->fragments_duplicate +
+                                      books->fragments_conflicting + books->fragments_late &&
            books->events_in == decided + books_events_unjudged(books) + books_events_shed(books) &&
            (!filed || filed == kept);
 }

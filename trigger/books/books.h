@@ -31,9 +31,13 @@ struct books {
     counter fragments_built, fragments_duplicate, fragments_late;
     counter fragments_flagged; /* built ones, in which the board reports an error */
     counter events[MEP_FATE_COUNT];
-    counter events_absent;   /* numbers inside a burst of which nothing came */
-    counter events_stored;   /* all that are neither rejected nor shed, if there is a file; */
-    counter events_unstored; /* or else these, once it has failed */
+    counter events_absent;         /* numbers inside a burst of which nothing came */
+    counter events_stored;         /* all that are neither rejected nor shed, if there is a file; */
+    counter events_unstored;       /* or else these, once it has failed */
+    counter fragments_conflicting; /* that came again with other content */
+    counter hits_unmapped;         /* in time with their trigger, on channels that the geometry lacks */
+    counter bursts_misfit;         /* whose hits cannot have come from the geometry */
+    counter events_lost_earlier, faults_earlier; /* what a stored input lacks: events, and all else */
 
     counter lines[MENU_LINES]; /* events that each line of the menu admitted */
     counter

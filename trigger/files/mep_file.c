@@ -1,11 +1,14 @@
 /* The RICH's events in a file of MEPs. Those of a file of accepted events are built already. */
 #include "common/base/error.h"
 #include "formats/accepted/reader.h"
+#include "formats/csv/geometry_csv.h"
 #include "formats/events/event_file.h"
 #include "formats/mep/tel62.h"
 #include "trigger/l1/events/builder.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 /* The RICH's fragments are a small part of an event. */
 enum { WINDOW_BYTES = 1 << 24 };
@@ -120,6 +123,24 @@ static int take_packet(struct event_file *file)
     return 0;
 }
 
+/* A pipe cannot be read ahead for its geometry, so the built-in one may be in use only for want of it. */
+static int check_piped_geometry(const struct event_file *file, const char *stored)
+{
+    static struct geometry built_in;
+    if (!stored || lseek(fileno(file->file), 0, SEEK_CUR) >= 0 || errno != ESPIPE)
+        return 0;
+    geometry_default(&built_in);
+    char *fallback = geometry_text(&built_in), *in_use = geometry_text(file->geometry);
+    bool is_wrong = !strcmp(in_use, fallback) && strcmp(in_use, stored) != 0;
+    free(fallback);
+    free(in_use);
+    return is_wrong ? FAIL(EINVAL,
+                           "%s has its own geometry, which cannot be taken from a pipe: name the file, or "
+                           "give --geometry",
+                           file->path)
+                    : 0;
+}
+
 static int read_on(struct event_file *file, struct event_batch *batch)
 {
     struct mep_file *state = file->state;
@@ -128,6 +149,8 @@ static int read_on(struct event_file *file, struct event_batch *batch)
         return take_packet(file);
     if (item == MEP_ITEM_EVENT)
         return take_stored(file, &state->reader->event, batch);
+    if (item == MEP_ITEM_SETTINGS)
+        return check_piped_geometry(file, state->reader->geometry.text);
     if ((state->ended = item == MEP_ITEM_END)) {
         mep_builder_flush(state->builder);
         mep_reader_shortfall(state->reader, file->remarks.shortfall);
@@ -163,7 +186,8 @@ static int read_meps(struct event_file *file, struct event_batch *batch)
             status = read_on(file, batch);
         }
     }
-    file->remarks.dropped_fragments = state->books.fragments_duplicate + state->books.fragments_late;
+    file->remarks.dropped_fragments =
+        state->books.fragments_duplicate + state->books.fragments_conflicting + state->books.fragments_late;
     file->remarks.stray_packets = state->books.packets[PACKET_WILD];
     return status;
 }

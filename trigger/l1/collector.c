@@ -20,8 +20,11 @@ static void take_back(struct farm *farm)
     farm->lent = NULL;
 }
 
-static void count_events(struct books *books, const struct farm_batch *batch)
+static void count_events(struct farm *farm, const struct farm_batch *batch)
 {
+    struct books *books = &farm->books;
+    geometry_fit_add(&farm->fit, &batch->fit);
+    counter_add(&books->hits_unmapped, batch->fit.unmapped_hits);
     counter_add(&books->fragments_flagged, batch->flagged_fragments);
     for (const struct mep_event *event = batch->events; event < batch->events + batch->count; event++) {
         counter_add(&books->events[event->fate], 1);
@@ -38,7 +41,7 @@ const struct farm_batch *farm_collect(struct farm *farm)
         const struct farm_batch *batch = oldest_batch(farm, receiver);
         if (batch && batch->burst <= farm->burst &&
             atomic_load_explicit(&batch->judged, memory_order_acquire)) {
-            count_events(&farm->books, batch);
+            count_events(farm, batch);
             farm->lent = receiver;
             return batch;
         }
@@ -81,12 +84,19 @@ static void count_drops(struct farm *farm)
     farm->books.port_drops = drops;
 }
 
-/* Whether the burst lacks its start, or its end; the run's first burst may lack the one and its last the
- * other. How many events are missing there is unknown. Senders may number events from 0 or from 1. */
-static bool is_cut(const struct farm *farm, const struct farm_burst *burst)
+/* Whether the burst lacks its start or its end. How many events are missing there is unknown. Senders may
+ * number events from 0 or from 1. */
+static bool is_cut(const struct farm_burst *burst)
+{
+    return burst->first_event > 1 || !burst->saw_end;
+}
+
+/* A live run may be started and stopped inside a burst, and loses nothing of what it is sent meanwhile. */
+static bool is_cut_by_run(const struct farm *farm, const struct farm_burst *burst)
 {
     bool ends_run = farm->draining && burst->burst + 1 == farm->bursts_begun;
-    return (burst->burst && burst->first_event > 1) || (!burst->saw_end && !ends_run);
+    return farm->config.port_count && (burst->first_event <= 1 || !burst->burst) &&
+           (burst->saw_end || ends_run);
 }
 
 bool farm_next_burst(struct farm *farm, struct farm_burst *burst)
@@ -105,7 +115,10 @@ bool farm_next_burst(struct farm *farm, struct farm_burst *burst)
     count_drops(farm);
     for (unsigned queue = 0; queue < farm->queues; queue++)
         books_add(books, &farm->receivers[queue].reported, 1);
-    counter_add(&farm->books.bursts_cut, is_cut(farm, burst));
+    burst->is_cut_by_run = is_cut(burst) && is_cut_by_run(farm, burst);
+    counter_add(&farm->books.bursts_cut, is_cut(burst) && !burst->is_cut_by_run);
+    counter_add(&farm->books.bursts_misfit, geometry_fit_is_bad(&farm->fit));
+    farm->fit = (struct geometry_fit){0};
     books_add(books, &farm->books, 1);
     books_add(books, &farm->told, -1);
     books->events_absent = mep_absent(burst->first_event, burst->last_event, books->events_in);

@@ -9,6 +9,7 @@
 #include "dpdk-rx/port.h"
 #include "gpu-pipe/levels/levels.h"
 #include "rt-config/thread.h"
+#include "trigger/l1/geometry_fit.h"
 #include "trigger/summary.h"
 
 struct farm_batch {
@@ -16,6 +17,7 @@ struct farm_batch {
     const struct settings *settings; /* that judge it */
     size_t count, bytes, text_bytes;
     uint64_t flagged_fragments;
+    struct geometry_fit fit;
     struct mep_event *events;
     uint8_t *meps;
     char *text;
@@ -59,6 +61,9 @@ void farm_offer_frame(struct farm *farm, const uint8_t *frame, size_t length, in
 void farm_offer_mep(struct farm *farm, const uint8_t *mep, size_t length);
 void farm_offer_event(struct farm *farm, const struct mep_event *stored);
 
+/* Without ports: the next stored event begins a burst, whatever its burst's number. */
+void farm_end_stored_burst(struct farm *farm);
+
 /* The rest is the collector's. */
 
 /* Copies the settings, which judge from the next burst on; or fails as levels_check() does. */
@@ -79,6 +84,7 @@ struct farm_burst {
     uint32_t burst;
     int64_t first_event, last_event;
     bool saw_end;
+    bool is_cut_by_run; /* a live run began or ended inside it, which the books do not count */
     const struct settings *settings;
     struct books books; /* since the burst before */
 };

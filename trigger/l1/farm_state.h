@@ -86,6 +86,7 @@ struct farm {
     struct farm_receiver *lent; /* the receiver whose batch farm_collect() last gave out */
     bool has_report;
     struct farm_burst report;
+    struct geometry_fit fit; /* of this burst */
     struct books books, told;
 };
 

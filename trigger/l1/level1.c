@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/json.h"
 #include "common/base/output.h"
+#include "formats/csv/geometry_csv.h"
 #include "rt-config/thread.h"
 #include "trigger/l1/candidates_csv.h"
 
@@ -13,6 +14,11 @@ static void store_batch(struct level1 *level1, const struct farm_batch *batch)
 {
     struct books *books = farm_own_books(level1->farm);
     int64_t start_ns = clock_thread_ns();
+    if (!level1->stored_settings) {
+        char *csv = geometry_text(level1->trigger.config.geometry);
+        store_geometry(level1->store, csv);
+        free(csv);
+    }
     if (batch->settings != level1->stored_settings)
         store_settings(level1->store, level1->stored_settings = batch->settings);
     for (const struct mep_event *event = batch->events; event < batch->events + batch->count; event++)
@@ -34,9 +40,18 @@ static struct line_total *total_of(struct line_totals *totals, const char *name)
     return total;
 }
 
-static struct stored_losses losses_of(const struct books *books)
+static struct stored_losses losses_of(const struct level1 *level1, const struct books *books)
 {
-    return (struct stored_losses){books->events[MEP_SHED], books->events_absent, books->bursts_cut};
+    struct stored_losses losses = level1->outside;
+    losses.count[LOSS_SHED] += books->events[MEP_SHED];
+    losses.count[LOSS_ABSENT] += books->events_absent;
+    losses.count[LOSS_BURSTS_CUT] += books->bursts_cut;
+    losses.count[LOSS_PACKETS] += books->port_drops;
+    for (enum packet_fate fate = 0; fate < PACKET_FATE_COUNT; fate++)
+        losses.count[LOSS_PACKETS] += PACKET_FATE_IS_LOSS(fate) ? books->packets[fate] : 0;
+    losses.count[LOSS_CONFLICTS] += books->fragments_conflicting;
+    losses.count[LOSS_BURSTS_MISFIT] += books->bursts_misfit;
+    return losses;
 }
 
 /* A new object: the burst's events by menu line. Also adds them to level1->lines. */
@@ -67,8 +82,9 @@ static void end_spill(struct level1 *level1, const struct farm_burst *burst)
     json_object_update_new(line, books_json(&burst->books, &level1->sources));
     books_add(&level1->books, &burst->books, 1);
     level1->trigger.spills++;
+    level1->outside.count[LOSS_BURSTS_CUT] += burst->is_cut_by_run;
     if (level1->store && level1->trigger.crew)
-        store_checkpoint(level1->store, losses_of(&level1->books));
+        store_checkpoint(level1->store, losses_of(level1, &level1->books));
     if (level1->trigger.config.spill_lines)
         print_json_line(level1->trigger.config.spill_lines, line);
     else
@@ -242,7 +258,7 @@ static int close_level(struct trigger *trigger, int status, const struct trigger
     struct level1 *level1 = (struct level1 *)trigger;
     status = output_close(&level1->csv, status);
     if (summary->ran) {
-        int stored = store_close(level1->store, losses_of(&summary->books));
+        int stored = store_close(level1->store, losses_of(level1, &summary->books));
         status = stored ? stored : status;
     } else {
         store_discard(level1->store);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/output.h"
+#include "formats/accepted/reader.h"
 #include "formats/accepted/store.h"
 #include "trigger/l1/farm.h"
 #include "trigger/l1/metrics.h"
@@ -17,14 +18,19 @@ struct level1 {
     struct farm_monitor *monitor; /* NULL unless the settings ask for it */
     struct store *store;
     const struct settings *stored_settings;
+    struct stored_losses outside; /* what the file lacks that never came to this run */
     struct output csv;
     int64_t store_ns;         /* of processor time */
     struct line_totals lines; /* this and the next: up to the last spill's end */
     struct books books;
 };
 
-/* Offline: receives a file of MEPs, or of accepted events. */
-int level1_read_file(struct level1 *level1, const char *path);
+/* Gives the settings for the stored events that follow the reader's MEP_ITEM_SETTINGS. They may differ from
+ * the run's in [menu], [physics] and [l0tp]; the rest of them is not used. */
+typedef int level1_follow_fn(const void *context, const struct mep_reader *reader, struct settings *settings);
+
+/* Offline: receives a file of MEPs, or of accepted events. What the latter lacks goes into the books. */
+int level1_read_file(struct level1 *level1, const char *path, level1_follow_fn *follow, const void *context);
 
 /* Fails, with the likely cause, if the input at `path` has made no event. */
 int level1_check_any_event(struct level1 *level1, const char *path);

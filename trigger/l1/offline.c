@@ -3,7 +3,36 @@
 
 #include <stdlib.h>
 
-int level1_read_file(struct level1 *level1, const char *path)
+/* Settings change only between bursts, and files that were joined each number theirs from 0. */
+static int change_settings(struct level1 *level1, const struct mep_reader *reader, level1_follow_fn *follow,
+                           const void *context)
+{
+    static struct settings stored, next;
+    int status = follow(context, reader, &stored);
+    if (status)
+        return status;
+    next = *level1->trigger.config.settings;
+    next.menu = stored.menu;
+    next.physics = stored.physics;
+    next.l0tp = stored.l0tp;
+    farm_end_stored_burst(level1->farm);
+    return farm_offer_settings(level1->farm, &next);
+}
+
+static void inherit_losses(struct level1 *level1, const struct mep_reader *reader)
+{
+    struct books *books = farm_own_books(level1->farm);
+    char shortfall[MEP_SHORTFALL_BYTES];
+    mep_reader_shortfall(reader, shortfall);
+    if (shortfall[0])
+        fprintf(stderr, "warptrig: %s: %s\n", reader->path, shortfall);
+    level1->outside = mep_reader_losses(reader);
+    for (enum stored_loss loss = 0; loss < STORED_LOSS_COUNT; loss++)
+        counter_add(loss <= LOSS_ABSENT ? &books->events_lost_earlier : &books->faults_earlier,
+                    level1->outside.count[loss]);
+}
+
+int level1_read_file(struct level1 *level1, const char *path, level1_follow_fn *follow, const void *context)
 {
     struct mep_reader *reader;
     int item = mep_reader_open(&reader, path, NULL);
@@ -14,10 +43,10 @@ int level1_read_file(struct level1 *level1, const char *path)
             farm_offer_mep(level1->farm, reader->packet, reader->length);
         else if (item == MEP_ITEM_EVENT)
             farm_offer_event(level1->farm, &reader->event);
-    char shortfall[MEP_SHORTFALL_BYTES];
-    mep_reader_shortfall(reader, shortfall);
-    if (!item && shortfall[0])
-        fprintf(stderr, "warptrig: %s: %s\n", path, shortfall);
+        else if ((item = change_settings(level1, reader, follow, context)))
+            break;
+    if (!item)
+        inherit_losses(level1, reader);
     mep_reader_close(reader);
     return item;
 }

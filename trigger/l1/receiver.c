@@ -183,11 +183,17 @@ void farm_offer_mep(struct farm *farm, const uint8_t *mep, size_t length)
     take_news(farm->receivers, 0);
 }
 
+void farm_end_stored_burst(struct farm *farm)
+{
+    if (farm->receivers->in_burst)
+        end_burst(farm->receivers, stored_span);
+}
+
 void farm_offer_event(struct farm *farm, const struct mep_event *stored)
 {
     struct farm_receiver *receiver = farm->receivers;
-    if (receiver->in_burst && stored->burst != receiver->offered_burst)
-        end_burst(receiver, stored_span);
+    if (stored->burst != receiver->offered_burst)
+        farm_end_stored_burst(farm);
     receiver->offered_burst = stored->burst;
 
     struct mep_event event = *stored;

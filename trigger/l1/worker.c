@@ -3,6 +3,8 @@
 #include "common/base/error.h"
 #include "trigger/l1/farm_state.h"
 
+#include <string.h>
+
 static struct farm_batch *claim(struct worker *worker)
 {
     const struct farm *farm = worker->farm;
@@ -64,6 +66,8 @@ static void judge(struct worker *worker, struct farm_batch *batch)
     const struct farm_config *config = &worker->farm->config;
     int64_t last_ns = clock_thread_ns();
     batch->text_bytes = worker->unpacker.error_fragments = 0;
+    batch->fit = (struct geometry_fit){0};
+    bool is_custom = !strcmp(batch->settings->finder.finder, FINDER_CUSTOM_NAME);
     for (size_t first = 0, count; first < batch->count; first += count) {
         struct mep_event *events = batch->events + first;
         count = unpack(worker, events, batch->count - first);
@@ -76,6 +80,8 @@ static void judge(struct worker *worker, struct farm_batch *batch)
                 events[i].fate = events[i].fate == MEP_ACCEPTED ? MEP_FAULTED : events[i].fate;
             else
                 decide(&events[i], &worker->work.verdicts[i]);
+        geometry_fit_count(&batch->fit, config->geometry, &worker->work.batch.rich,
+                           faulted || is_custom ? NULL : worker->work.rings);
         spend(&worker->effort.judge_ns, &last_ns);
         for (size_t i = 0; config->describe && i < count; i++)
             batch->text_bytes = config->describe(batch->text + batch->text_bytes, batch->settings, &events[i],

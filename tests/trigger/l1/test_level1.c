@@ -90,12 +90,12 @@ static void each_fault_is_counted_and_its_events_are_kept(void **state)
         {"books.fragments_flagged", 1},
     };
     write_faulty_capture();
-    json_t *summary = judge("faulty.pcap -o faulty.mep");
+    json_t *summary = judge_lossy("faulty.pcap -o faulty.mep");
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         assert_near(json_at(summary, wanted[i].path), wanted[i].count, 0);
     assert_true(json_is_false(json_object_get(summary, "nothing_lost")));
 
-    json_t *kept = inspect("faulty.mep"), *again = judge("faulty.mep");
+    json_t *kept = inspect_lossy("faulty.mep"), *again = judge_lossy("faulty.mep");
     for (const char *const *fate =
              (const char *[]){"incomplete", "mistimed", "undecodable", "accepted", NULL};
          *fate; fate++) {
@@ -103,8 +103,9 @@ static void each_fault_is_counted_and_its_events_are_kept(void **state)
         assert_near(json_at(kept, text("stored.fates.%s", *fate)), count, 0);
         assert_near(json_at(again, text("books.events.%s", *fate)), count, 0);
     }
-    assert_contains(run_ok("warptrig rings faulty.mep").err, "8 events never reached the run");
-    assert_contains(run_ok("warptrig trigger --level l1 faulty.pcap").err,
+    assert_near(json_at(kept, "stored.packets_lost"), 1, 0);
+    assert_contains(run("warptrig rings faulty.mep").err, "8 events never reached the run");
+    assert_contains(run("warptrig trigger --level l1 faulty.pcap").err,
                     "24 events lacked the fragment of straw:5");
 }
 
@@ -124,20 +125,23 @@ static json_t *judge_without(const char *path, int burst, uint32_t from_event, u
     }
     assert_int_equal(fclose(file), 0);
     run_ok("rm -f left.mep");
-    return judge("outage.mep -o left.mep");
+    return judge_lossy("outage.mep -o left.mep");
 }
 
-static void a_burst_without_its_start_or_end_is_a_loss_inside_a_run(void **state)
+static void a_burst_without_its_start_or_end_is_a_loss(void **state)
 {
     run_ok("warptrig sim boards --beam kaons --events 800 --trigger-rate 1MHz --spills 3 -o three.mep");
-    assert_near(json_at(judge_without("burst.mep", 0, 0, 40), "books.bursts_cut"), 0, 0);
-    assert_near(json_at(judge_without("three.mep", 2, 40, UINT32_MAX), "books.bursts_cut"), 0, 0);
+    assert_near(json_at(judge_without("burst.mep", 0, 0, 40), "books.bursts_cut"), 1, 0);
+    assert_near(json_at(judge_without("three.mep", 2, 40, UINT32_MAX), "books.bursts_cut"), 1, 0);
     assert_near(json_at(judge_without("three.mep", 2, 0, 40), "books.bursts_cut"), 1, 0);
     json_t *summary = judge_without("three.mep", 1, 40, UINT32_MAX);
     assert_near(json_at(summary, "books.bursts_cut"), 1, 0);
     assert_true(json_is_false(json_object_get(summary, "nothing_lost")));
-    assert_contains(run_ok("warptrig rings left.mep").err, "1 bursts reached it without their start");
-    assert_near(json_at(judge("left.mep"), "books.bursts_cut"), 0, 0);
+    assert_contains(run("warptrig rings left.mep").err, "1 bursts reached it without their start");
+    assert_near(json_at(judge_lossy("left.mep"), "books.faults_earlier"), 1, 0);
+
+    const char *half = "--filter 'udp[8] < 128 and udp[9] = 0'"; /* the events below 128 */
+    assert_near(json_at(judge_lossy("burst.pcap %s", half), "books.bursts_cut"), 1, 0);
 }
 
 /* No worker runs until the end, so the ring's four batches are all that can be kept. */
@@ -207,7 +211,7 @@ static void refusals_leave_no_file(void **state)
 static void na62s_own_meps_are_judged(void **state)
 {
     json_t *summary = judge("%s --sources rich --geometry %s", data_file("rich/na62-events.mep"),
-                            data_file("rich/channels.csv"));
+                                  data_file("rich/channels.csv"));
     assert_near(json_at(summary, "books.events.in"), 64, 0);
     assert_true(json_is_true(json_object_get(summary, "nothing_lost")));
 }
@@ -235,7 +239,7 @@ int main(void)
         cmocka_unit_test(captures_and_files_give_the_same_events_and_rows),
         cmocka_unit_test(the_rows_agree_with_the_menu),
         cmocka_unit_test(each_fault_is_counted_and_its_events_are_kept),
-        cmocka_unit_test(a_burst_without_its_start_or_end_is_a_loss_inside_a_run),
+        cmocka_unit_test(a_burst_without_its_start_or_end_is_a_loss),
         cmocka_unit_test(overload_sheds_events_and_counts_them),
         cmocka_unit_test(refusals_leave_no_file),
         cmocka_unit_test(na62s_own_meps_are_judged),

@@ -55,7 +55,8 @@ static void queues_and_workers_share_looped_spills(void **state)
     json_t *live = interrupt_ok(&farm);
     assert_near(json_at(live, "spills"), 2, 0);
     assert_near(json_at(live, "books.fragments.built"), 6 * 37 * events, 0);
-    assert_near(json_at(inspect("queues.mep"), "stored.events"), json_at(live, "books.events_stored"), 0);
+    assert_near(json_at(inspect_lossy("queues.mep"), "stored.events"), json_at(live, "books.events_stored"),
+                0);
     for (int spill = 0; spill < 2; spill++) {
         json_t *line = spill_line(&farm, spill);
         assert_near(json_at(line, "events.in"), 3 * events, 0);
@@ -91,6 +92,10 @@ static void a_new_menu_applies_from_the_next_spill(void **state)
     assert_near(many, json_at(judge("burst.pcap --settings menu.ini"), "lines.many"), 0);
     assert_true(many > few);
     assert_near(json_at(inspect("menus.mep"), "stored.lines.many"), many, 0);
+
+    json_t *again = judge("menus.mep");
+    assert_near(json_at(again, "lines.few"), few, 0);
+    assert_near(json_at(again, "lines.many"), many, 0);
 }
 
 static void new_physics_applies_to_tracks_and_rings(void **state)
@@ -128,21 +133,29 @@ static void a_kill_leaves_every_reported_spill_readable(void **state)
     await_message(&farm, "{\"spill\": 0,");
     kill(farm.pid, SIGKILL);
     finish(&farm);
-    assert_near(json_at(inspect("killed.mep"), "stored.bursts.0"), stored, 0);
-    assert_contains(run_ok("warptrig rings killed.mep").err,
+    assert_near(json_at(inspect_lossy("killed.mep"), "stored.bursts.0"), stored, 0);
+    assert_contains(run("warptrig rings killed.mep").err,
                     "has not closed it, so whatever was accepted after event ");
+}
+
+static void the_file_of_a_run_that_stops_inside_a_burst_says_so(void **state)
+{
+    struct process farm = start_farm("-o stopped.mep");
+    replay("--filter 'udp[8] < 128 and udp[9] = 0'"); /* the events below 128 */
+    assert_near(json_at(interrupt_ok(&farm), "books.bursts_cut"), 0, 0);
+    assert_near(json_at(inspect_lossy("stopped.mep"), "stored.bursts_cut"), 1, 0);
 }
 
 static void a_full_disk_fails_the_run_and_spares_the_file(void **state)
 {
     double all = json_at(judge("burst.pcap"), "books.events.in");
     struct process farm = start_farm("--set 'accept7=all: tracks 0..' -o full.mep");
-    run_ok("prlimit --pid %d --fsize=100000", farm.pid); /* only now: DPDK's memory is a file too */
+    run_ok("prlimit --pid %d --fsize=200000", farm.pid); /* only now: DPDK's memory is a file too */
     replay("");
     kill(farm.pid, SIGINT);
     finish(&farm);
     assert_int_equal(farm.status, 1);
-    json_t *about = inspect("full.mep");
+    json_t *about = inspect_lossy("full.mep");
     double lacking = all - json_at(about, "stored.events");
     assert_near(json_at(about, "stored.events_unstored"), lacking, 0);
     assert_contains(farm.err, text("whole events, and lacks %.0f, from event", lacking));
@@ -169,6 +182,7 @@ int main(void)
         cmocka_unit_test(new_physics_applies_to_tracks_and_rings),
         cmocka_unit_test(a_sender_waits_for_a_farm_that_is_held_up),
         cmocka_unit_test(a_kill_leaves_every_reported_spill_readable),
+        cmocka_unit_test(the_file_of_a_run_that_stops_inside_a_burst_says_so),
         cmocka_unit_test(a_full_disk_fails_the_run_and_spares_the_file),
         cmocka_unit_test(the_benchmark_sends_its_events_through_a_port),
     };

@@ -181,6 +181,34 @@ static void repeats_are_counted_before_and_after_their_event_leaves(void **state
     assert_false(books_show_loss(&books));
 }
 
+static void a_repeat_with_other_content_is_a_loss(void **state)
+{
+    send_from(SENDERS, 0, 16);
+    send_odd(1, 8, (struct oddity){.payload_bytes = 12}); /* its events have left */
+    assert_true(books.fragments_conflicting == 8 && books_show_loss(&books));
+    send_one(1, 16);
+    send_odd(1, 16, (struct oddity){.payload_bytes = 12});
+    send_from(SENDERS, 16, 8);
+    finish_with(.whole = 16, .incomplete = 8, .duplicate = 8);
+    assert_int_equal(books.fragments_conflicting, 16);
+}
+
+static void a_burst_without_its_start_leaves_the_next_its_own(void **state)
+{
+    /* The next burst shows by reaching the same numbers, by following a mark, or by its length. */
+    static const uint32_t firsts[] = {40, 400, 3000}, lengths[] = {80, 80, 2000};
+    for (size_t i = 0; i < COUNT_OF(firsts); i++) {
+        start_with((struct mep_builder_config){0});
+        send_from(SENDERS, firsts[i], 72);
+        for (unsigned sender = 0; sender < SENDERS; sender++)
+            send_odd(sender, firsts[i] + 72, (struct oddity){.ends_burst = i == 1});
+        epoch = 7;
+        send_from(SENDERS, 0, lengths[i]);
+        finish_with(.whole = 80 + lengths[i], .bursts = 2);
+        assert_true(bursts[0].first_event == firsts[i] && bursts[1].first_event == 0);
+    }
+}
+
 static void timestamps_that_disagree_mark_the_event(void **state)
 {
     send_from(SENDERS - 1, 0, 8);
@@ -345,6 +373,8 @@ int main(void)
         timed_test(whole_events_leave_at_once_however_senders_pack_them),
         timed_test(an_event_waits_until_its_timeout_and_then_fails_open),
         timed_test(repeats_are_counted_before_and_after_their_event_leaves),
+        timed_test(a_repeat_with_other_content_is_a_loss),
+        cmocka_unit_test(a_burst_without_its_start_leaves_the_next_its_own),
         timed_test(timestamps_that_disagree_mark_the_event),
         timed_test(numbers_wrap_within_one_burst),
         timed_test(a_restart_begins_a_burst_without_any_mark_or_pause),

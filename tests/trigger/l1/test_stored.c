@@ -71,7 +71,7 @@ static const uint32_t version_1[] = {
 };
 // clang-format on
 
-enum { HEAD_BYTES = 84, DECISION_WORD = 27 };
+enum { OLD_HEAD_BYTES = 84, HEAD_BYTES = 108, DECISION_WORD = 27 };
 
 /* Mends the checksum of the record that begins at that word. */
 static void seal(uint32_t *record)
@@ -83,10 +83,10 @@ static void seal(uint32_t *record)
 static void the_first_version_stays_readable(void **state)
 {
     write_file("old.mep", version_1, sizeof(version_1));
-    json_t *about = inspect("old.mep");
+    json_t *about = inspect_lossy("old.mep");
     assert_near(json_at(about, "stored.fates.incomplete"), 1, 0);
     assert_near(json_at(about, "stored.bursts.2"), 1, 0);
-    struct process rings = run_ok("warptrig rings old.mep");
+    struct process rings = run("warptrig rings old.mep");
     assert_contains(rings.out, "\n0,24951.06,");
     assert_contains(rings.err,
                     "old.mep: 3 later events could not be written; 4 events were shed under overload; "
@@ -138,14 +138,14 @@ static void zeros_never_pass_for_an_event(void **state)
 {
     char shortfall[MEP_SHORTFALL_BYTES];
     uint64_t events;
-    for (size_t kept = HEAD_BYTES; kept < sizeof(version_1); kept++) {
+    for (size_t kept = OLD_HEAD_BYTES; kept < sizeof(version_1); kept++) {
         uint32_t words[COUNT_OF(version_1)] = {0};
         memcpy(words, version_1, kept);
         write_file("closed.mep", words, sizeof(words));
         assert_int_equal(read_all("closed.mep", &events, shortfall), -EINVAL);
 
         words[7] = words[10] = 0; /* the head as it is first written */
-        words[8] = HEAD_BYTES;
+        words[8] = OLD_HEAD_BYTES;
         seal(words);
         write_file("open.mep", words, sizeof(words));
         assert_int_equal(read_all("open.mep", &events, shortfall), 0);
@@ -192,9 +192,9 @@ static void a_full_disk_keeps_what_was_written_and_counts_the_rest(void **state)
 {
     double all = json_at(judge("burst.mep -o roomy.mep " KEEP_ALL), "books.events_stored");
     struct process process =
-        run("ulimit -f 200; exec warptrig trigger " LEVEL1 " burst.mep -o full.mep " KEEP_ALL);
+        run("ulimit -f 400; exec warptrig trigger " LEVEL1 " burst.mep -o full.mep " KEEP_ALL);
     assert_int_equal(process.status, 1);
-    json_t *about = inspect("full.mep");
+    json_t *about = inspect_lossy("full.mep");
     double kept = json_at(about, "stored.events");
     assert_true(kept > 10 && kept < all - 10);
     assert_near(json_at(about, "stored.events_unstored"), all - kept, 0);
@@ -203,7 +203,7 @@ static void a_full_disk_keeps_what_was_written_and_counts_the_rest(void **state)
                     text("full.mep: File too large. It holds %.0f whole events, and lacks %.0f, from "
                          "event %.0f of burst 0 on",
                          kept, all - kept, kept));
-    assert_contains(run_ok("warptrig rings full.mep").err,
+    assert_contains(run("warptrig rings full.mep").err,
                     text("full.mep: %.0f later events could not be written\n", all - kept));
     run_ok("cmp -i %d -n $(($(wc -c < full.mep) - %d)) full.mep roomy.mep", HEAD_BYTES, HEAD_BYTES);
 }
@@ -226,6 +226,69 @@ static void earlier_data_is_never_touched(void **state)
     assert_string_equal(read_file("precious.mep", NULL), "earlier");
 }
 
+static void no_flag_overwrites_events_under_any_name(void **state)
+{
+    static const char *const commands[] = {
+        "rings burst.mep -o",
+        "rings burst.mep --plot",
+        "gen --events 10 -o",
+        "gen --events 10 -o g.pcap --truth",
+        "sim boards --events 10 --trigger-rate 1MHz -o",
+        "trigger burst.pcap --mtps",
+        "calibrate burst.mep -o",
+        "efficiency --report",
+        "sim l0tp burst.pcap -o",
+        "run --port memif:unused --record",
+        "inspect burst.mep >>",
+    };
+    judge("burst.mep -o kept.dat");
+    run_ok("cp kept.dat copy.dat && ln -s kept.dat link.dat && ln kept.dat r.pcap.ini");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        assert_contains(run("timeout 20 warptrig %s %s", commands[i], i % 2 ? "link.dat" : "kept.dat").err,
+                        "are never overwritten");
+    assert_contains(run("timeout 20 warptrig run --port memif:unused --record r.pcap").err,
+                    "are never overwritten");
+    assert_contains(run("timeout 20 warptrig run --port memif:unused --set choke_file=kept.dat").err,
+                    "are never overwritten");
+    run_ok("cmp kept.dat copy.dat");
+}
+
+/* Judges it, and the result again. Each time `figure` of the new file's head must be `count`. */
+static void check_generations(const char *path, const char *figure, double count, const char *counter)
+{
+    for (int generation = 0; generation < 2; generation++) {
+        const char *next = text("%s.next", path);
+        json_t *summary = judge_lossy("%s -o %s", path, next);
+        assert_true(json_is_false(json_object_get(summary, "nothing_lost")));
+        assert_near(json_at(summary, text("books.%s", counter)), count, 0);
+        assert_near(json_at(inspect_lossy(next), text("stored.%s", figure)), count, 0);
+        path = next;
+    }
+    assert_contains(with_loss(run("warptrig trigger --level l1 %s", path)).err, "DATA WAS LOST");
+}
+
+static void judging_again_keeps_the_record_of_a_loss(void **state)
+{
+    judge("burst.mep -o whole.mep");
+    run_ok("head -c -9000 whole.mep > short.mep");
+    double cut_off = json_at(inspect_lossy("short.mep"), "stored.events_cut_off");
+    assert_true(cut_off > 0);
+    check_generations("short.mep", "events_absent", cut_off, "events_lost_earlier");
+
+    size_t length;
+    uint32_t *words = (uint32_t *)read_file("whole.mep", &length);
+    words[7] = 0;
+    seal(words);
+    write_file("unclosed.mep", words, length);
+    check_generations("unclosed.mep", "bursts_cut", 1, "faults_earlier");
+
+    words[7] = 1;
+    words[14] = 7;
+    seal(words);
+    write_file("gappy.mep", words, length);
+    check_generations("gappy.mep", "events_shed", 7, "events_lost_earlier");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +301,8 @@ int main(void)
         cmocka_unit_test(zeros_after_a_power_cut_end_an_open_file),
         cmocka_unit_test(a_full_disk_keeps_what_was_written_and_counts_the_rest),
         cmocka_unit_test(earlier_data_is_never_touched),
+        cmocka_unit_test(no_flag_overwrites_events_under_any_name),
+        cmocka_unit_test(judging_again_keeps_the_record_of_a_loss),
     };
     return cmocka_run_group_tests(tests, simulate_burst, NULL);
 }

@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* So many packets in a row from below the burst's first number are no mere disorder. */
+enum { EARLY_PACKETS_MAX = 128 };
+
 struct suspect {
     int64_t arrival_ns;
     uint8_t bytes[];
@@ -34,7 +37,8 @@ struct mep_builder {
     bool settling; /* the suspects are being used, or counted as wild */
     unsigned heard_count, suspected_count;
     struct sender {
-        bool heard, suspected;
+        bool heard, ended, suspected, votes;
+        unsigned early_packets; /* since it was last acquitted */
         uint32_t suspect_event; /* the event number of its latest suspect */
     } sender[MEP_SOURCES_MAX];
 };
@@ -97,7 +101,8 @@ static void use(struct mep_builder *builder, const uint8_t *packet, size_t lengt
     window_add(&builder->window, packet, length, &builder->mep, sender_of(builder), now_ns);
     builder->heard_count += !sender->heard;
     sender->heard = true;
-    builder->saw_end |= ends_burst(&builder->mep.fragment[builder->mep.fragment_count - 1]);
+    sender->ended |= ends_burst(&builder->mep.fragment[builder->mep.fragment_count - 1]);
+    builder->saw_end |= sender->ended;
     counter_add(&builder->books->packets[PACKET_USED], 1);
 }
 
@@ -114,7 +119,8 @@ static void acquit(struct mep_builder *builder, struct sender *sender)
 {
     if (!sender->suspected)
         return;
-    sender->suspected = false;
+    sender->suspected = sender->votes = false;
+    sender->early_packets = 0;
     builder->settling |= !--builder->suspected_count;
 }
 
@@ -124,7 +130,7 @@ static bool is_suspect(const struct mep_builder *builder, enum window_fit fit, c
 {
     const struct window *window = &builder->window;
     if (fit != FIT_REPEAT)
-        return fit == FIT_STRAY || (fit == FIT_MISTIMED && builder->suspected_count);
+        return fit == FIT_STRAY || fit == FIT_EARLY || (fit == FIT_MISTIMED && builder->suspected_count);
     int64_t number = window_number(window, builder->mep.fragment[0].event);
     return sender->suspected || (number == window->first &&
                                  (builder->saw_end || window->front > number + builder->mep.fragment_count));
@@ -136,7 +142,7 @@ static void take_vote(struct mep_builder *builder, uint32_t event)
     unsigned votes = 0;
     for (const struct sender *sender = builder->sender;
          sender < builder->sender + builder->config.sources->count; sender++)
-        votes += sender->suspected &&
+        votes += sender->votes &&
                  ((sender->suspect_event - event + window->reach) & MEP_EVENT_MASK) <= 2 * window->reach;
     if (2 * votes <= builder->heard_count)
         return;
@@ -159,7 +165,8 @@ void mep_builder_add(struct mep_builder *builder, const uint8_t *packet, size_t 
     builder->last_arrival_ns = now_ns;
 
     struct sender *sender = &builder->sender[sender_of(builder)];
-    if (!is_suspect(builder, window_fit(&builder->window, &builder->mep, sender_of(builder)), sender)) {
+    enum window_fit fit = window_fit(&builder->window, &builder->mep, sender_of(builder));
+    if (!is_suspect(builder, fit, sender)) {
         use(builder, packet, length, now_ns);
         acquit(builder, sender);
         return;
@@ -171,6 +178,9 @@ void mep_builder_add(struct mep_builder *builder, const uint8_t *packet, size_t 
     builder->suspect_count++;
     builder->suspected_count += !sender->suspected;
     sender->suspected = true;
+    /* An early packet may only have been overtaken, so it waits for what its sender does next. */
+    sender->votes |=
+        fit != FIT_EARLY || (sender->heard && (sender->ended || ++sender->early_packets > EARLY_PACKETS_MAX));
     sender->suspect_event = event;
     take_vote(builder, event);
 }

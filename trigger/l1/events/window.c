@@ -66,7 +66,7 @@ enum window_fit window_fit(const struct window *window, const struct mep *mep, u
     if (number > window->front + WINDOW_LEAP || number < window->front - window->reach)
         return FIT_STRAY;
     if (!remembers(window, slot, number))
-        return FIT_NEW;
+        return number < window->first ? FIT_EARLY : FIT_NEW;
     bool on_time = slot->timestamp == mep->fragment[0].timestamp;
     if (slot->waits && !offsets_of(window, number)[sender])
         return on_time ? FIT_NEW : FIT_MISTIMED;
@@ -82,9 +82,11 @@ bool window_is_full(struct window *window)
            (window->front - window->low > window->reach || !queue_reserve(&window->packets));
 }
 
-static void open_event(struct window *window, int64_t number, uint32_t timestamp, int64_t now_ns)
+static void open_event(struct window *window, int64_t number, uint32_t timestamp, int64_t now_ns,
+                       size_t written)
 {
-    *slot_of(window, number) = (struct slot){number, now_ns, window->epoch, timestamp, .waits = true};
+    *slot_of(window, number) =
+        (struct slot){number, now_ns, written, window->epoch, timestamp, .waits = true};
     memset(offsets_of(window, number), 0, window->sources->count * sizeof(uint32_t));
     window->low = window->waiting_count++ ? MIN(window->low, number) : number;
     window->first = MIN(window->first, number);
@@ -92,10 +94,21 @@ static void open_event(struct window *window, int64_t number, uint32_t timestamp
     counter_add(&window->books->events_in, 1);
 }
 
+/* Whether the fragment at `offset` is the same as this one. The copy of an event that has left stays until
+ * the queue comes round to it; after that, nothing vouches for a repeat. */
+static bool repeats(const struct window *window, const struct slot *slot, uint32_t offset,
+                    const struct mep_fragment *fragment)
+{
+    return (slot->waits || window->packets.written - slot->written <= window->packets.capacity) &&
+           !memcmp(window->packets.bytes + offset, fragment->payload - MEP_FRAGMENT_HEADER_BYTES,
+                   MEP_FRAGMENT_HEADER_BYTES + fragment->length);
+}
+
 void window_add(struct window *window, const uint8_t *packet, size_t length, const struct mep *mep,
                 unsigned sender, int64_t now_ns)
 {
     int64_t number = window_number(window, mep->fragment[0].event);
+    size_t written = window->packets.written;
     struct held_packet *held = queue_reserve(&window->packets);
     held->last_number = number + mep->fragment_count - 1;
     prefetch_ahead(held, sizeof(*held) + length, TO_WRITE);
@@ -109,7 +122,12 @@ void window_add(struct window *window, const uint8_t *packet, size_t length, con
         struct slot *slot = slot_of(window, number);
         uint32_t *offset = offsets_of(window, number) + sender;
         if (!remembers(window, slot, number))
-            open_event(window, number, fragment->timestamp, now_ns);
+            open_event(window, number, fragment->timestamp, now_ns, written);
+        if (*offset && !repeats(window, slot, *offset, fragment)) {
+            slot->conflicts = true;
+            counter_add(&window->books->fragments_conflicting, 1);
+            continue;
+        }
         if (*offset || !slot->waits) {
             counter_add(*offset ? &window->books->fragments_duplicate : &window->books->fragments_late, 1);
             continue;
@@ -141,9 +159,9 @@ struct mep_event window_release(struct window *window)
     return (struct mep_event){
         .number = slot->number & MEP_EVENT_MASK,
         .timestamp = slot->timestamp,
-        .fate = !whole           ? MEP_INCOMPLETE
-                : slot->mistimed ? MEP_MISTIMED
-                                 : MEP_ACCEPTED,
+        .fate = !whole || slot->conflicts ? MEP_INCOMPLETE
+                : slot->mistimed          ? MEP_MISTIMED
+                                          : MEP_ACCEPTED,
         .fragment_count = slot->fragment_count,
         .bytes = slot->bytes,
     };

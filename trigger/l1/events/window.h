@@ -14,9 +14,10 @@ struct window {
     int64_t size, reach; /* events more than `reach` behind `front` have left, and are forgotten */
     struct slot {
         int64_t number, opened_ns;
+        size_t written; /* of `packets`, when it was opened */
         uint32_t epoch, timestamp, bytes;
         uint8_t fragment_count;
-        bool waits, mistimed;
+        bool waits, mistimed, conflicts;
     } * slots;
     uint32_t *offsets;    /* by slot and sender: of its fragment in `packets`, or 0 */
     struct queue packets; /* copies, which stay while an event needs them */
@@ -31,6 +32,7 @@ struct window {
 /* How a packet's first fragment sits with what has come before it. */
 enum window_fit {
     FIT_NEW,
+    FIT_EARLY,    /* new, and below every number of the burst */
     FIT_MISTIMED, /* new, but others gave its number another timestamp */
     FIT_REPEAT,   /* its event has left, or has a fragment of this sender */
     FIT_STRAY,    /* a repeat with another timestamp, or far from every number */
