@@ -26,10 +26,13 @@ static const struct value_spec flags[] = {
     {0},
 };
 
-static int read_events(struct event_batch *events, const char *path, const struct calibration *calibration)
+static int read_events(struct event_batch *events, struct paths paths, const struct calibration *calibration)
 {
     struct event_source *source;
-    int status = source_open(&source, path, calibration->settings, &calibration->geometry);
+    char name[PATHS_NAME_BYTES];
+    paths_name(paths, name);
+    int status =
+        source_open_all(&source, paths, SOURCE_BY_ENDING, calibration->settings, &calibration->geometry);
     if (status)
         return status;
     status = source_read(source, events);
@@ -40,7 +43,7 @@ static int read_events(struct event_batch *events, const char *path, const struc
     if (!status && usable < EVENTS_MIN)
         return FAIL(
             ENODATA,
-            "%s: %zu whole events are too few to calibrate from; it takes %d, and is good from 50,000", path,
+            "%s: %zu whole events are too few to calibrate from; it takes %d, and is good from 50,000", name,
             usable, EVENTS_MIN);
     return status;
 }
@@ -51,7 +54,7 @@ static int calibrate(struct calibration *calibration, struct event_batch *events
     const struct options *options = invocation->options;
     const struct settings *settings = calibration->settings;
     int status = geometry_load(&calibration->geometry, settings->detector.geometry);
-    if (status || (status = read_events(events, invocation->operands.item[0], calibration)))
+    if (status || (status = read_events(events, invocation->operands, calibration)))
         return status;
     calibrate_channels(calibration);
     calibrate_times(calibration);
@@ -87,7 +90,7 @@ static int run(const struct invocation *invocation)
 
 const struct command calibrate_command = {
     .name = "calibrate",
-    .operands = "CAPTURE",
+    .operands = "CAPTURE...",
     .summary = "Measure time offsets, bad channels, the spots' offset and the electron radius.\n"
                "CAPTURE may be any input of 'rings'. Give the geometry that it writes to the trigger.",
     .example = "warptrig calibrate spill.pcap --geometry channels.csv -o calibrated.csv",
@@ -95,6 +98,6 @@ const struct command calibrate_command = {
     .options_bytes = sizeof(struct options),
     .setting_flags = (const char *const[]){"geometry", NULL},
     .operands_min = 1,
-    .operands_max = 1,
+    .operands_max = OPERANDS_ANY,
     .run = run,
 };

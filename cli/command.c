@@ -10,6 +10,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { FLAGS_MAX = 64, FIRST_FLAG = 256, HELP_COLUMN = 30 };
 
@@ -177,20 +178,37 @@ static const char *path_of(const struct flag *flag)
                                                           : "";
 }
 
+static const char *file_of(const char *operand)
+{
+    return strcmp(operand, "-") ? operand : "/dev/stdin";
+}
+
+/* There may be thousands, so only those with the same inode number are compared. */
+static int check_operands(struct paths operands)
+{
+    struct stat about;
+    ino_t *inode = allocate(operands.count, sizeof(*inode));
+    int status = 0;
+    for (size_t i = 0; i < operands.count && !status; i++) {
+        inode[i] = stat(file_of(operands.item[i]), &about) ? 0 : about.st_ino;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (inode[earlier] == inode[i] &&
+                is_same_file(file_of(operands.item[i]), file_of(operands.item[earlier])))
+                status = FAIL(EUSAGE, "%s is named twice, and would count twice", operands.item[i]);
+    }
+    free(inode);
+    return status;
+}
+
 /* Any flag may name an output, so its file must be no other flag's, no operand and not the geometry. An
  * operand or an INPUT of "-" is the file on standard input. */
 static int check_files(const struct flags *flags, const struct invocation *invocation)
 {
-    const char *named[1 + VALUE_LIST_MAX + FLAGS_MAX] = {invocation->settings.detector.geometry};
+    const struct paths *operands = &invocation->operands;
+    if (check_operands(*operands))
+        return -EUSAGE;
+    const char *named[1 + FLAGS_MAX] = {invocation->settings.detector.geometry};
     size_t count = 1;
-    for (size_t i = 0; i < invocation->operands.count; i++) {
-        const char *operand = invocation->operands.item[i];
-        named[count] = strcmp(operand, "-") ? operand : "/dev/stdin";
-        for (size_t earlier = 1; earlier < count; earlier++)
-            if (is_same_file(named[count], named[earlier]))
-                return FAIL(EUSAGE, "%s is named twice, and would count twice", operand);
-        count++;
-    }
     for (size_t i = 0; i < flags->count; i++)
         if (!strcmp(path_of(&flags->flag[i]), "-") && !strcmp(flags->flag[i].spec->argument, "INPUT"))
             named[count++] = "/dev/stdin";
@@ -198,8 +216,8 @@ static int check_files(const struct flags *flags, const struct invocation *invoc
         const char *path = path_of(flag);
         if (!path[0] || !strcmp(path, "-"))
             continue;
-        for (size_t i = 0; i < count; i++)
-            if (is_same_file(path, named[i]))
+        for (size_t i = 0; i < count + operands->count; i++)
+            if (is_same_file(path, i < count ? named[i] : file_of(operands->item[i - count])))
                 return FAIL(EUSAGE, "%s is named twice, and would be overwritten", path);
         named[count++] = path;
     }
@@ -211,17 +229,17 @@ static bool names_input(const struct flag *flag)
     return path_of(flag)[0] && !strcmp(flag->spec->argument, "INPUT");
 }
 
-static struct value_list inputs_of(const struct command *command, const struct invocation *invocation)
+/* No command has both. `flagged` is room for a flag's. */
+static struct paths inputs_of(const struct command *command, const struct invocation *invocation, const char **flagged)
 {
     const struct flags *flags = invocation->flags;
     const char *operands = command->operands ? command->operands : "";
-    struct value_list inputs = {0};
     if (strstr(operands, "INPUT") || strstr(operands, "CAPTURE") || strstr(operands, "FILE"))
-        inputs = invocation->operands;
+        return invocation->operands;
     for (const struct flag *flag = flags->flag; flag < flags->flag + flags->count; flag++)
-        if (names_input(flag) && inputs.count < VALUE_LIST_MAX)
-            inputs.item[inputs.count++] = path_of(flag);
-    return inputs;
+        if (names_input(flag))
+            *flagged = path_of(flag);
+    return (struct paths){*flagged != NULL, flagged};
 }
 
 /* The files beside a capture that make it a recording. */
@@ -241,7 +259,7 @@ static int spare_events(const char *path)
                : 0;
 }
 
-static int check_output(const char *path, const struct value_list *inputs)
+static int check_output(const char *path, const struct paths *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++)
         for (size_t k = 0; k < COUNT_OF(recording_endings); k++)
@@ -251,7 +269,7 @@ static int check_output(const char *path, const struct value_list *inputs)
 }
 
 /* Nothing is written over accepted events, or over what was stored with an input. */
-static int check_outputs(const struct invocation *invocation, const struct value_list *inputs)
+static int check_outputs(const struct invocation *invocation, const struct paths *inputs)
 {
     const struct flags *flags = invocation->flags;
     if (mep_is_accepted_file("/dev/stdout"))
@@ -290,14 +308,13 @@ static int parse_and_run(const struct command *command, void *options, int argc,
         return 0;
     }
 
-    for (int i = optind; i < argc; i++) {
-        if (invocation.operands.count == command->operands_max)
-            return FAIL(EUSAGE, "unexpected argument '%s'", argv[i]);
-        invocation.operands.item[invocation.operands.count++] = argv[i];
-    }
+    invocation.operands = (struct paths){argc - optind, (const char *const *)argv + optind};
+    if (invocation.operands.count > command->operands_max)
+        return FAIL(EUSAGE, "unexpected argument '%s'", invocation.operands.item[command->operands_max]);
     if (invocation.operands.count < command->operands_min)
         return FAIL(EUSAGE, "missing %s", command->operands);
-    struct value_list inputs = inputs_of(command, &invocation);
+    const char *flagged = NULL;
+    struct paths inputs = inputs_of(command, &invocation, &flagged);
     if ((status = command_lay_given(&invocation, &invocation.settings)) ||
         (status = check_files(&flags, &invocation)) || (status = check_outputs(&invocation, &inputs)))
         return status;

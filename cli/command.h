@@ -2,15 +2,16 @@
 #pragma once
 
 #include "common/base/error.h"
+#include "common/input/paths.h"
 #include "common/settings/settings.h"
 
 #include <jansson.h>
 
 struct invocation {
-    struct settings settings;   /* defaults, then those stored with the input, then --settings, then flags */
-    const void *options;        /* the command's own struct */
-    struct value_list operands; /* as many as the command asks for */
-    const struct flags *flags;  /* command.c's own */
+    struct settings settings;  /* defaults, then those stored with the input, then --settings, then flags */
+    const void *options;       /* the command's own struct */
+    struct paths operands;     /* as many as the command asks for */
+    const struct flags *flags; /* command.c's own */
 };
 
 struct command {
@@ -27,6 +28,8 @@ struct command {
     /* 0; or -errno with a message; or, when it has said all there is to say, EXIT_FAILURE or EXIT_LOSS. */
     int (*run)(const struct invocation *invocation);
 };
+
+#define OPERANDS_ANY UINT_MAX
 
 enum { EXIT_USAGE = 2, EXIT_LOSS = 3 /* finished, but data was lost, unjudged or known to be unsound */ };
 

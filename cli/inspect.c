@@ -26,7 +26,7 @@ static int inspect_capture(const struct invocation *invocation, const struct geo
     struct capture_reader *reader = NULL;
     int status = mep_sources_parse(&survey->meps.sources, invocation->settings.farm.sources, geometry);
     if (!status)
-        status = capture_open(&reader, invocation->operands.item[0]);
+        status = capture_open_all(&reader, invocation->operands);
     if (!status && options->filter[0] && capture_set_filter(reader, options->filter))
         status = -EUSAGE;
     if (!status)
@@ -53,6 +53,8 @@ static int inspect(const struct invocation *invocation)
 {
     const struct inspect_options *options = invocation->options;
     bool of_meps = mep_is_file(invocation->operands.item[0]);
+    if (of_meps && invocation->operands.count > 1)
+        return FAIL(EUSAGE, "name one file of MEPs; 'cat' joins several");
     if (of_meps && options->filter[0])
         return FAIL(EUSAGE, "--filter is for captures");
     struct geometry *geometry = allocate(1, sizeof(*geometry));
@@ -65,7 +67,7 @@ static int inspect(const struct invocation *invocation)
 
 const struct command inspect_command = {
     .name = "inspect",
-    .operands = "FILE",
+    .operands = "FILE...",
     .summary = "Say what a capture holds, and what the trigger would ignore in it.\n"
                "FILE may also be a .mep: the boards' MEPs, or the events that L2 accepted.\n"
                "Exits with 3 if a file of accepted events lacks anything, or holds unjudged events.",
@@ -75,7 +77,7 @@ const struct command inspect_command = {
     .setting_flags =
         (const char *const[]){"geometry", "udp_port", "source_id", "mtp_source_id", "sources", NULL},
     .operands_min = 1,
-    .operands_max = 1,
+    .operands_max = OPERANDS_ANY,
     .only_describes = true,
     .run = inspect,
 };

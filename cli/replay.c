@@ -84,7 +84,7 @@ static int check_flags(const struct options *options)
 static int plan(struct job *job)
 {
     const struct options *options = job->options;
-    const char *path = job->feed.config.path;
+    const char *path = job->feed.name;
     struct tape *tape = &job->feed.tape;
     if (tape->runs > 1 && (options->laps > 1 || options->sweep))
         return FAIL(EINVAL,
@@ -186,7 +186,7 @@ static void print_json(const struct job *job)
 static void write_page(FILE *file, const struct job *job)
 {
     struct report report = {
-        .capture = job->feed.config.path,
+        .capture = job->feed.name,
         .verdict = outcome_of(job),
         .passed = !failure_of(job),
         .result = &job->result,
@@ -212,7 +212,7 @@ static int run(const struct invocation *invocation)
     const struct options *options = job.options = invocation->options;
     job.invocation = invocation;
     struct feed_config reading = {
-        .path = invocation->operands.item[0],
+        .paths = invocation->operands,
         .filter = given(options->filter),
         .network = &invocation->settings.network,
         .mep_port = invocation->settings.farm.mep_port,
@@ -240,7 +240,7 @@ static int run(const struct invocation *invocation)
 
 const struct command replay_command = {
     .name = "replay",
-    .operands = "FILE",
+    .operands = "FILE...",
     .summary = "Send a capture on time, and measure the answers to its board packets.\n"
                "Exits with 1 if any answer is missing, late, unjudged or unexpected.",
     .example = "warptrig replay spill.pcap --port memif:boards --seconds 5 --html report.html",
@@ -248,6 +248,6 @@ const struct command replay_command = {
     .options_bytes = sizeof(struct options),
     .setting_flags = (const char *const[]){"queues", "mtu", "cores", "priority", "eal", NULL},
     .operands_min = 1,
-    .operands_max = 1,
+    .operands_max = OPERANDS_ANY,
     .run = run,
 };

@@ -119,8 +119,8 @@ static int job_open(struct job *job, const struct invocation *invocation)
         return FAIL(EUSAGE, "--plot-events: %s", error_message());
     int status = geometry_load(&job->geometry, settings->detector.geometry);
     if (!status)
-        status = source_open_as(&job->pipeline.source, invocation->operands.item[0], options->format,
-                                settings, &job->geometry);
+        status = source_open_all(&job->pipeline.source, invocation->operands, options->format, settings,
+                                 &job->geometry);
     if (!status && options->truth[0])
         status = truth_open(&job->grader.reader, options->truth);
     if (!status && (options->output[0] || prints_rows(options)))
@@ -231,7 +231,7 @@ static int run_rings(const struct invocation *invocation)
 
 const struct command rings_command = {
     .name = "rings",
-    .operands = "INPUT",
+    .operands = "INPUT...",
     .summary =
         "Find the rings in a file of events.\n"
         "INPUT is a .m2egp, a .mep, a hit .csv, or a capture of the board stream (- for standard input).",
@@ -240,6 +240,6 @@ const struct command rings_command = {
     .options_bytes = sizeof(struct rings_options),
     .setting_flags = (const char *const[]){"geometry", "finder", "backend", "no_hit_times", NULL},
     .operands_min = 1,
-    .operands_max = 1,
+    .operands_max = OPERANDS_ANY,
     .run = run_rings,
 };

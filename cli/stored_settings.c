@@ -217,7 +217,7 @@ static int take_recording(struct adoption *adoption, const char *capture)
     return status;
 }
 
-int stored_settings_adopt(struct invocation *invocation, const struct value_list *inputs, bool only_describes)
+int stored_settings_adopt(struct invocation *invocation, const struct paths *inputs, bool only_describes)
 {
     struct adoption adoption = {invocation, false};
     int status = 0;

@@ -109,7 +109,7 @@ static int run_level0(struct job *job, const struct options *options, const stru
         status = FAIL(
             ENODATA,
             "%s holds no board packets ('warptrig inspect' shows what it does hold; MEPs take --level l1)",
-            job->feed.config.path);
+            job->feed.name);
     status = emitted_flush(&job->mtps, trigger_stop(trigger, status, &job->summary));
     status = output_close(&job->mtps.output, output_close(&job->primitives, status));
     if (!status)
@@ -172,7 +172,7 @@ static int run(const struct invocation *invocation)
     settings.network.mtu = MTU_MAX;
 
     struct feed_config reading = {
-        .path = path,
+        .paths = invocation->operands,
         .filter = given(options->filter),
         .network = &settings.network,
         .rewrite.fix_checksums = options->fix_checksums,
@@ -181,6 +181,8 @@ static int run(const struct invocation *invocation)
         .context = &job,
     };
     bool is_level1 = options->level == LEVEL_L1, is_capture = !is_level1 || !mep_is_file(path);
+    if (!is_capture && invocation->operands.count > 1)
+        return FAIL(EUSAGE, "name one file of MEPs; 'cat' joins several");
     if (!is_capture && (reading.filter || reading.rewrite.fix_checksums))
         return FAIL(EUSAGE, "--filter and --fix-checksums are for captures");
     struct trigger_config config = {
@@ -207,7 +209,7 @@ static int run(const struct invocation *invocation)
 
 const struct command trigger_command = {
     .name = "trigger",
-    .operands = "CAPTURE",
+    .operands = "CAPTURE...",
     .summary =
         "Make the live trigger's decisions again, offline, from a capture.\n"
         "A recording of 'run --record' brings its own settings, and its answers are compared.\n"
@@ -219,6 +221,6 @@ const struct command trigger_command = {
     .setting_flags =
         (const char *const[]){"geometry", "finder", "backend", "queues", "ip", "sources", "mep_port", NULL},
     .operands_min = 1,
-    .operands_max = 1,
+    .operands_max = OPERANDS_ANY,
     .run = run,
 };

@@ -4,6 +4,7 @@ common_sources = files(
   'event/batch.c', 'event/batch_threads.c',
   'frame_ring/frame_ring.c',
   'geometry/board_t0.c', 'geometry/channel_health.c', 'geometry/geometry.c',
+  'input/compressed.c', 'input/decoder.c', 'input/input.c', 'input/paths.c', 'input/wide_text.c',
   'physics/menu.c', 'physics/menu_line.c', 'physics/menu_settings.c', 'physics/physics_settings.c',
   'settings/farm_settings.c', 'settings/finder_settings.c', 'settings/l0tp_settings.c',
   'settings/monitor_settings.c', 'settings/plugin.c', 'settings/settings.c', 'settings/settings_file.c',
@@ -11,8 +12,10 @@ common_sources = files(
   'straws/straws.c',
 )
 
+# In the bundle it is static: the shared library would bring libxml2 and 30 MB of ICU, which we never call.
+libarchive = dependency('libarchive', static: get_option('static_dpdk'))
 common_needs = [declare_dependency(include_directories: root), cc.find_library('m'), cc.find_library('dl'),
-                dependency('inih'), jansson, threads]
+                dependency('inih'), dependency('zlib'), jansson, libarchive, threads]
 common_dep = declare_dependency(
   link_with: static_library('common', common_sources, dependencies: common_needs),
   dependencies: common_needs,

@@ -1,6 +1,7 @@
 #include "pcap-replay/feed.h"
 
 #include "common/base/error.h"
+#include "common/input/input.h"
 #include "dpdk-rx/port.h"
 #include "formats/accepted/reader.h"
 #include "formats/wire/mtp.h"
@@ -9,7 +10,6 @@
 
 #include <net/ethernet.h>
 #include <pcap/dlt.h>
-#include <sys/stat.h>
 
 enum { PACKETS_A_TOP_UP = 1024 };
 
@@ -18,13 +18,11 @@ static int begin_pass(struct feed *feed)
     const struct feed_config *config = &feed->config;
     capture_close(feed->reader);
     feed->reader = NULL;
-    struct stat file;
-    if (feed->passes++ &&
-        (!strcmp(config->path, "-") || (!stat(config->path, &file) && !S_ISREG(file.st_mode))))
+    if (feed->passes++ && input_is_pipe(config->paths.item[0]))
         return FAIL(ESPIPE,
                     "%s is too large for --buffer, and a pipe cannot be read twice: save it as a file",
-                    config->path);
-    int status = capture_open(&feed->reader, config->path);
+                    feed->name);
+    int status = capture_open_all(&feed->reader, config->paths);
     return status || !config->filter ? status : capture_set_filter(feed->reader, config->filter);
 }
 
@@ -64,8 +62,7 @@ static int take(struct feed *feed, const struct capture_packet *packet, uint8_t 
         return FAIL(EMSGSIZE,
                     "%s: packet %ju has %zu bytes, too many for an MTU of %ju: raise --mtu at both ends, or "
                     "leave it out with --filter 'less %ju'",
-                    feed->config.path, (uintmax_t)packet->number, length,
-                    (uintmax_t)feed->config.network->mtu,
+                    feed->name, (uintmax_t)packet->number, length, (uintmax_t)feed->config.network->mtu,
                     (uintmax_t)feed->config.network->mtu + ETHER_HDR_LEN - made);
     memcpy(frame + made, packet->bytes + skipped, length - made);
     struct udp_datagram answer;
@@ -85,7 +82,7 @@ static int end_pass(struct feed *feed)
 {
     if (!feed->tape.instants)
         return FAIL(ENODATA, "%s holds no packet to send%s ('warptrig inspect' shows what it does hold)",
-                    feed->config.path, feed->config.filter ? " that the filter matches" : "");
+                    feed->name, feed->config.filter ? " that the filter matches" : "");
     tape_end_lap(&feed->tape);
     if (feed->tape.streams && feed->config.loops)
         return begin_pass(feed);
@@ -125,10 +122,14 @@ static int fill(struct feed *feed)
 
 int feed_open(struct feed *feed, const struct feed_config *config)
 {
-    if (mep_is_file(config->path))
-        return FAIL(EINVAL, "%s is a file of MEPs, and no capture: 'warptrig trigger --level l1' reads it",
-                    config->path);
     feed->config = *config;
+    struct paths paths = feed->config.paths;
+    paths_name(paths, feed->name);
+    for (size_t i = 0; i < paths.count; i++)
+        if (mep_is_file(paths.item[i]))
+            return FAIL(EINVAL,
+                        "%s is a file of MEPs, and no capture: 'warptrig trigger --level l1' reads it",
+                        paths.item[i]);
     feed->config.buffer_bytes = queue_capacity_within(config->buffer_bytes);
     feed->tape.udp_port = config->network->udp_port;
     feed->tape.mep_port = config->mep_port;

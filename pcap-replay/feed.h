@@ -1,12 +1,13 @@
 /* Puts a capture on a tape: all of it if it is small, and otherwise as the sender goes. One thread. */
 #pragma once
 
+#include "common/input/paths.h"
 #include "common/settings/settings.h"
 #include "pcap-replay/rewrite.h"
 #include "pcap-replay/tape.h"
 
 struct feed_config {
-    const char *path;
+    struct paths paths; /* as for capture_open_all(); the list must outlive the feed */
     const char *filter; /* a tcpdump expression; NULL for none */
     const struct network_settings *network;
     uint16_t mep_port; /* as the tape's */
@@ -32,6 +33,7 @@ struct feed {
     struct feed_counts counts;
     struct capture_reader *reader; /* NULL after the last lap */
     unsigned passes;
+    char name[PATHS_NAME_BYTES]; /* for messages */
 };
 
 /* Reads until the capture ends or the buffer is full. Fails if there is nothing to send, or a packet is

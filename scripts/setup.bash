@@ -1,8 +1,8 @@
 # What the scripts share: installing Debian or Ubuntu packages, and building. Source it from the project's root.
 
 build_packages=(gcc g++ meson ninja-build pkg-config libdpdk-dev libpcap-dev zlib1g-dev libinih-dev
-    libjansson-dev libhwloc-dev libmicrohttpd-dev libcmocka-dev)
-test_packages=(iproute2 tshark wireshark-common tcpreplay)
+    libarchive-dev libjansson-dev libhwloc-dev libmicrohttpd-dev libcmocka-dev)
+test_packages=(iproute2 tshark wireshark-common tcpreplay zstd lz4 xz-utils bzip2)
 
 apt_get() {
     local as_root=()

@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <math.h>
 #include <netinet/ether.h>
 #include <stdio.h>
@@ -86,6 +87,12 @@ int value_parse(const struct value_spec *spec, const char *text, void *object)
     case VALUE_TEXT:
     case VALUE_PATH:
         return copy_text(target, VALUE_TEXT_BYTES, text);
+    case VALUE_WORD: {
+        int status = copy_text(target, VALUE_TEXT_BYTES, text);
+        for (char *letter = target; *letter; letter++)
+            *letter = tolower((unsigned char)*letter);
+        return status;
+    }
     case VALUE_NUMBERS:
     case VALUE_COUNTS:
         *(struct value_numbers *)target = (struct value_numbers){0};

@@ -14,7 +14,8 @@ enum { VALUE_PHRASE_BYTES = 170 };
 enum value_kind {
     VALUE_SWITCH,  /* bool; as a flag it takes no argument */
     VALUE_TEXT,    /* char[VALUE_TEXT_BYTES] */
-    VALUE_PATH,    /* the same; in a settings file, relative to that file */
+    VALUE_WORD,    /* the same, in lower case however it was typed */
+    VALUE_PATH,    /* as VALUE_TEXT; in a settings file, relative to that file */
     VALUE_LIST,    /* struct value_list; the flag repeats */
     VALUE_COUNT,   /* uint64_t, from `min` to `max`: 1000, 1e9, 5M, 0x1c */
     VALUE_NUMBER,  /* double, from `min` to `max` */

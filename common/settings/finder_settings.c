@@ -3,7 +3,7 @@
 #define AT(field) offsetof(struct finder_settings, field)
 
 const struct value_spec finder_settings_table[] = {
-    {"finder", VALUE_TEXT, AT(finder), "NAME", "multi", "ring finder: multi, fit, hough, pomh or domh", 0, 0},
+    {"finder", VALUE_WORD, AT(finder), "NAME", "multi", "ring finder: multi, fit, hough, pomh or domh", 0, 0},
     {"backend", VALUE_CHOICE, AT(backend), BACKEND_NAMES, "auto", "auto takes CUDA where there is a GPU", 0,
      0},
     {"no_hit_times", VALUE_SWITCH, AT(no_hit_times), NULL, NULL, "do not use hit times to tell rings apart",

@@ -1,4 +1,5 @@
 #include "common/base/error.h"
+#include "common/input/input.h"
 #include "common/settings/settings.h"
 
 #include <ini.h>
@@ -32,24 +33,36 @@ static void cut_comment(char *line)
 /* Refuses what inih would pass over in silence. */
 static int check_line(const char *line)
 {
-    const char *end = line + strcspn(line, "\r\n");
-    if (end[strspn(end, "\r\n")])
-        return FAIL(EINVAL, "lines end in a bare carriage return: save the file with LF or CRLF");
     char next;
     if (sscanf(line + strspn(line, "\xef\xbb\xbf"), " [%*[^]]] %c", &next) == 1 && !strchr(";#", next))
         return FAIL(EINVAL, "a [section] needs a line of its own");
     return 0;
 }
 
+/* Reads a line without its end, which is LF, CRLF or CR. 1: got one. 0: there is no more. -EINVAL. */
+static int get_line(FILE *file, char *line, int size)
+{
+    int length = 0, character;
+    while ((character = getc(file)) != EOF && character != '\n' && character != '\r') {
+        if (!character || length == size - 2)
+            return FAIL(EINVAL, "not a line of text of at most %d characters", size - 2);
+        line[length++] = character;
+    }
+    line[length] = '\0';
+    if (character == '\r' && (character = getc(file)) != '\n')
+        ungetc(character, file);
+    return !ferror(file) && (length || !feof(file));
+}
+
 /* Drops indentation, which inih would take for the rest of the value above, and stops at an error. */
 static char *read_line(char *line, int size, void *state)
 {
     struct reading *reading = state;
-    if (reading->failed_line || !fgets(line, size, reading->file))
+    int status = reading->failed_line ? 0 : get_line(reading->file, line, size);
+    if (!status)
         return NULL;
     reading->line++;
-    bool is_cut = !strchr(line, '\n') && !feof(reading->file);
-    if (is_cut ? FAIL(EINVAL, "not a line of text of at most %d characters", size - 2) : check_line(line)) {
+    if (status < 0 || check_line(line)) {
         reading->failed_line = reading->line;
         return NULL;
     }
@@ -104,15 +117,19 @@ static int on_key(void *state, const char *section, const char *key, const char 
 
 int settings_read(struct settings *settings, const char *path)
 {
-    struct reading reading = {.settings = settings, .path = path, .file = fopen(path, "re")};
-    if (!reading.file)
-        return error_from_errno(path);
+    struct reading reading = {.settings = settings, .path = path};
+    /* Never standard input: a running trigger reads its settings again. */
+    int status = input_open_text(&reading.file, strcmp(path, "-") ? path : "./-");
+    if (status)
+        return status;
     int garbled_line = ini_parse_stream(read_line, &reading, on_key, &reading);
-    int status = ferror(reading.file) ? error_from_errno(path) : 0;
+    status = ferror(reading.file) ? input_error(path) : 0;
     fclose(reading.file);
+    if (status)
+        return status;
     if (garbled_line)
         return FAIL(EINVAL, "%s:%d: expected [section] or key = value", path, garbled_line);
     if (reading.failed_line)
         return FAIL(EINVAL, "%s:%d: %s", path, reading.failed_line, error_message());
-    return status;
+    return 0;
 }

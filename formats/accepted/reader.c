@@ -1,22 +1,24 @@
 #include "formats/accepted/reader.h"
 
 #include "common/base/error.h"
+#include "common/input/input.h"
+#include "common/input/paths.h"
 #include "formats/mep/words.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 int mep_reader_open(struct mep_reader **opened, const char *path, FILE *file)
 {
     bool owns_file = !file;
-    if (owns_file && !(file = fopen(path, "re")))
-        return error_from_errno(path);
+    int status = owns_file ? input_open(&file, path) : 0;
+    if (status)
+        return status;
     struct mep_reader *reader = *opened = allocate(1, sizeof(*reader));
     reader->file = file;
-    reader->path = path;
+    reader->path = input_name(path);
     reader->owns_file = owns_file;
     return 0;
 }
@@ -211,7 +213,7 @@ int mep_reader_next(struct mep_reader *reader)
     const struct stored_head *head = &reader->head;
     int status = reader->is_cut ? MEP_ITEM_END : read_item(reader);
     if (ferror(reader->file))
-        return error_from_errno(reader->path);
+        return input_error(reader->path);
     if (status >= 0)
         return status;
     /* A bad packet means that the file was cut short, not damaged, if the file ends before head->bytes; or if
@@ -265,19 +267,17 @@ void mep_reader_shortfall(const struct mep_reader *reader, char text[MEP_SHORTFA
 
 bool mep_is_accepted_file(const char *path)
 {
-    struct stat about;
     char start[MEP_HEADER_BYTES + MEP_FRAGMENT_HEADER_BYTES + sizeof(STORED_MAGIC) - 1];
-    FILE *file =
-        !stat(path, &about) && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL; /* a pipe is read once */
-    bool is_stored = file && fread(start, sizeof(start), 1, file) &&
+    FILE *file;
+    if (input_is_pipe(path) || input_open(&file, path))
+        return false;
+    bool is_stored = fread(start, sizeof(start), 1, file) &&
                      memmem(start, sizeof(start), STORED_MAGIC, strlen(STORED_MAGIC));
-    if (file)
-        fclose(file);
+    fclose(file);
     return is_stored;
 }
 
 bool mep_is_file(const char *path)
 {
-    const char *ending = strrchr(path, '.');
-    return (ending && !strcasecmp(ending, ".mep")) || mep_is_accepted_file(path);
+    return path_has_ending(path, ".mep") || mep_is_accepted_file(path);
 }

@@ -1,5 +1,7 @@
 #include "formats/csv/csv.h"
 
+#include "common/input/input.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +41,7 @@ static int read_row(struct csv *csv)
     int character;
     while ((character = next_character(csv)) != EOF && (quoted || character != '\n')) {
         if (!character)
-            return CSV_FAIL(csv, "%s", "not plain text (UTF-16 or a workbook?); save it as CSV in UTF-8");
+            return CSV_FAIL(csv, "%s", "not plain text (a workbook or an archive?); save it as CSV");
         if (length == CSV_ROW_BYTES - 1)
             break;
         if (character == '"')
@@ -50,7 +52,7 @@ static int read_row(struct csv *csv)
     }
     csv->row[length] = '\0';
     if (character == EOF && ferror(csv->file))
-        return error_from_errno(csv->path);
+        return input_error(csv->path);
     if (quoted)
         return CSV_FAIL(csv, "%s", "a quote is never closed");
     if (length == CSV_ROW_BYTES - 1)
@@ -211,11 +213,12 @@ int csv_next(struct csv *csv)
 int csv_read_file(const char *path, const struct csv_column *columns, int (*take)(struct csv *, void *state),
                   void *state)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_from_errno(path);
+    FILE *file;
+    int status = input_open_text(&file, path);
+    if (status)
+        return status;
     struct csv *csv = allocate(1, sizeof(*csv));
-    int status = csv_start(csv, file, path, columns);
+    status = csv_start(csv, file, input_name(path), columns);
     while (!status && (status = csv_next(csv)) > 0)
         status = take(csv, state);
     free(csv);

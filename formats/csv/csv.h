@@ -26,7 +26,8 @@ struct csv {
     char row[CSV_ROW_BYTES], split[CSV_ROW_BYTES];
 };
 
-/* Reads up to the header. The file stays the caller's; it, `path` and `columns` must outlive `csv`. */
+/* Reads up to the header. The file, from input_open_text(), stays the caller's; it, `path` and `columns` must
+ * outlive `csv`. */
 int csv_start(struct csv *csv, FILE *file, const char *path, const struct csv_column *columns);
 
 /* 1: cell[] holds the next row. 0: the end. -errno: failed. */

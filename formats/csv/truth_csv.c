@@ -1,5 +1,6 @@
 #include "formats/csv/truth_csv.h"
 
+#include "common/input/input.h"
 #include "formats/csv/csv.h"
 
 #include <stdlib.h>
@@ -26,11 +27,13 @@ static int next_row(struct truth_reader *reader)
 
 int truth_open(struct truth_reader **reader, const char *path)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_from_errno(path);
+    FILE *file;
+    int status = input_open_text(&file, path);
+    if (status)
+        return status;
+    path = input_name(path);
     struct truth_reader *opened = allocate(1, sizeof(*opened));
-    int status = csv_start(&opened->csv, file, path, columns);
+    status = csv_start(&opened->csv, file, path, columns);
     if (!status)
         status = next_row(opened);
     if (!status && !opened->has_row)

@@ -1,5 +1,21 @@
 #include "formats/events/event_file.h"
 
+#include "common/input/input.h"
+
+int event_file_next(struct event_file *file, const struct event_format *format)
+{
+    if (file->opened == file->paths.count)
+        return 0;
+    if (file->file) {
+        file->earlier_bytes += MAX(ftello(file->file), 0);
+        fclose(file->file);
+    }
+    const char *path = file->paths.item[file->opened++];
+    file->path = input_name(path);
+    int status = (format->is_text ? input_open_text : input_open)(&file->file, path);
+    return status ? status : 1;
+}
+
 static bool is_known(const struct geometry *geometry, unsigned channel)
 {
     return channel < CHANNELS_MAX && geometry->tube[channel].state != TUBE_ABSENT;

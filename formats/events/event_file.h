@@ -3,6 +3,7 @@
 
 #include "common/event/batch.h"
 #include "common/geometry/geometry.h"
+#include "common/input/paths.h"
 
 #include <stdio.h>
 
@@ -16,8 +17,11 @@ struct event_file_remarks {
 };
 
 struct event_file {
-    const char *path;
+    struct paths paths; /* read one after another */
+    size_t opened;      /* how many of them */
+    const char *path;   /* what messages call the one being read */
     FILE *file;
+    uint64_t earlier_bytes; /* the size of those before it */
     const struct geometry *geometry;
     bool hit_times; /* false reads every hit as at its event's time */
     void *state;    /* the format's own: state_bytes, zeroed */
@@ -28,6 +32,7 @@ struct event_file {
 
 struct event_format {
     const char *extension;
+    bool is_text;
     size_t state_bytes;
     /* Adds events while batch_has_room(). An error names the file, the place and the cause. */
     int (*read)(struct event_file *file, struct event_batch *batch);
@@ -35,6 +40,10 @@ struct event_format {
 };
 
 extern const struct event_format m2egp_format, mep_format, hits_csv_format;
+
+/* Closes the open file, and opens the next. 1: it is open. 0: there is no other, and nothing changed. -errno.
+ */
+int event_file_next(struct event_file *file, const struct event_format *format);
 
 /* False, and counted, for a channel that the geometry lacks. */
 bool event_file_admit(struct event_file *file, unsigned channel);

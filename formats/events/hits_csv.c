@@ -14,6 +14,7 @@ struct hits_reader {
     struct csv csv;
     bool open, timed; /* of the event that is being gathered */
     uint64_t number;
+    const char *earlier_path; /* of the file that ended with that event, until this one has given a row */
     struct loose_event event;
 };
 
@@ -54,6 +55,13 @@ static int take_row(struct event_file *file, struct event_batch *batch)
 {
     struct hits_reader *reader = file->state;
     uint64_t number = reader->number;
+    if (reader->earlier_path && !csv_whole(&reader->csv, EVENT, INT64_MAX, &number) &&
+        number <= reader->number)
+        return CSV_FAIL(&reader->csv,
+                        "event %" PRIu64 " does not continue %s, which ends with event %" PRIu64
+                        "; name the files in the order of their events, or read each alone",
+                        number, reader->earlier_path, reader->number);
+    reader->earlier_path = NULL;
     if (csv_rising(&reader->csv, EVENT, &number))
         return -EINVAL;
     if (number > reader->number)
@@ -63,12 +71,26 @@ static int take_row(struct event_file *file, struct event_batch *batch)
     return reader->csv.cell[CHANNEL][0] ? take_hit(file) : 0;
 }
 
-static int read_hits(struct event_file *file, struct event_batch *batch)
+/* As csv_next(), through all the files. */
+static int next_row(struct event_file *file)
 {
     struct hits_reader *reader = file->state;
     int status = reader->csv.file ? 0 : csv_start(&reader->csv, file->file, file->path, columns);
+    while (!status && !(status = csv_next(&reader->csv))) {
+        if (reader->open && !reader->earlier_path)
+            reader->earlier_path = file->path;
+        if ((status = event_file_next(file, &hits_csv_format)) <= 0)
+            break;
+        status = csv_start(&reader->csv, file->file, file->path, columns);
+    }
+    return status;
+}
+
+static int read_hits(struct event_file *file, struct event_batch *batch)
+{
+    int status = 0;
     while (!status && batch_has_room(batch)) {
-        status = csv_next(&reader->csv);
+        status = next_row(file);
         if (!status) {
             finish_event(file, batch);
             break;
@@ -79,4 +101,4 @@ static int read_hits(struct event_file *file, struct event_batch *batch)
     return status;
 }
 
-const struct event_format hits_csv_format = {".csv", sizeof(struct hits_reader), read_hits, NULL};
+const struct event_format hits_csv_format = {".csv", true, sizeof(struct hits_reader), read_hits, NULL};

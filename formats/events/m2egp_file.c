@@ -1,4 +1,5 @@
 #include "common/base/error.h"
+#include "common/input/input.h"
 #include "formats/events/event_file.h"
 #include "formats/events/m2egp.h"
 
@@ -40,14 +41,17 @@ static int read_m2egp(struct event_file *file, struct event_batch *batch)
         }
         if (!bytes && refill(reader, file->file))
             continue;
-        if (ferror(file->file))
-            return error_from_errno(file->path);
-        if (!reader->filled)
-            break;
-        return FAIL(EINVAL, "%s: event %" PRIu64 " at byte %" PRIu64 ": %s", file->path, reader->events,
-                    reader->offset, bytes ? error_message() : "the file ends inside it");
+        if (!bytes && ferror(file->file))
+            return input_error(file->path);
+        if (reader->filled)
+            return FAIL(EINVAL, "%s: event %" PRIu64 " at byte %" PRIu64 ": %s", file->path, reader->events,
+                        reader->offset, bytes ? error_message() : "the file ends inside it");
+        int status = event_file_next(file, &m2egp_format);
+        if (status <= 0)
+            return status;
+        reader->events = reader->offset = 0;
     }
     return 0;
 }
 
-const struct event_format m2egp_format = {".m2egp", sizeof(struct m2egp_reader), read_m2egp, NULL};
+const struct event_format m2egp_format = {".m2egp", false, sizeof(struct m2egp_reader), read_m2egp, NULL};

@@ -1,15 +1,16 @@
 /* MTPs from captures and a live port, merged by burst and by when they came in it. */
 #pragma once
 
+#include "common/input/paths.h"
 #include "common/settings/settings.h"
 #include "fpga-sim/l0tp/l0tp.h"
 
 struct mtp_feeds_config {
     const struct settings *settings;
-    const struct value_list *captures;
-    const char *port; /* NULL for none */
-    double speed;     /* of the port's traffic; a recording knows its own */
-    unsigned bursts;  /* the port ends with the silence after so many; 0 for Ctrl-C only */
+    const struct paths *captures; /* at most VALUE_LIST_MAX */
+    const char *port;             /* NULL for none */
+    double speed;                 /* of the port's traffic; a recording knows its own */
+    unsigned bursts;              /* the port ends with the silence after so many; 0 for Ctrl-C only */
 };
 
 struct mtp_feeds;

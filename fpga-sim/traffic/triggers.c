@@ -1,5 +1,6 @@
 #include "fpga-sim/traffic/triggers.h"
 
+#include "common/input/input.h"
 #include "formats/wire/mtp.h"
 
 #include <stdlib.h>
@@ -7,17 +8,17 @@
 
 int triggers_open(struct triggers *triggers, const char *path)
 {
-    bool piped = !strcmp(path, "-");
-    FILE *file = piped ? stdin : fopen(path, "re");
-    if (!file)
-        return error_from_errno(path);
+    FILE *file;
+    int status = input_open_text(&file, path);
+    if (status)
+        return status;
     triggers->csv = allocate(1, sizeof(*triggers->csv));
-    return csv_start(triggers->csv, file, piped ? "standard input" : path, l0tp_csv_columns);
+    return csv_start(triggers->csv, file, input_name(path), l0tp_csv_columns);
 }
 
 void triggers_close(struct triggers *triggers)
 {
-    if (triggers->csv && triggers->csv->file != stdin)
+    if (triggers->csv)
         fclose(triggers->csv->file);
     free(triggers->csv);
 }

@@ -1,6 +1,7 @@
-/* Capture files, through libpcap. A reader or a writer belongs to one thread at a time. */
+/* Capture files. A reader or a writer belongs to one thread at a time. */
 #pragma once
 
+#include "common/input/paths.h"
 #include "formats/wire/udp.h"
 
 #include <netinet/in.h>
@@ -45,12 +46,16 @@ struct capture_packet {
 
 struct capture_reader;
 
-/* Opens pcap or pcapng, plain or gzipped; "-" is standard input. `path` must outlive the reader.
- * -ENOEXEC: it is no kind of capture that libpcap knows. */
+/* Opens pcap or pcapng, compressed or not; "-" is standard input. `path` must outlive the reader.
+ * -ENOEXEC: it is neither. */
 int capture_open(struct capture_reader **result, const char *path);
+
+/* The same for files that continue one another, in any order: see series.h. Their packets are numbered on. */
+int capture_open_all(struct capture_reader **result, struct paths paths);
 void capture_close(struct capture_reader *reader);
 
-/* From now on, passes over the packets that this tcpdump expression does not match. */
+/* From now on, passes over the packets that this tcpdump expression does not match. If it does not suit
+ * a link type that comes later, reading fails there. */
 int capture_set_filter(struct capture_reader *reader, const char *expression);
 
 /* The next packet, valid until the next call.
@@ -73,7 +78,7 @@ int capture_next_datagram(struct capture_reader *reader, struct udp_datagram *da
 /* Of all that has been read so far. */
 const struct capture_counts *capture_counts(const struct capture_reader *reader);
 
-/* "Ethernet", "Linux cooked v2"... */
+/* Those met so far: "Ethernet", "Linux cooked v2, Raw IP"... */
 const char *capture_link_name(const struct capture_reader *reader);
 
 struct capture_writer;

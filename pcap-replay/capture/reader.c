@@ -1,12 +1,12 @@
 #include "pcap-replay/capture/capture.h"
 
-#include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/input/input.h"
 #include "pcap-replay/capture/layers.h"
-#include "pcap-replay/capture/refusal.h"
+#include "pcap-replay/capture/links.h"
+#include "pcap-replay/capture/series.h"
 #include "pcap-replay/capture/timeline.h"
 
-#include <pcap/pcap.h>
 #include <stdlib.h>
 
 const struct capture_fate_name capture_fate_names[CAPTURE_FATES] = {
@@ -21,99 +21,80 @@ const struct capture_fate_name capture_fate_names[CAPTURE_FATES] = {
 };
 
 struct capture_reader {
-    const char *path;
-    pcap_t *pcap;
-    int link_type;
-    size_t fcs_bytes;
-    struct bpf_program filter; /* no instructions for none */
+    struct capture_series series;
+    struct links links;
     struct capture_counts counts;
     struct timeline timeline;
     struct fragments fragments;
-    struct capture_stream stream;
 };
 
-static int open_pcap(struct capture_reader *reader)
+int capture_open_all(struct capture_reader **result, struct paths paths)
 {
-    char cause[PCAP_ERRBUF_SIZE];
-    int status = capture_stream_open(&reader->stream, reader->path);
+    struct capture_reader *reader = allocate(1, sizeof(*reader));
+    const struct capture_file *file = &reader->series.file;
+    const struct link *first;
+    int status = capture_series_open(&reader->series, paths);
+    if (!status && file->interface_count)
+        status = links_find(&reader->links, file->interface->link, &first);
     if (status)
-        return status;
-    reader->pcap =
-        pcap_fopen_offline_with_tstamp_precision(reader->stream.file, PCAP_TSTAMP_PRECISION_NANO, cause);
-    if (!reader->pcap) {
-        fclose(reader->stream.file);
-        return capture_refusal(&reader->stream, reader->path, 0, cause);
-    }
-    reader->link_type = pcap_datalink(reader->pcap);
-    unsigned extension = pcap_datalink_ext(reader->pcap);
-    if (LT_FCS_LENGTH_PRESENT(extension))
-        reader->fcs_bytes = LT_FCS_LENGTH(extension) * sizeof(uint16_t);
-    return 0;
+        capture_close(reader);
+    *result = status ? NULL : reader;
+    return status;
 }
 
 int capture_open(struct capture_reader **result, const char *path)
 {
-    struct capture_reader *reader = allocate(1, sizeof(*reader));
-    reader->path = path;
-    int status = open_pcap(reader);
-    if (status)
-        free(reader);
-    *result = status ? NULL : reader;
-    return status;
+    return capture_open_all(result, ONE_PATH(path));
 }
 
 void capture_close(struct capture_reader *reader)
 {
     if (!reader)
         return;
-    pcap_freecode(&reader->filter);
-    pcap_close(reader->pcap);
+    capture_series_close(&reader->series);
+    links_release(&reader->links);
     fragments_release(&reader->fragments);
     free(reader);
 }
 
 int capture_set_filter(struct capture_reader *reader, const char *expression)
 {
-    pcap_freecode(&reader->filter);
-    if (pcap_compile(reader->pcap, &reader->filter, expression, true, PCAP_NETMASK_UNKNOWN))
-        return FAIL(EINVAL, "filter '%s': %s", expression, pcap_geterr(reader->pcap));
-    return 0;
+    return links_set_filter(&reader->links, expression);
 }
 
-static int64_t header_time_ns(const struct pcap_pkthdr *header)
+static bool matches(const struct bpf_program *filter, const struct capture_record *record)
 {
-    /* A pcap file's seconds are unsigned, but libpcap 1.10 extends their sign after 2038. */
-    int64_t seconds = header->ts.tv_sec < 0 ? (uint32_t)header->ts.tv_sec : header->ts.tv_sec, time_ns;
-    if (__builtin_mul_overflow(seconds, NS_PER_S, &time_ns) ||
-        __builtin_add_overflow(time_ns, header->ts.tv_usec, &time_ns))
-        return 0;
-    return MAX(time_ns, 0);
+    struct pcap_pkthdr header = {.caplen = record->captured_bytes, .len = record->wire_bytes};
+    return pcap_offline_filter(filter, &header, record->bytes);
 }
 
 int capture_next_packet(struct capture_reader *reader, struct capture_packet *packet)
 {
     struct capture_counts *counts = &reader->counts;
-    struct pcap_pkthdr *header;
+    struct capture_record record;
+    const struct link *link;
     for (;; counts->fate[CAPTURE_FILTERED]++) {
-        int status = pcap_next_ex(reader->pcap, &header, &packet->bytes);
-        if (status == PCAP_ERROR_BREAK)
-            return 0;
-        if (status != 1)
-            return capture_refusal(&reader->stream, reader->path, counts->packets + 1,
-                                   pcap_geterr(reader->pcap));
+        int status = capture_series_next(&reader->series, &record);
+        if (status <= 0)
+            return status;
+        if ((status = links_find(&reader->links, record.link, &link))) {
+            error_set("%s: %s", input_name(reader->series.file.path), error_message());
+            return status;
+        }
         counts->packets++;
-        counts->wire_bytes += header->len;
-        if (!reader->filter.bf_insns || pcap_offline_filter(&reader->filter, header, packet->bytes))
+        counts->wire_bytes += record.wire_bytes;
+        if (!link->filter.bf_insns || matches(&link->filter, &record))
             break;
     }
     counts->fate[CAPTURE_USED]++;
-    size_t wire_bytes = MAX(header->len, header->caplen);
-    packet->wire_bytes = wire_bytes - MIN(wire_bytes, reader->fcs_bytes);
-    packet->captured_bytes = MIN(header->caplen, packet->wire_bytes);
+    size_t wire_bytes = MAX(record.wire_bytes, record.captured_bytes);
+    packet->bytes = record.bytes;
+    packet->wire_bytes = wire_bytes - MIN(wire_bytes, record.fcs_bytes);
+    packet->captured_bytes = MIN(record.captured_bytes, packet->wire_bytes);
     packet->number = counts->packets;
-    packet->time_ns = header_time_ns(header);
+    packet->time_ns = record.time_ns;
     packet->elapsed_ns = timeline_advance(&reader->timeline, packet->time_ns, counts);
-    packet->link_type = reader->link_type;
+    packet->link_type = link->type;
     layers_find_network(packet);
     return 1;
 }
@@ -151,5 +132,5 @@ const struct capture_counts *capture_counts(const struct capture_reader *reader)
 
 const char *capture_link_name(const struct capture_reader *reader)
 {
-    return pcap_datalink_val_to_description_or_dlt(reader->link_type);
+    return reader->links.count ? reader->links.names : "none";
 }

@@ -1,8 +1,5 @@
 #include "pcap-replay/capture/timeline.h"
 
-#include "common/base/clock.h"
-
-#define REORDERING_MAX_NS (NS_PER_S / 100)
 #define DAY_NS (86400 * NS_PER_S)
 
 int64_t timeline_advance(struct timeline *timeline, int64_t time_ns, struct capture_counts *counts)

@@ -134,54 +134,14 @@ static void flows_past_the_limit_are_counted_together(void **state)
                     "and 4 datagrams of flows past the first 65536");
 }
 
-/* Checks the message, runs the command in it as a user would, and inspects the result. */
-static json_t *convert_as_told(const char *quoted_path, const char *place_and_cause)
-{
-    struct process refused = run("warptrig inspect --json %s", quoted_path);
-    assert_int_equal(refused.status, 1);
-    assert_string_equal(refused.out, "");
-    assert_contains(refused.err, place_and_cause);
-    assert_contains(refused.err, ":\n  ");
-    run_ok("rm -f converted.pcap; %s", strstr(refused.err, ":\n  ") + 2);
-    return inspect("converted.pcap");
-}
-
-static void a_refused_file_comes_with_a_command_that_converts_it(void **state)
-{
-    need_wireshark();
-    fixture_random("clean.pcap", 10);
-    disguise_capture(disguise_named("raw-ip"), "clean.pcap");
-    const struct {
-        const char *make, *message;
-        int datagrams;
-    } cases[] = {
-        {"head -c -1 clean.pcap", "bad: packet 10: truncated dump file", 9},
-        {"editcap clean.pcap - | head -c -1", "bad: packet 10: truncated pcapng dump file", 9},
-        {"gzip <clean.pcap | head -c -12", "bad: packet 10: truncated gzip data", 9},
-        {"gzip <clean.pcap | head -c -8", "bad: packet 11: truncated gzip data", 10},
-        {"mergecap -w - clean.pcap raw-ip.pcap", "different from the type of the first interface", 20},
-        {"editcap -F pcap -s 2000 clean.pcap - | editcap - b; editcap clean.pcap a; cat a b",
-         "bad: packet 11: an interface has a snapshot length", 20},
-        {"editcap -F snoop clean.pcap -", "bad: header: unknown file format", 10},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        run_ok("(%s) >bad", cases[i].make);
-        assert_int_equal(json_at(convert_as_told("bad", cases[i].message), "udp_datagrams"),
-                         cases[i].datagrams);
-    }
-    const char *odd_name = "-- \"-it's \\$HOME \\`x\\`.pcap\"";
-    run_ok("head -c -1 clean.pcap >bad; mv bad %s", odd_name);
-    assert_int_equal(json_at(convert_as_told(odd_name, "-it's $HOME `x`.pcap: packet 10"), "packets"), 9);
-}
-
 static void what_no_command_can_mend_is_refused_with_the_cause(void **state)
 {
     fixture_random("clean.pcap", 10);
     const char *const cases[][2] = {
         {"warptrig inspect absent.pcap", "absent.pcap: No such file"},
         {"warptrig inspect .", ".: Is a directory"},
-        {"warptrig inspect - </dev/null", "standard input: header: truncated dump file"},
-        {"(gzip <clean.pcap | head -c -8; echo 1234567) | warptrig inspect -", "damaged gzip data"},
+        {"warptrig inspect - </dev/null", "standard input is empty"},
+        {"(gzip <clean.pcap | head -c -8; echo 1234567) | warptrig inspect -", "cut short or damaged"},
         {"head -c -1 clean.pcap | warptrig inspect -", "Save it as FILE."},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -189,25 +149,6 @@ static void what_no_command_can_mend_is_refused_with_the_cause(void **state)
         assert_int_equal(refused.status, 1);
         assert_string_equal(refused.out, "");
         assert_contains(refused.err, cases[i][1]);
-    }
-}
-
-/* Each line of the table: file, packets, (rows), UDP datagrams, five more columns, and libpcap's verdict. */
-static void real_captures_give_tsharks_counts(void **state)
-{
-    need_wireshark();
-    char *rest = strchr(read_file(data_file("captures/expected.tsv"), NULL), '\n') + 1;
-    assert_true(*rest);
-    while (*rest) {
-        char *line = strsep(&rest, "\n"), *column[10];
-        for (size_t i = 0; i < COUNT_OF(column); i++)
-            column[i] = strsep(&line, "\t");
-        const char *path = text("'%s'", data_file(text("captures/%s", column[0])));
-        bool readable = !strcmp(column[9], "ok") || strstr(column[0], ".gz");
-        json_t *summary = readable ? inspect(path) : convert_as_told(path, strchr(column[9], ':') + 2);
-        assert_string_equal(
-            text("%s %g %g", column[0], json_at(summary, "packets"), json_at(summary, "udp_datagrams")),
-            text("%s %s %s", column[0], column[1], column[3]));
     }
 }
 
@@ -219,9 +160,7 @@ int main(void)
         cmocka_unit_test(it_names_what_only_a_file_can_deliver),
         cmocka_unit_test(it_names_packets_cut_by_the_snap_length),
         cmocka_unit_test(flows_past_the_limit_are_counted_together),
-        cmocka_unit_test(a_refused_file_comes_with_a_command_that_converts_it),
         cmocka_unit_test(what_no_command_can_mend_is_refused_with_the_cause),
-        cmocka_unit_test(real_captures_give_tsharks_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,11 +26,20 @@ static void a_file_as_people_type_it_reads_as_a_clean_one(void **state)
     const char *const typed[] = {
         "\xef\xbb\xbf[trigger]\r\nmode = launch\r\ndeadline_us = 400\r\n[finder]\r\nfinder = fit",
         "# run 7\n[Trigger]\n  Mode: LAUNCH ; for now\n\tdeadline-us=4e2\n\n[finder]\n finder = \"fit\"\n",
-        "[ trigger ]\nmode = launch # for now\ndeadline_us = 400.0\n[finder]\nfinder = 'fit'  # quick\n",
+        "[ trigger ]\nmode = launch # for now\ndeadline_us = 400.0\n[finder]\nfinder = 'FIT'  # quick\n",
+        "# run 7\r[trigger]\rmode = launch\rdeadline_us = 400\r\r[finder]\rfinder = fit\r",
     };
     for (size_t i = 0; i < COUNT_OF(typed); i++) {
         if (read_text(typed[i]))
             fail_msg("%s", error_message());
+        assert_int_equal(settings_hash(&settings, &geometry), clean);
+    }
+
+    const char *const encodings[] = {"UTF-16", "UTF-16LE", "UTF-16BE"}; /* the first has a byte order mark */
+    for (size_t i = 0; i < COUNT_OF(encodings); i++) {
+        run_ok("iconv -t %s test.ini >wide.ini", encodings[i]);
+        settings_default(&settings);
+        assert_int_equal(settings_read(&settings, "wide.ini"), 0);
         assert_int_equal(settings_hash(&settings, &geometry), clean);
     }
 
@@ -51,7 +60,8 @@ static void a_mistake_is_named_with_its_line(void **state)
         {"[trigger]\ndeadline_us = nan\n", "test.ini:2: deadline_us: nan is outside"},
         {"[network]\nip = 10.1.1\n", "test.ini:2: ip: '10.1.1' is not an IPv4 address"},
         {"[trigger] mode = launch\n", "test.ini:1: a [section] needs a line of its own"},
-        {"# run 7\r[trigger]\rmode = launch\r", "test.ini:1: lines end in a bare carriage return"},
+        {"# run 7\r[trigger]\r\rmode = fast\r", "test.ini:4: mode: 'fast' is not one of"},
+        {"[trigger]\r\n\r\nmode = fast", "test.ini:3: mode: 'fast' is not one of"},
         {"[trigger]\nmode launch\n", "test.ini:2: expected [section] or key = value"},
         {"[trigger]\nmode = launch\nmode = stream\n", "test.ini:3: 'mode' was already set on line 2"},
     };

@@ -50,6 +50,15 @@ static void every_way_of_saving_gives_the_same_map(void **state)
     }
 }
 
+static void a_map_may_be_utf16_and_compressed(void **state)
+{
+    write_text("map.csv", MAP_HEADER "0,0,-1.5,2\r\n1,0,16.5,2\r\n600,1,7.25,20\r\n");
+    run_ok("iconv -t UTF-16 map.csv | gzip >map.csv.gz; head -c -1 map.csv.gz >cut.csv.gz");
+    assert_int_equal(geometry_load(&geometry, "map.csv.gz"), 0);
+    assert_near(geometry.tube[600].x_mm, 7.25, 0);
+    assert_refused(geometry_load(&geometry, "cut.csv.gz"), "cut.csv.gz: the compressed data is cut short");
+}
+
 static void delays_and_masks_are_read(void **state)
 {
     assert_int_equal(
@@ -92,11 +101,8 @@ static void a_bad_map_is_refused_with_place_and_cause(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_refused(load(cases[i][0]), cases[i][1]);
     assert_refused(load(text("%70000s", "x")), "the row is longer than");
-    write_file("map.csv",
-               "\xff\xfe"
-               "c\0h\0",
-               6);
-    assert_refused(geometry_load(&geometry, "map.csv"), "save it as CSV in UTF-8");
+    write_file("map.csv", "PK\3\4\24\0", 6);
+    assert_refused(geometry_load(&geometry, "map.csv"), "map.csv:1: not plain text");
     assert_refused(geometry_load(&geometry, "absent.csv"), "absent.csv: No such file");
     assert_refused(geometry_load(&geometry, "."), "Is a directory");
 }
@@ -146,6 +152,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_gives_the_same_map),
+        cmocka_unit_test(a_map_may_be_utf16_and_compressed),
         cmocka_unit_test(delays_and_masks_are_read),
         cmocka_unit_test(a_bad_map_is_refused_with_place_and_cause),
         cmocka_unit_test_setup(hits_keep_their_event_numbers_and_times, use_defaults),

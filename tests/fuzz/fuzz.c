@@ -7,6 +7,7 @@
 #include "formats/mep/unpack.h"
 #include "fpga-sim/settings/models.h"
 #include "gpu-pipe/levels/levels.h"
+#include "pcap-replay/capture/capture.h"
 #include "trigger/files/source.h"
 #include "trigger/l0/events/intake.h"
 
@@ -147,6 +148,22 @@ static void read_events(const char *path)
     free(block);
 }
 
+/* The file's own structure, with a filter that is compiled for each link type. */
+static void read_packets(const char *path)
+{
+    struct capture_reader *reader;
+    if (capture_open(&reader, path))
+        return;
+    int status = capture_set_filter(reader, "len > 0");
+    struct capture_packet packet;
+    struct udp_datagram datagram;
+    while (!status && capture_next_packet(reader, &packet) > 0) {
+        require(packet.captured_bytes <= packet.wire_bytes && packet.time_ns >= 0);
+        capture_unwrap(reader, &packet, &datagram);
+    }
+    capture_close(reader);
+}
+
 static void read_geometry(const char *path)
 {
     static struct geometry loaded;
@@ -177,12 +194,20 @@ static const struct target {
     void (*take_bytes)(const uint8_t *data, size_t size);
     void (*take_file)(const char *path);
 } targets[] = {
-    {"ethernet", fuzz_ethernet, NULL},   {"mtp", fuzz_mtp, NULL},
-    {"boards", fuzz_board_stream, NULL}, {"capture.pcap", NULL, read_events},
-    {"events.m2egp", NULL, read_events}, {"events.mep", NULL, read_events},
-    {"hits.csv", NULL, read_events},     {"geometry.csv", NULL, read_geometry},
-    {"truth.csv", NULL, read_truth},     {"settings.ini", NULL, read_settings},
-    {"meps", fuzz_meps, NULL},           {"accepted.mep", NULL, read_accepted},
+    {"ethernet", fuzz_ethernet, NULL},
+    {"mtp", fuzz_mtp, NULL},
+    {"boards", fuzz_board_stream, NULL},
+    {"capture.pcap", NULL, read_events},
+    {"events.m2egp", NULL, read_events},
+    {"events.mep", NULL, read_events},
+    {"hits.csv", NULL, read_events},
+    {"geometry.csv", NULL, read_geometry},
+    {"truth.csv", NULL, read_truth},
+    {"settings.ini", NULL, read_settings},
+    {"meps", fuzz_meps, NULL},
+    {"accepted.mep", NULL, read_accepted},
+    {"capture.pcapng", NULL, read_packets},
+    {"hits.csv.gz", NULL, read_events},
 };
 
 static const struct target *choose_target(void)

@@ -1,6 +1,7 @@
 tests += {
   'dissector': files('test_dissector.c'),
   'ledger': files('test_ledger.c'),
+  'capture_files': files('test_files.c'),
   'capture_reader': files('test_reader.c'),
   'same_rings': files('test_same_rings.c'),
 }

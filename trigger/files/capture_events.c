@@ -28,14 +28,14 @@ struct capture_events {
     uint64_t frames, frames_incomplete, frames_missing;
 };
 
-int capture_events_open(struct capture_events **events, const char *path, struct event_file *file,
+int capture_events_open(struct capture_events **events, struct event_file *file,
                         const struct settings *settings)
 {
     struct capture_events *opened = *events = allocate(1, sizeof(*opened));
     opened->file = file;
     opened->settings = settings;
     int status = board_t0_check(file->geometry, settings->detector.merge_window_ns);
-    if (status || (status = capture_open(&opened->reader, path)))
+    if (status || (status = capture_open_all(&opened->reader, file->paths)))
         return status;
     struct assembler_config config = assembler_config_of(settings, file->geometry);
     opened->assembler = assembler_open(&config, opened->fates);

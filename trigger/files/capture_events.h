@@ -6,8 +6,8 @@
 
 struct capture_events;
 
-/* `path` and `file` must outlive *events, which is to be closed even after a failure. */
-int capture_events_open(struct capture_events **events, const char *path, struct event_file *file,
+/* Reads `file`'s paths. It must outlive *events, which is to be closed even after a failure. */
+int capture_events_open(struct capture_events **events, struct event_file *file,
                         const struct settings *settings);
 void capture_events_close(struct capture_events *events);
 

@@ -5,10 +5,10 @@
 #include "formats/events/event_file.h"
 #include "formats/mep/tel62.h"
 #include "trigger/l1/events/builder.h"
+#include "common/input/input.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The RICH's fragments are a small part of an event. */
 enum { WINDOW_BYTES = 1 << 24 };
@@ -127,7 +127,7 @@ static int take_packet(struct event_file *file)
 static int check_piped_geometry(const struct event_file *file, const char *stored)
 {
     static struct geometry built_in;
-    if (!stored || lseek(fileno(file->file), 0, SEEK_CUR) >= 0 || errno != ESPIPE)
+    if (!stored || !input_is_pipe(file->paths.item[0]))
         return 0;
     geometry_default(&built_in);
     char *fallback = geometry_text(&built_in), *in_use = geometry_text(file->geometry);
@@ -141,6 +141,37 @@ static int check_piped_geometry(const struct event_file *file, const char *store
                     : 0;
 }
 
+/* What does not fit is left out, and the text then ends with dots. */
+static void add_shortfall(struct event_file *file)
+{
+    struct mep_file *state = file->state;
+    char lacks[MEP_SHORTFALL_BYTES], *all = file->remarks.shortfall;
+    mep_reader_shortfall(state->reader, lacks);
+    if (!lacks[0])
+        return;
+    int used = strlen(all), room = sizeof(file->remarks.shortfall) - used;
+    int length = file->paths.count == 1
+                     ? snprintf(all, room, "%s", lacks)
+                     : snprintf(all + used, room, "%s%s: %s", used ? "; " : "", file->path, lacks);
+    if (length >= room)
+        memcpy(all + used + room - sizeof("..."), "...", sizeof("..."));
+}
+
+/* The builder carries on, since an event's fragments may lie in two files. */
+static int end_file(struct event_file *file)
+{
+    struct mep_file *state = file->state;
+    add_shortfall(file);
+    int status = event_file_next(file, &mep_format);
+    if ((state->ended = !status))
+        mep_builder_flush(state->builder);
+    if (status <= 0)
+        return status;
+    mep_reader_close(state->reader);
+    state->reader = NULL;
+    return mep_reader_open(&state->reader, file->path, file->file);
+}
+
 static int read_on(struct event_file *file, struct event_batch *batch)
 {
     struct mep_file *state = file->state;
@@ -151,11 +182,7 @@ static int read_on(struct event_file *file, struct event_batch *batch)
         return take_stored(file, &state->reader->event, batch);
     if (item == MEP_ITEM_SETTINGS)
         return check_piped_geometry(file, state->reader->geometry.text);
-    if ((state->ended = item == MEP_ITEM_END)) {
-        mep_builder_flush(state->builder);
-        mep_reader_shortfall(state->reader, file->remarks.shortfall);
-    }
-    return MIN(item, 0);
+    return item == MEP_ITEM_END ? end_file(file) : MIN(item, 0);
 }
 
 static int begin(struct event_file *file)
@@ -199,7 +226,4 @@ static void close_meps(struct event_file *file)
     mep_reader_close(state->reader);
 }
 
-static_assert(sizeof(((struct event_file_remarks *)NULL)->shortfall) == MEP_SHORTFALL_BYTES,
-              "it is written there");
-
-const struct event_format mep_format = {".mep", sizeof(struct mep_file), read_meps, close_meps};
+const struct event_format mep_format = {".mep", false, sizeof(struct mep_file), read_meps, close_meps};

@@ -1,14 +1,13 @@
 #include "trigger/files/source.h"
 
 #include "common/base/error.h"
+#include "common/input/input.h"
 #include "formats/events/event_file.h"
 #include "trigger/files/capture_events.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const struct event_format *const formats[SOURCE_FORMATS] = {
     [SOURCE_M2EGP] = &m2egp_format, [SOURCE_MEP] = &mep_format, [SOURCE_CSV] = &hits_csv_format};
@@ -17,15 +16,16 @@ struct event_source {
     const struct event_format *format; /* or else: */
     struct capture_events *capture;
     struct event_file file;
-    uint64_t events;
+    const char **ordered;
+    char name[PATHS_NAME_BYTES];
+    uint64_t events, stored_bytes; /* the size of all files; 0 if unknown */
     bool failed;
 };
 
 static const struct event_format *format_of(const char *path)
 {
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < COUNT_OF(formats); i++)
-        if (formats[i] && !strcasecmp(extension, formats[i]->extension))
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i] && path_has_ending(path, formats[i]->extension))
             return formats[i];
     return NULL;
 }
@@ -35,32 +35,60 @@ bool source_is_no_capture(const char *path)
     return format_of(path);
 }
 
-static int open_file(struct event_source *source, const char *path)
+static int check_endings(struct paths paths)
 {
-    source->file.state = allocate(1, source->format->state_bytes);
-    source->file.file = strcmp(path, "-") ? fopen(path, "re") : fdopen(dup(STDIN_FILENO), "r");
-    return source->file.file ? 0 : error_from_errno(source->file.path);
+    for (size_t i = 1; i < paths.count; i++)
+        if (format_of(paths.item[i]) != format_of(paths.item[0]))
+            return FAIL(EINVAL, "%s and %s are of different formats, so they are not one stream",
+                        input_name(paths.item[0]), input_name(paths.item[i]));
+    return 0;
+}
+
+static uint64_t size_of_all(struct paths paths)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < paths.count; i++) {
+        struct stat about;
+        if (input_is_pipe(paths.item[i]) || stat(paths.item[i], &about))
+            return 0;
+        bytes += about.st_size;
+    }
+    return bytes;
+}
+
+int source_open_all(struct event_source **source, struct paths paths, enum source_format format,
+                    const struct settings *settings, const struct geometry *geometry)
+{
+    if (format == SOURCE_BY_ENDING && check_endings(paths))
+        return -EINVAL;
+    struct event_source *opened = allocate(1, sizeof(*opened));
+    opened->format = format == SOURCE_BY_ENDING ? format_of(paths.item[0]) : formats[format];
+    opened->stored_bytes = size_of_all(paths);
+    paths.item = opened->ordered = paths_in_order(paths);
+    paths_name(paths, opened->name);
+    opened->file =
+        (struct event_file){.paths = paths,
+                            .path = opened->name,
+                            .geometry = geometry,
+                            .hit_times = !settings->finder.no_hit_times,
+                            .state = opened->format ? allocate(1, opened->format->state_bytes) : NULL};
+    int status = opened->format ? event_file_next(&opened->file, opened->format)
+                                : capture_events_open(&opened->capture, &opened->file, settings);
+    if (status == -ENOEXEC && format == SOURCE_BY_ENDING)
+        error_set("%s was taken for a capture, as it has no name that ends in .m2egp, .mep or .csv.\n%s",
+                  paths.count == 1 ? opened->name : "each file", error_message());
+    opened->failed = status < 0;
+    if (status < 0)
+        source_close(opened);
+    else
+        *source = opened;
+    return MIN(status, 0);
 }
 
 int source_open_as(struct event_source **source, const char *path, enum source_format format,
                    const struct settings *settings, const struct geometry *geometry)
 {
-    struct event_source *opened = allocate(1, sizeof(*opened));
-    opened->format = format == SOURCE_BY_ENDING ? format_of(path) : formats[format];
-    opened->file = (struct event_file){.path = strcmp(path, "-") ? path : "standard input",
-                                       .geometry = geometry,
-                                       .hit_times = !settings->finder.no_hit_times};
-    int status = opened->format ? open_file(opened, path)
-                                : capture_events_open(&opened->capture, path, &opened->file, settings);
-    if (status == -ENOEXEC && format == SOURCE_BY_ENDING)
-        error_set("%s was taken for a capture, as it has no name that ends in .m2egp, .mep or .csv.\n%s",
-                  opened->file.path, error_message());
-    opened->failed = status;
-    if (status)
-        source_close(opened);
-    else
-        *source = opened;
-    return status;
+    return source_open_all(source, ONE_PATH(path), format, settings, geometry);
 }
 
 int source_open(struct event_source **source, const char *path, const struct settings *settings,
@@ -80,7 +108,7 @@ int source_read_numbered(struct event_source *source, struct event_batch *batch,
     event_file_sift(&source->file, batch, before);
     source->events += batch->count - before;
     if (!status && !source->events && batch_has_room(batch))
-        status = FAIL(EINVAL, "%s: holds no RICH events%s%s", source->file.path,
+        status = FAIL(EINVAL, "%s: holds no RICH events%s%s", source->name,
                       source->file.remarks.shortfall[0] ? "; " : "", source->file.remarks.shortfall);
     source->failed |= status != 0;
     return status;
@@ -93,11 +121,14 @@ int source_read(struct event_source *source, struct event_batch *batch)
 
 double source_progress(const struct event_source *source)
 {
-    struct stat about;
-    if (stat(source->file.path, &about) || !about.st_size)
+    if (!source->stored_bytes)
         return -1;
-    double bytes = source->format ? (double)ftello(source->file.file) : capture_events_bytes(source->capture);
-    return bytes <= about.st_size ? bytes / about.st_size : -1; /* a compressed capture outgrows its file */
+    const struct event_file *file = &source->file;
+    double bytes = source->capture
+                       ? capture_events_bytes(source->capture)
+                       : (double)file->earlier_bytes + (file->file ? MAX(ftello(file->file), 0) : 0);
+    return bytes <= source->stored_bytes ? bytes / source->stored_bytes
+                                         : -1; /* a compressed capture outgrows it */
 }
 
 static void remark(const char *path, const char *what, uint64_t count)
@@ -128,7 +159,7 @@ void source_close(struct event_source *source)
     if (!source)
         return;
     if (!source->failed)
-        print_remarks(source->file.path, &source->file.remarks);
+        print_remarks(source->name, &source->file.remarks);
     if (!source->failed && source->capture)
         capture_events_remark(source->capture, remark);
     capture_events_close(source->capture);
@@ -137,5 +168,6 @@ void source_close(struct event_source *source)
     if (source->format && source->format->close)
         source->format->close(&source->file);
     free(source->file.state);
+    free(source->ordered);
     free(source);
 }

@@ -1,8 +1,10 @@
-/* Events from any file that users give: captures, .m2egp, .mep and hit .csv. Streams, in bounded memory. */
+/* Events from any file that users give: captures, .m2egp, .mep and hit .csv, compressed or not. Streams, in
+ * bounded memory. */
 #pragma once
 
 #include "common/event/batch.h"
 #include "common/geometry/geometry.h"
+#include "common/input/paths.h"
 #include "common/settings/settings.h"
 
 /* Whether its ending names another format. */
@@ -17,7 +19,12 @@ enum source_format { SOURCE_BY_ENDING, SOURCE_CAPTURE, SOURCE_M2EGP, SOURCE_MEP,
 int source_open_as(struct event_source **source, const char *path, enum source_format format,
                    const struct settings *settings, const struct geometry *geometry);
 
-/* The same, with SOURCE_BY_ENDING. */
+/* The same for files of one format, as one stream: captures by their timestamps, and others as
+ * paths_in_order() gives them. The list need not outlive the source. */
+int source_open_all(struct event_source **source, struct paths paths, enum source_format format,
+                    const struct settings *settings, const struct geometry *geometry);
+
+/* One file, with SOURCE_BY_ENDING. */
 int source_open(struct event_source **source, const char *path, const struct settings *settings,
                 const struct geometry *geometry);
 
