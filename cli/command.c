@@ -136,6 +136,11 @@ int command_reread_settings(const struct invocation *invocation, struct settings
                                                   : FAIL(ENOENT, "no --settings file was named");
 }
 
+const char *command_settings_path(const struct invocation *invocation)
+{
+    return given(invocation->flags->general.settings);
+}
+
 bool command_gives_settings(const struct invocation *invocation)
 {
     const struct flags *flags = invocation->flags;
@@ -229,17 +234,18 @@ static bool names_input(const struct flag *flag)
     return path_of(flag)[0] && !strcmp(flag->spec->argument, "INPUT");
 }
 
-/* No command has both. `flagged` is room for a flag's. */
-static struct paths inputs_of(const struct command *command, const struct invocation *invocation, const char **flagged)
+/* Operands, or else flags, whose paths go into `flagged`. */
+static struct paths inputs_of(const struct command *command, const struct invocation *invocation, const char *flagged[FLAGS_MAX])
 {
     const struct flags *flags = invocation->flags;
     const char *operands = command->operands ? command->operands : "";
     if (strstr(operands, "INPUT") || strstr(operands, "CAPTURE") || strstr(operands, "FILE"))
         return invocation->operands;
+    size_t count = 0;
     for (const struct flag *flag = flags->flag; flag < flags->flag + flags->count; flag++)
         if (names_input(flag))
-            *flagged = path_of(flag);
-    return (struct paths){*flagged != NULL, flagged};
+            flagged[count++] = path_of(flag);
+    return (struct paths){count, flagged};
 }
 
 /* The files beside a capture that make it a recording. */
@@ -313,8 +319,8 @@ static int parse_and_run(const struct command *command, void *options, int argc,
         return FAIL(EUSAGE, "unexpected argument '%s'", invocation.operands.item[command->operands_max]);
     if (invocation.operands.count < command->operands_min)
         return FAIL(EUSAGE, "missing %s", command->operands);
-    const char *flagged = NULL;
-    struct paths inputs = inputs_of(command, &invocation, &flagged);
+    const char *flagged[FLAGS_MAX];
+    struct paths inputs = inputs_of(command, &invocation, flagged);
     if ((status = command_lay_given(&invocation, &invocation.settings)) ||
         (status = check_files(&flags, &invocation)) || (status = check_outputs(&invocation, &inputs)))
         return status;

@@ -48,6 +48,9 @@ bool command_gives_settings(const struct invocation *invocation);
 /* Whether the command offers this flag. */
 bool command_has_flag(const struct invocation *invocation, const char *name);
 
+/* What --settings named; or NULL. */
+const char *command_settings_path(const struct invocation *invocation);
+
 /* Makes the settings afresh, from the file as it is now and the same flags. Fails if no file was named. */
 int command_reread_settings(const struct invocation *invocation, struct settings *settings);
 

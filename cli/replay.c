@@ -3,8 +3,8 @@
 #include "common/base/interrupt.h"
 #include "common/base/json.h"
 #include "common/base/output.h"
+#include "pcap-replay/capture/notes.h"
 #include "pcap-replay/summary.h"
-#include "trigger/l0/recording.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,6 +64,7 @@ struct job {
     struct replay_result result;
     struct sweep sweep;
     struct rt_threads threads;
+    bool input_has_gaps;
 };
 
 static int check_flags(const struct options *options)
@@ -77,7 +78,7 @@ static int check_flags(const struct options *options)
     if (options->sweep && (options->max_latency_us || options->laps || options->packets))
         return FAIL(EUSAGE, "--sweep takes --seconds for the length of a trial, and no other limit");
     return strcmp(options->html, "-")
-               ? 0
+               ? output_check_name(options->html, ".html")
                : FAIL(EUSAGE, "standard output carries the result: give --html a file");
 }
 
@@ -98,6 +99,7 @@ static int plan(struct job *job)
         return FAIL(EINVAL, "%s takes no time, so no loop of it fills --seconds: give --rate or --flat-out",
                     path);
 
+    job->input_has_gaps = recording_tell_gaps(job->feed.config.paths);
     /* A trigger's --speed stretches the traffic that it records. */
     double detector_speed = MIN(options->speed * recording_speed(path), 1);
     job->config = (struct replay_config){
@@ -136,14 +138,24 @@ static int send_capture(struct job *job)
     return status;
 }
 
+/* What was lost; or NULL. A sweep's trials are meant to lose answers. */
+static const char *loss_of(const struct job *job)
+{
+    if (!job->options->sweep && replay_shows_loss(&job->result))
+        return "ANSWERS WERE MISSING, LATE, UNJUDGED OR UNEXPECTED";
+    if (job->feed.counts.unsendable)
+        return "PACKETS OF THE CAPTURE COULD NOT BE SENT";
+    return job->input_has_gaps ? "THE RECORDING IS NOT WHOLE" : NULL;
+}
+
 /* Why it did not pass; or NULL. */
 static const char *failure_of(const struct job *job)
 {
     double limit_us = job->options->max_latency_us;
-    if (job->options->sweep)
-        return job->sweep.best ? NULL : "NO SPEED WAS FOUND THAT LOSES NOTHING";
-    if (replay_shows_loss(&job->result))
-        return "ANSWERS WERE MISSING, LATE, UNJUDGED OR UNEXPECTED";
+    if (job->options->sweep && !job->sweep.best)
+        return "NO SPEED WAS FOUND THAT LOSES NOTHING";
+    if (loss_of(job))
+        return loss_of(job);
     if (limit_us && !job->result.frames_answered)
         return "NO LATENCY WAS MEASURED";
     return limit_us && job->result.latency.max_ns > limit_us * 1e3 ? "THE LATENCY WAS OVER --max-latency"
@@ -235,14 +247,16 @@ static int run(const struct invocation *invocation)
     }
     feed_close(&job.feed);
     status = output_close(&page, status);
-    return !status && failure_of(&job) ? EXIT_FAILURE : status;
+    if (status || !failure_of(&job))
+        return status;
+    return failure_of(&job) == loss_of(&job) ? EXIT_LOSS : EXIT_FAILURE;
 }
 
 const struct command replay_command = {
     .name = "replay",
     .operands = "FILE...",
     .summary = "Send a capture on time, and measure the answers to its board packets.\n"
-               "Exits with 1 if any answer is missing, late, unjudged or unexpected.",
+               "Exits with 3 if any answer is missing, late, unjudged or unexpected.",
     .example = "warptrig replay spill.pcap --port memif:boards --seconds 5 --html report.html",
     .options = flags,
     .options_bytes = sizeof(struct options),

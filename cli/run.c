@@ -10,7 +10,6 @@
 #include "trigger/l1/level1.h"
 
 #include <signal.h>
-#include <string.h>
 
 struct options {
     struct value_list ports;
@@ -67,14 +66,33 @@ static void say_ready(const struct trigger *trigger, enum level level)
 static void supervise(struct trigger *trigger, const struct invocation *invocation)
 {
     const struct options *options = invocation->options;
-    signal(SIGUSR1, want_books);
+    bool told_of_drops = false;
     say_ready(trigger, options->level);
     while (!interrupt_came() && (!options->spills || trigger->spills < options->spills) &&
            trigger_supervise(trigger)) {
         reload_if_wanted(trigger, invocation);
-        if (atomic_exchange(&books_wanted, false))
-            print_json_line(trigger->config.spill_lines, trigger->steps->books_json(trigger));
+        if (atomic_exchange(&books_wanted, false)) {
+            struct books books = trigger->steps->books(trigger);
+            print_json_line(trigger->config.spill_lines, books_json(&books, trigger->sources));
+        }
+        if (!told_of_drops && (told_of_drops = lines_dropped().of_stdout))
+            fputs("warptrig: standard output is closed or blocked, so lines are being dropped\n", stderr);
     }
+}
+
+/* A summary that standard output does not take goes to standard error. */
+static void print_summary(struct trigger_summary *summary, bool json)
+{
+    struct dropped_lines *dropped = &summary->dropped_lines;
+    *dropped = lines_settle();
+    summary->lost_spill_lines = json ? dropped->of_stderr : dropped->of_stdout;
+    if (json) {
+        print_json_line(stdout, summary_json(summary));
+        if (!(dropped->of_stdout = lines_settle().of_stdout))
+            return;
+        summary->lost_spill_lines = true;
+    }
+    summary_print(stderr, summary);
 }
 
 static int run_level(const struct invocation *invocation, const struct geometry *geometry)
@@ -104,12 +122,10 @@ static int run_level(const struct invocation *invocation, const struct geometry 
     if (!status)
         supervise(trigger, invocation);
     status = trigger_stop(trigger, status, &summary);
-    if (summary.ran && options->json)
-        print_json_line(stdout, summary_json(&summary));
-    else if (summary.ran)
-        summary_print(stderr, &summary);
+    if (summary.ran)
+        print_summary(&summary, options->json);
     summary_free(&summary);
-    return status;
+    return !status && summary_shows_loss(&summary) ? EXIT_LOSS : status;
 }
 
 /* A settings file may serve both levels, but a flag was meant for this run. */
@@ -134,10 +150,15 @@ static int check_flags(const struct options *options)
             "with the card this process sees no packets: give --port to 'sim nic', and leave out --record");
     if (!with_card && !options->ports.count)
         return FAIL(EUSAGE, "name a port, such as --port memif:boards");
-    if (!strcmp(options->output, "-") || output_is_stdout(options->record) ||
+    if (output_is_stdout(options->output) || output_is_stdout(options->record) ||
         output_is_stdout(options->tracks))
         return FAIL(EUSAGE, "standard output carries the spills' lines: name a file");
-    return command_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
+    int status = command_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
+    if (status ||
+        (status = output_check_name(options->output, options->level == LEVEL_L1 ? ".mep" : ".csv")) ||
+        (status = output_check_name(options->tracks, ".csv")))
+        return status;
+    return output_check_name(options->record, ".pcap");
 }
 
 static int run(const struct invocation *invocation)
@@ -146,10 +167,12 @@ static int run(const struct invocation *invocation)
     const struct options *options = invocation->options;
     int status = check_flags(options);
     if (status || (status = check_setting_flags(invocation, options->level)) ||
-        (status = geometry_load(&geometry, invocation->settings.detector.geometry)))
+        (status = geometry_load(&geometry, invocation->settings.detector.geometry)) ||
+        (status = lines_divert()))
         return status;
     interrupt_defer();
-    reload_listen();
+    reload_listen(invocation, command_settings_path(invocation));
+    signal(SIGUSR1, want_books);
     return run_level(invocation, &geometry);
 }
 
@@ -158,7 +181,7 @@ const struct command run_command = {
     .summary = "Run the trigger: board packets in, one packet of primitives a frame out.\n"
                "With --level l1: MEPs in, and the events that L2 accepts to a file.\n"
                "Each spill ends with a line of JSON. SIGUSR1 prints the counters, SIGHUP reloads the menu,\n"
-               "and Ctrl-C drains and ends.",
+               "and Ctrl-C drains and ends. Exits with 3 if anything was lost or left unjudged.",
     .example = "warptrig run --port memif:boards -o rings.csv",
     .options = flags,
     .options_bytes = sizeof(struct options),

@@ -4,8 +4,11 @@
 #include "common/base/interrupt.h"
 #include "common/base/json.h"
 #include "formats/mep/mep.h"
+#include "fpga-sim/boards/unmet.h"
 #include "fpga-sim/traffic/emitter.h"
 #include "pcap-replay/summary.h"
+
+#include <string.h>
 
 #define AT(field) offsetof(struct boards_options, field)
 
@@ -45,7 +48,17 @@ static int check_flags(const struct boards_options *options)
         return FAIL(EUSAGE, "--as-live is for --triggers");
     if (output_is_stdout(options->output) || output_is_stdout(options->primitives))
         return FAIL(EUSAGE, "standard output carries the counts: name a file");
-    return 0;
+    bool may_be_meps = options->triggers[0] || options->trigger_rate_hz;
+    const char *extension = strrchr(options->output, '.');
+    bool is_mep_file = may_be_meps && extension && !strcasecmp(extension, ".mep");
+    int status = is_mep_file ? 0 : output_check_name(options->output, ".pcap");
+    return status ? status : output_check_name(options->primitives, ".pcap");
+}
+
+static void tell_unmet(const struct emitter *emitter, const struct boards_options *options)
+{
+    unmet_tell(models_of(emitter->settings),
+               &(struct model_run){&emitter->extras.links, emitter->spill_frames, options->traffic.from[0]});
 }
 
 static int write_spills(struct emitter *emitter, const struct boards_options *options)
@@ -56,6 +69,7 @@ static int write_spills(struct emitter *emitter, const struct boards_options *op
                                options->pause_s);
     if ((status = emitter_close(emitter, status)))
         return status;
+    tell_unmet(emitter, options);
     if (options->json)
         print_json_line(stdout, emitter_json(emitter, 1));
     else
@@ -123,10 +137,12 @@ static int send_spills(struct emitter *emitter, const struct invocation *invocat
     int status = emitter_open(emitter, "", options->primitives);
     if (!status)
         status = emitter_spill(emitter, &options->traffic, howmany(events, laps), 0);
-    if (!(status = emitter_close(emitter, status)) && !(status = send_tape(&tape, laps, invocation, &result)))
+    if (!(status = emitter_close(emitter, status)))
+        tell_unmet(emitter, options);
+    if (!status && !(status = send_tape(&tape, laps, invocation, &result)))
         print_sent(emitter, laps, options, &result);
     tape_free(&tape);
-    return status;
+    return !status && !options->one_way && replay_shows_loss(&result) ? EXIT_LOSS : status;
 }
 
 static int run(const struct invocation *invocation)
@@ -145,7 +161,8 @@ const struct command sim_boards_command = {
     .summary =
         "Model the readout boards, live or into a capture.\n"
         "They send the RICH's L0 stream or, given triggers, the MEPs of the RICH, the straws and the L0TP.\n"
-        "The settings' [boards] and [faults] give them offsets, bad channels and failing links.",
+        "The settings' [boards] and [faults] give them offsets, bad channels and failing links.\n"
+        "Live, it exits with 3 if any answer is missing, late, unjudged or unexpected.",
     .example = "warptrig sim boards --port memif:boards --events 1M --set loss_share=0.001",
     .options = flags,
     .options_bytes = sizeof(struct boards_options),

@@ -3,8 +3,10 @@
 #include "common/base/json.h"
 #include "common/base/output.h"
 #include "formats/mep/l0tp_csv.h"
+#include "fpga-sim/boards/unmet.h"
 #include "fpga-sim/l0tp/mtp_feed.h"
 #include "fpga-sim/l0tp/summary.h"
+#include "pcap-replay/capture/notes.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -34,12 +36,17 @@ struct job {
     struct output csv;
     bool streams; /* the boards may be waiting at the other end of a pipe */
     int choke_fd;
+    int64_t longest_burst_fine;
+    bool input_has_gaps;
 };
 
-static void write_trigger(void *context, const struct l0tp_trigger *trigger)
+static void take_trigger(void *context, const struct l0tp_trigger *trigger)
 {
     struct job *job = context;
-    l0tp_csv_write(job->csv.file, l0tp_counts(job->l0tp)->bursts - 1, trigger);
+    if (trigger->word == L0TP_END_OF_BURST)
+        job->longest_burst_fine = MAX(job->longest_burst_fine, trigger->time_fine);
+    if (job->csv.file)
+        l0tp_csv_write(job->csv.file, l0tp_counts(job->l0tp)->bursts - 1, trigger);
 }
 
 /* The trigger adds a line to its choke_file at each change; the last one stands. */
@@ -58,10 +65,11 @@ static int open_job(struct job *job, const struct invocation *invocation)
     const struct settings *settings = &invocation->settings;
     struct mtp_feeds_config feeds = {settings, &invocation->operands, given(options->port), options->speed,
                                      options->spills};
-    int status = l0tp_open(&job->l0tp, &settings->l0tp, options->output[0] ? write_trigger : NULL, job);
+    int status = l0tp_open(&job->l0tp, &settings->l0tp, take_trigger, job);
     if (status || (options->output[0] && (status = output_open(&job->csv, options->output))) ||
         (status = mtp_feeds_open(&job->feeds, &feeds)))
         return status;
+    job->input_has_gaps = recording_tell_gaps(invocation->operands);
     if (job->csv.file)
         l0tp_csv_write_header(job->csv.file);
     if (!feeds.port)
@@ -105,6 +113,50 @@ static int check_heard(const struct l0tp *l0tp, const struct network_settings *n
     return 0;
 }
 
+/* The times alternate between on and off, and a line that is on at the end of burst has done its work. */
+static void tell_unmet(const struct job *job, const char *key, const struct value_numbers *times_us)
+{
+    double burst_us = job->longest_burst_fine * FINE_NS / 1000;
+    double last_on_us = times_us->count ? times_us->item[(times_us->count - 1) & ~1U] : 0;
+    char why[128];
+    snprintf(why, sizeof(why), "it goes on at %.10g us, and no burst lasted over %.1f us", last_on_us,
+             burst_us);
+    if (last_on_us > burst_us)
+        unmet_say(key, why);
+}
+
+/* Triggers that are too near another, and primitives that share a slot, are the processor's own dead time,
+ * which every burst has. */
+static bool shows_loss(const struct job *job)
+{
+    const struct l0tp_counts *counts = l0tp_counts(job->l0tp);
+    for (const struct l0tp_input_counts *input = counts->input; input < counts->input + L0TP_INPUTS; input++)
+        if (input->packets_missing || input->packets_overflowed || input->packets_unread ||
+            input->primitives_late || input->primitives_behind)
+            return true;
+    return counts->dropped_choke || counts->dropped_error || counts->dropped_late ||
+           mtp_feeds_refused(job->feeds) || job->input_has_gaps;
+}
+
+/* Returns the exit status. */
+static int report(const struct job *job, const struct options *options, const struct l0tp_settings *settings)
+{
+    tell_unmet(job, "choke_us", &settings->choke_us);
+    tell_unmet(job, "error_us", &settings->error_us);
+    FILE *file = output_is_stdout(options->output) ? stderr : stdout;
+    bool has_loss = shows_loss(job);
+    if (options->json) {
+        json_t *summary = l0tp_summary_json(job->l0tp, settings, mtp_feeds_refused(job->feeds));
+        json_object_set_new(summary, "nothing_lost", json_boolean(!has_loss));
+        print_json_line(file, summary);
+    } else {
+        l0tp_summary_print(file, job->l0tp, settings, mtp_feeds_refused(job->feeds));
+        fprintf(file, "Result        %s\n",
+                has_loss ? "PACKETS, PRIMITIVES OR TRIGGERS WERE LOST" : "nothing lost");
+    }
+    return has_loss ? EXIT_LOSS : 0;
+}
+
 static int run(const struct invocation *invocation)
 {
     const struct options *options = invocation->options;
@@ -115,16 +167,11 @@ static int run(const struct invocation *invocation)
         return FAIL(EUSAGE, "--spills and --speed are for a --port; captures are read whole");
 
     struct job job = {.choke_fd = -1};
-    int status = open_job(&job, invocation);
-    if (!status && !(status = process(&job)))
+    int status = output_check_name(options->output, ".csv");
+    if (!status && !(status = open_job(&job, invocation)) && !(status = process(&job)))
         status = check_heard(job.l0tp, &settings->network);
-    if (!(status = output_close(&job.csv, status))) {
-        FILE *file = output_is_stdout(options->output) ? stderr : stdout;
-        if (options->json)
-            print_json_line(file, l0tp_summary_json(job.l0tp, &settings->l0tp, mtp_feeds_refused(job.feeds)));
-        else
-            l0tp_summary_print(file, job.l0tp, &settings->l0tp, mtp_feeds_refused(job.feeds));
-    }
+    if (!(status = output_close(&job.csv, status)))
+        status = report(&job, options, &settings->l0tp);
     if (job.choke_fd >= 0)
         close(job.choke_fd);
     mtp_feeds_close(job.feeds);
@@ -136,7 +183,8 @@ const struct command sim_l0tp_command = {
     .name = "sim l0tp",
     .operands = "[CAPTURE...]",
     .summary = "Model the L0 trigger processor: match primitives in time, and count triggers by mask.\n"
-               "The captures and the port are read side by side. The settings' [l0tp] has the masks.",
+               "The captures and the port are read side by side. The settings' [l0tp] has the masks.\n"
+               "Exits with 3 if packets, primitives or triggers were lost.",
     .example = "warptrig sim l0tp run.pcap others.pcap --set 'mask1=rich:1 !muv3 /5' -o triggers.csv",
     .options = flags,
     .options_bytes = sizeof(struct options),

@@ -4,6 +4,7 @@
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "formats/csv/geometry_csv.h"
+#include "fpga-sim/boards/unmet.h"
 #include "fpga-sim/traffic/answers.h"
 #include "fpga-sim/traffic/outlet.h"
 
@@ -69,7 +70,9 @@ int boards_send_meps(const struct invocation *invocation)
     if (!status && !(status = geometry_load(&geometry, settings->detector.geometry)) &&
         !(status = outlet_open(&outlet, options->output, options->port)))
         status = send_bursts(&answers, &outlet, options);
-    if (!(status = outlet_close(&outlet, status)))
-        print_counts(&answers, &outlet, options);
-    return status;
+    if ((status = outlet_close(&outlet, status)))
+        return status;
+    unmet_tell(models_of(settings), &(struct model_run){.has_given_events = options->traffic.from[0]});
+    print_counts(&answers, &outlet, options);
+    return 0;
 }

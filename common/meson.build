@@ -1,6 +1,6 @@
 common_sources = files(
-  'base/error.c', 'base/histogram.c', 'base/interrupt.c', 'base/json.c', 'base/output.c', 'base/progress.c',
-  'base/queue.c', 'base/shared_memory.c', 'base/text.c', 'base/value.c',
+  'base/error.c', 'base/histogram.c', 'base/interrupt.c', 'base/json.c', 'base/lines.c', 'base/output.c',
+  'base/progress.c', 'base/queue.c', 'base/shared_memory.c', 'base/text.c', 'base/value.c',
   'event/batch.c', 'event/batch_threads.c',
   'frame_ring/frame_ring.c',
   'geometry/board_t0.c', 'geometry/channel_health.c', 'geometry/geometry.c',

@@ -18,7 +18,7 @@ endif
 
 dpdk_rx_sources = files(
   'card.c', 'card_bus.c', 'eal.c', 'front.c', 'idle_responder.c', 'memif_guard.c', 'meter.c', 'port.c',
-  'port_name.c', 'port_packets.c', 'port_socket.c',
+  'port_memif.c', 'port_name.c', 'port_packets.c', 'port_socket.c',
 )
 # DPDK's flags and headers stay inside this library.
 dpdk_rx_dep = declare_dependency(

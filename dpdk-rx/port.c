@@ -2,6 +2,7 @@
 #include "common/base/error.h"
 #include "dpdk-rx/eal.h"
 #include "dpdk-rx/memif_guard.h"
+#include "dpdk-rx/port_memif.h"
 #include "dpdk-rx/port_name.h"
 #include "dpdk-rx/port_socket.h"
 
@@ -37,7 +38,7 @@ static int attach(struct port *port, const struct port_device *device)
     const char *advice[] = {
         [DEVICE_PCI] = ("the NIC must be bound to vfio-pci or have a bifurcated driver, and this build must "
                         "have its driver"),
-        [DEVICE_MEMIF] = "is another process listening under that name, or a socket file left over?",
+        [DEVICE_MEMIF] = "is another process listening under that name?",
         [DEVICE_INTERFACE] = "an interface takes root, or CAP_NET_RAW and CAP_NET_ADMIN",
         [DEVICE_OTHER] = "see DPDK's guide to that driver",
     };
@@ -114,7 +115,11 @@ static int connect_memif(struct port *port)
 static int open_port(struct port *port, const struct port_device *device,
                      const struct network_settings *network, enum port_role role)
 {
-    int status = attach(port, device);
+    int lock_fd = -1, status = device->socket_file[0] ? memif_claim_socket(device->socket_file, &lock_fd) : 0;
+    if (!status)
+        status = attach(port, device);
+    if (lock_fd >= 0)
+        close(lock_fd);
     if (!status)
         status = configure(port, network, device->kind == DEVICE_PCI);
     if (status)

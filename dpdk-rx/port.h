@@ -48,6 +48,15 @@ bool port_is_up(const struct port *port);
  */
 int port_await_reader(struct port *port);
 
+struct port_sample {
+    size_t length;
+    uint8_t bytes[UDP_FRAME_BYTES_MAX];
+};
+
+/* A copy of the first packet that came since the last call that gave one; false if none did. One thread only.
+ */
+bool port_take_sample(struct port *port, struct port_sample *sample);
+
 struct port_packet {
     uint8_t *bytes; /* NULL for one received that is longer than UDP_FRAME_BYTES_MAX */
     size_t length;

@@ -94,8 +94,8 @@ static int memif_device(struct port_device *device, const char *socket, const ch
     return 0;
 }
 
-int port_device_of(struct port_device *device, const char *name, unsigned index,
-                   const struct network_settings *network, enum port_role role)
+static int describe(struct port_device *device, const char *name, unsigned index,
+                    const struct network_settings *network, enum port_role role)
 {
     char subject[SOCKET_PATH_BYTES];
     const char *extra = name + strcspn(name, ",");
@@ -119,4 +119,17 @@ int port_device_of(struct port_device *device, const char *name, unsigned index,
         *letter = tolower(*letter);
     PRINT_TO(device->arguments, "%s", extra + !!*extra);
     return 0;
+}
+
+int port_device_of(struct port_device *device, const char *name, unsigned index,
+                   const struct network_settings *network, enum port_role role)
+{
+    int status = describe(device, name, index, network, role);
+    const char *arguments = device->arguments, *socket = strstr(arguments, "socket=");
+    if (!status && device->kind == DEVICE_MEMIF && socket && strstr(arguments, "socket-abstract=no") &&
+        strstr(arguments, "role=server")) {
+        socket += strlen("socket=");
+        PRINT_TO(device->socket_file, "%.*s", (int)strcspn(socket, ","), socket);
+    }
+    return status;
 }

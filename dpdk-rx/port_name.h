@@ -10,6 +10,7 @@ struct port_device {
     char name[64];               /* DPDK's: a PCI address, or the driver's name and a number */
     char arguments[1024];        /* for the driver */
     char interface[IF_NAMESIZE]; /* that af_packet uses; else empty */
+    char socket_file[108];       /* that memif listens on; else empty */
 };
 
 /* `index` keeps the names of a process's virtual devices apart. */

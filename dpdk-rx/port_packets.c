@@ -30,6 +30,26 @@ static void leave(struct gate *gate)
     atomic_store_explicit(&gate->inside, false, memory_order_release);
 }
 
+/* Once nobody takes samples any more, this costs one load. */
+static void keep_sample(struct port *port, const struct port_packet *packet)
+{
+    enum sample_state wanted = SAMPLE_WANTED;
+    if (atomic_load_explicit(&port->sample_state, memory_order_relaxed) != SAMPLE_WANTED || !packet->bytes ||
+        !atomic_compare_exchange_strong(&port->sample_state, &wanted, SAMPLE_FILLING))
+        return;
+    memcpy(port->sample.bytes, packet->bytes, port->sample.length = packet->length);
+    port->sample_state = SAMPLE_FULL; /* for port_take_sample() */
+}
+
+bool port_take_sample(struct port *port, struct port_sample *sample)
+{
+    if (port->sample_state != SAMPLE_FULL)
+        return false;
+    *sample = port->sample;
+    port->sample_state = SAMPLE_WANTED;
+    return true;
+}
+
 unsigned port_receive(struct port *port, unsigned queue, struct port_packet *packets, unsigned most)
 {
     struct rte_mbuf *buffers[PORT_PACKETS_MAX];
@@ -44,6 +64,8 @@ unsigned port_receive(struct port *port, unsigned queue, struct port_packet *pac
                                 : rte_pktmbuf_read(buffers[i], 0, length, port->joined[queue][i]);
         packets[i] = (struct port_packet){(uint8_t *)bytes, length, buffers[i]};
     }
+    if (count)
+        keep_sample(port, packets);
     return count;
 }
 

@@ -12,6 +12,8 @@ struct gate {
     alignas(CACHE_LINE_BYTES) atomic_bool inside;
 };
 
+enum sample_state { SAMPLE_WANTED, SAMPLE_FILLING, SAMPLE_FULL };
+
 struct port {
     uint16_t id;
     unsigned queues;
@@ -21,6 +23,8 @@ struct port {
     bool guarded;
     atomic_bool closed_off;
     struct gate receiving[QUEUES_MAX], sending[QUEUES_MAX];
+    alignas(CACHE_LINE_BYTES) _Atomic enum sample_state sample_state;
+    struct port_sample sample;
     uint8_t joined[][PORT_PACKETS_MAX][UDP_FRAME_BYTES_MAX]; /* by queue: where chained buffers are joined */
 };
 

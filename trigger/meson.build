@@ -1,10 +1,10 @@
 trigger_sources = files(
-  'summary.c', 'trigger.c',
+  'summary.c', 'trigger.c', 'unusable.c',
   'books/books.c', 'books/show.c', 'books/table.c',
   'files/capture_events.c', 'files/mep_file.c', 'files/source.c',
   'l0/answerer.c', 'l0/beam_clock.c', 'l0/datapath.c', 'l0/displays.c', 'l0/level0.c', 'l0/logs.c',
-  'l0/offline.c', 'l0/primitives.c', 'l0/receiver.c', 'l0/recording.c', 'l0/stream.c', 'l0/transmitter.c',
-  'l0/watch.c',
+  'l0/offline.c', 'l0/primitives.c', 'l0/receiver.c', 'l0/recording.c', 'l0/recording_files.c',
+  'l0/stream.c', 'l0/transmitter.c', 'l0/watch.c',
   'l0/events/assembler.c', 'l0/events/builder.c', 'l0/events/frame.c', 'l0/events/frame_window.c',
   'l0/events/history.c', 'l0/events/intake.c', 'l0/events/reframer.c', 'l0/events/soundness.c',
   'l1/candidates_csv.c', 'l1/collector.c', 'l1/farm.c', 'l1/geometry_fit.c', 'l1/level1.c', 'l1/metrics.c',

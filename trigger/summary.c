@@ -4,6 +4,13 @@
 #include "formats/wire/mtp.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+bool summary_shows_loss(const struct trigger_summary *summary)
+{
+    return books_show_loss(&summary->books) || summary->unusable[0] || summary->input_has_gaps ||
+           summary->recorded.missed || summary->lost_spill_lines;
+}
 
 void summary_free(struct trigger_summary *summary)
 {
@@ -23,6 +30,11 @@ json_t *summary_bit_names(const struct menu_names *names)
     return object;
 }
 
+static const char *recording_error(const struct trigger_summary *summary)
+{
+    return summary->recorded.write_errno ? strerror(summary->recorded.write_errno) : NULL;
+}
+
 static json_t *level0_json(const struct trigger_summary *summary)
 {
     json_t *object = json_pack(
@@ -40,8 +52,9 @@ static json_t *level0_json(const struct trigger_summary *summary)
                                       summary->receive_cycles + summary->answer_cycles));
     if (summary->has_recording)
         json_object_set_new(object, "recorded",
-                            json_pack("{sI sI}", "packets", (json_int_t)summary->recorded.packets,
-                                      "packets_missed", (json_int_t)summary->recorded.missed));
+                            json_pack("{sI sI ss*}", "packets", (json_int_t)summary->recorded.packets,
+                                      "packets_missed", (json_int_t)summary->recorded.missed, "error",
+                                      recording_error(summary)));
     return object;
 }
 
@@ -50,17 +63,26 @@ static json_t *level1_json(const struct trigger_summary *summary)
     json_t *lines = json_object();
     for (size_t i = 0; i < summary->lines.count; i++)
         json_object_set_new(lines, summary->lines.line[i].name, json_integer(summary->lines.line[i].events));
-    return json_pack("{ss ss sf si so sI so so sb}", "level", "l1", "backend",
+    return json_pack("{ss ss sf si so sI so so}", "level", "l1", "backend",
                      value_choice_name(BACKEND_NAMES, summary->backend), "speed", summary->speed, "queues",
                      summary->queues, "threads", rt_threads_json(&summary->threads), "spills",
                      (json_int_t)summary->spills, "lines", lines, "books",
-                     books_json(&summary->books, &summary->sources), "nothing_lost",
-                     !books_show_loss(&summary->books));
+                     books_json(&summary->books, &summary->sources));
 }
 
 json_t *summary_json(const struct trigger_summary *summary)
 {
-    return summary->level == LEVEL_L0 ? level0_json(summary) : level1_json(summary);
+    json_t *object = summary->level == LEVEL_L0 ? level0_json(summary) : level1_json(summary);
+    bool has_loss = summary_shows_loss(summary);
+    if (summary->level == LEVEL_L0)
+        json_object_set_new(json_object_get(object, "books"), "lost_anything", json_boolean(has_loss));
+    json_object_update_new(object, json_pack("{s{sI sI} sb ss* sb}", "lines_dropped", "stdout",
+                                             (json_int_t)summary->dropped_lines.of_stdout, "stderr",
+                                             (json_int_t)summary->dropped_lines.of_stderr, "input_has_gaps",
+                                             summary->input_has_gaps, "nothing_usable",
+                                             summary->unusable[0] ? summary->unusable : NULL, "nothing_lost",
+                                             !has_loss));
+    return object;
 }
 
 static void print_level0_setup(FILE *file, const struct trigger_summary *summary)
@@ -103,9 +125,11 @@ static void print_level0_events(FILE *file, const struct trigger_summary *summar
             count_text(books_events_unjudged(books)), count_text(books_events_shed(books)),
             count_text(books->frames_answered), count_text(books->rings));
     if (summary->has_recording)
-        fprintf(file, "Recorded  %s packets, and missed %s%s\n", count_text(summary->recorded.packets),
-                count_text(summary->recorded.missed),
-                summary->recorded.missed ? ": raise --record-buffer, or use a faster disk" : "");
+        fprintf(file, "Recorded  %s packets, and missed %s%s%s\n", count_text(summary->recorded.packets),
+                count_text(summary->recorded.missed), summary->recorded.missed ? ": " : "",
+                recording_error(summary)   ? recording_error(summary)
+                : summary->recorded.missed ? RECORDING_TOO_SLOW
+                                           : "");
 }
 
 static void print_level1_events(FILE *file, const struct trigger_summary *summary)
@@ -135,6 +159,15 @@ void summary_print(FILE *file, const struct trigger_summary *summary)
                 count_text(packets - used));
     (is_level0 ? print_level0_events : print_level1_events)(file, summary);
     fprintf(file, "Result    %s\n",
-            books_show_loss(books) ? "DATA WAS LOST OR LEFT UNJUDGED" : "nothing lost");
+            summary_shows_loss(summary) ? "DATA WAS LOST OR LEFT UNJUDGED" : "nothing lost");
+    if (summary->unusable[0])
+        fprintf(file, "          no packet could be used: %s\n", summary->unusable);
+    if (summary->input_has_gaps)
+        fputs("          the recording is not whole\n", file);
+    print_cause(file, summary->recorded.missed, "packets could not be recorded");
+    print_cause(file, summary->dropped_lines.of_stdout,
+                "lines were dropped, as standard output was closed or blocked");
+    print_cause(file, summary->dropped_lines.of_stderr,
+                "lines were dropped, as standard error was closed or blocked");
     books_print_causes(file, books, is_level0 ? NULL : &summary->sources);
 }

@@ -1,8 +1,10 @@
 /* What a run of the trigger came to, for people and for programs. */
 #pragma once
 
+#include "common/base/lines.h"
 #include "rt-config/threads_report.h"
 #include "trigger/books/table.h"
+#include "trigger/unusable.h"
 
 #define PATH_NAMES "dpdk|smart-nic"
 enum path { PATH_DPDK, PATH_SMART_NIC };
@@ -25,6 +27,10 @@ struct trigger_summary {
     uint64_t spills;
     struct books books;
     struct rt_threads threads;
+    char unusable[UNUSABLE_TEXT_BYTES]; /* why, if packets came and none was used; else empty */
+    bool input_has_gaps;
+    struct dropped_lines dropped_lines; /* these two are for the caller to fill */
+    bool lost_spill_lines;
 
     /* L0 */
     char device[256], finder[64];
@@ -36,6 +42,7 @@ struct trigger_summary {
     double receive_cycles, answer_cycles; /* an event */
     struct recorded {
         uint64_t packets, missed;
+        int write_errno; /* that ended it early; or 0 */
     } recorded;
 
     /* L1 */
@@ -45,6 +52,11 @@ struct trigger_summary {
         int64_t unpack_ns, judge_ns, store_ns; /* of processor time; judging includes waiting for a GPU */
     } effort;
 };
+
+#define RECORDING_TOO_SLOW "raise --record-buffer, or use a faster disk"
+
+/* Whether anything was lost or left unjudged: in the books, or in what the run read or wrote. */
+bool summary_shows_loss(const struct trigger_summary *summary);
 
 void summary_free(struct trigger_summary *summary);
 

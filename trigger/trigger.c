@@ -1,11 +1,12 @@
 #include "trigger/trigger.h"
 
 #include "dpdk-rx/port.h"
+#include "pcap-replay/capture/notes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAP_NS = 1000000 };
+enum { NAP_NS = 1000000, LOOK_EVERY_NS = 300000000 };
 
 static int plan_cores(struct trigger *trigger, struct rt_plan *plan)
 {
@@ -31,6 +32,8 @@ int trigger_start(struct trigger **started, const struct level_steps *level,
 {
     struct trigger *trigger = *started = allocate(1, level->bytes);
     *trigger = (struct trigger){level, *config, .queues = 1U << config->settings->network.queues_log2};
+    trigger->strays =
+        (struct strays){.ip = config->settings->network.ip, .udp_port = level->udp_port(config->settings)};
     bool is_live = trigger_is_live(trigger);
     struct rt_plan plan = {.core_count = 1};
     struct task_list tasks = {0};
@@ -42,8 +45,37 @@ int trigger_start(struct trigger **started, const struct level_steps *level,
     return is_live ? rt_start(&trigger->crew, &plan, tasks.task, tasks.count) : 0;
 }
 
+static void sample_ports(struct trigger *trigger)
+{
+    static struct port_sample sample;
+    for (size_t i = 0; i < trigger->config.ports.count; i++)
+        if (port_take_sample(trigger->ports[i], &sample))
+            strays_look_at(&trigger->strays, sample.bytes, sample.length);
+}
+
+/* A cause is told once, when two looks in a row have found it. */
+static void tell_if_unusable(struct trigger *trigger)
+{
+    sample_ports(trigger);
+    if (clock_ns() < trigger->next_look_ns)
+        return;
+    trigger->next_look_ns = clock_ns() + LOOK_EVERY_NS;
+    struct books books = trigger->steps->books(trigger);
+    trigger->has_used_packet = books.packets[PACKET_USED];
+
+    char text[UNUSABLE_TEXT_BYTES];
+    unsigned cause = unusable_cause(&books, &trigger->strays, trigger->steps->level, text);
+    if (cause && cause == trigger->last_cause && !(trigger->causes_told >> cause & 1)) {
+        fprintf(stderr, "warptrig: packets come, but none can be used: %s\n", text);
+        trigger->causes_told |= 1ULL << cause;
+    }
+    trigger->last_cause = cause;
+}
+
 bool trigger_supervise(struct trigger *trigger)
 {
+    if (trigger->crew && !trigger->has_used_packet)
+        tell_if_unusable(trigger);
     if (!trigger->steps->tend(trigger))
         clock_sleep_ns(NAP_NS);
     return !trigger->steps->must_stop(trigger);
@@ -52,6 +84,7 @@ bool trigger_supervise(struct trigger *trigger)
 int trigger_play(struct trigger *trigger, struct tape *tape, struct feed *feed)
 {
     int status = 0;
+    trigger->input_has_gaps |= feed && recording_tell_gaps(feed->config.paths);
     for (size_t offset = 0; status >= 0;) {
         const struct tape_packet *packet = tape_peek(tape, offset);
         if (!packet) {
@@ -79,9 +112,14 @@ static int drain(struct trigger *trigger, struct trigger_summary *summary)
         continue;
     summary->ran = true;
     summary->speed = trigger->config.speed ? trigger->config.speed : 1;
+    summary->level = trigger->steps->level;
     summary->queues = trigger->queues;
     summary->spills = trigger->spills;
+    summary->input_has_gaps = trigger->input_has_gaps;
     trigger->steps->summarise(trigger, summary);
+    sample_ports(trigger);
+    if (trigger_is_live(trigger))
+    unusable_cause(&summary->books, &trigger->strays, summary->level, summary->unusable);
     return 0;
 }
 

@@ -46,8 +46,17 @@ struct trigger {
     unsigned queues;
     struct port *ports[VALUE_LIST_MAX];
     struct rt_crew *crew;
-    const char *device; /* what judges, once the level is open */
-    uint64_t spills;    /* that have ended */
+    const struct mep_sources *sources; /* L1's senders, once the level is open */
+    const char *device;      /* what judges, once the level is open */
+    uint64_t spills;         /* that have ended */
+    bool input_has_gaps;     /* offline: it is a recording that missed packets */
+
+    /* Until a packet has been used. */
+    bool has_used_packet;
+    struct strays strays;
+    int64_t next_look_ns;
+    unsigned last_cause;  /* from unusable_cause() */
+    uint64_t causes_told; /* a bit for each */
 };
 
 /* PCI addresses for rt_plan(), ending with NULL. */
@@ -63,6 +72,7 @@ struct task_list {
 
 /* What a level does at each step of the life cycle, in their order. */
 struct level_steps {
+    enum level level;
     size_t bytes; /* of its struct, which starts zeroed */
     int (*open)(struct trigger *trigger);
     unsigned (*count_tasks)(struct trigger *trigger, struct near_devices *near); /* live only */
@@ -74,7 +84,7 @@ struct level_steps {
     bool (*tend)(struct trigger *trigger); /* the work that is not real-time; false if there was none */
     bool (*must_stop)(struct trigger *trigger);
     int (*offer_settings)(struct trigger *trigger, const struct settings *settings);
-    json_t *(*books_json)(struct trigger *trigger);
+    struct books (*books)(struct trigger *trigger);
 
     int (*drain)(struct trigger *trigger);
     bool (*is_drained)(struct trigger *trigger);

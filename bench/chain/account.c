@@ -21,12 +21,9 @@ struct account account_of(const struct chain_result *result)
                    account.overflowed;
     account.rate_hz =
         truth->sent / (replay->frames_sent * FRAME_NS / NS_PER_S) * result->speed * replay_pace(replay);
-    struct books books = result->trigger.books;
-    /* Overflow is a limit of the wire format, not a loss, and has its own place in the account. */
-    books.frames_overflowed = books.events_overflowed = 0;
     account.nothing_lost = !account.lost && !account.unjudged && !replay->frames_late &&
                            !replay->answers_unexpected && replay->frames_answered == replay->frames_sent &&
-                           !books_show_loss(&books) &&
+                           !summary_shows_loss(&result->trigger) &&
                            account.rate_hz >= 0.999 * result->beam_rate_hz * result->speed;
     return account;
 }

@@ -2,6 +2,8 @@
 
 #include "common/base/error.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -37,12 +39,49 @@ bool output_is_stdout(const char *path)
     return !path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
 }
 
+/* Each list begins and ends with a space. */
+#define OWN_FORMATS " .csv .pcap .mep .html .svg "
+#define COMPRESSORS                                                                                         \
+    " .gz .gzip .bgz .zst .zstd .lz4 .xz .bz2 .bzip2 .lz .lzma .lzo .br .sz .snappy .z .zip .7z .rar .tar " \
+    ".tgz "
+#define OTHER_FORMATS                                                                                      \
+    " .parquet .parq .pq .feather .arrow .ipc .orc .avro .h5 .hdf .hdf5 .nc .root .npy .npz .pkl .pickle " \
+    ".mat .fits "                                                                                          \
+    ".rds .xls .xlsx .ods .db .sqlite .sqlite3 .json .jsonl .ndjson .xml .yaml .yml .tsv .pcapng .erf "    \
+    ".m2egp .hld "                                                                                         \
+    ".png .jpg .jpeg .gif .webp .tif .tiff .eps .ps .pdf .svgz .docx "
+
+static bool is_listed(const char *list, const char *extension)
+{
+    char word[16];
+    return snprintf(word, sizeof(word), " %s ", extension) < (int)sizeof(word) && strcasestr(list, word);
+}
+
+int output_check_name(const char *path, const char *extension)
+{
+    const char *given = strrchr(path, '.');
+    if (!given || (extension && !strcasecmp(given, extension)))
+        return 0;
+    if (is_listed(COMPRESSORS, given))
+        return FAIL(EUSAGE, "%s would not be compressed: leave out %s, and compress the file afterwards",
+                    path, given);
+    if (extension && is_listed(OWN_FORMATS OTHER_FORMATS, given))
+        return FAIL(EUSAGE, "%s would not be a %s file: end its name in %s", path, given, extension);
+    return is_listed(OTHER_FORMATS, given)
+               ? FAIL(EUSAGE, "%s would not be a %s file: warptrig writes only%sfiles", path, given,
+                      OWN_FORMATS)
+               : 0;
+}
+
 int output_open(struct output *output, const char *path)
 {
     *output = (struct output){.file = stdout, .name = "standard output"};
     if (output_is_stdout(path))
         return 0;
-    output->name = path;
+    *output = (struct output){.name = path};
+    int status = output_check_name(path, NULL);
+    if (status)
+        return status;
 
     struct stat existing;
     bool exists = !stat(path, &existing);
@@ -51,7 +90,6 @@ int output_open(struct output *output, const char *path)
         return output->file ? 0 : error_from_errno(path);
     }
 
-    output->file = NULL;
     if (!exists)
         snprintf(output->target, sizeof(output->target), "%s", path);
     else if (access(path, W_OK) || !realpath(path, output->target)) /* a link stays a link */
@@ -95,4 +133,34 @@ bool is_same_file(const char *a, const char *b)
         return strcmp(a, "/dev/null") != 0;
     return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+void output_reserve_standard_fds(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY); /* the lowest that is free */
+}
+
+size_t write_fully(int fd, const void *bytes, size_t length)
+{
+    size_t done = 0;
+    while (done < length) {
+        ssize_t written = write(fd, (const char *)bytes + done, length - done);
+        if (written >= 0)
+            done += written;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            break;
+    }
+    return done;
+}
+
+bool take_back(int fd, size_t length)
+{
+    struct stat file;
+    off_t end = lseek(fd, 0, SEEK_CUR);
+    return !fstat(fd, &file) && S_ISREG(file.st_mode) && file.st_size == end &&
+           !ftruncate(fd, end - length) && lseek(fd, 0, SEEK_END) >= 0;
 }

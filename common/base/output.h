@@ -14,7 +14,12 @@ struct output {
 /* NULL, "-" and "/dev/stdout" mean standard output. */
 bool output_is_stdout(const char *path);
 
-/* Pipes and devices are written in place. `path` must outlive `output`. */
+/* Refuses a name that promises what the file will not be: compressed, or in another format than `extension`
+ * (".csv") stands for. With NULL, in one that warptrig never writes. */
+int output_check_name(const char *path, const char *extension);
+
+/* Checks the name as above, with NULL. Pipes and devices are written in place. `path` must outlive `output`.
+ */
 int output_open(struct output *output, const char *path);
 
 /* With `status` 0, checks every write and puts the file in place; otherwise discards it.
@@ -26,3 +31,12 @@ void output_discard_all(void);
 
 /* Whether the two names are alike, or lead to one regular file. */
 bool is_same_file(const char *a, const char *b);
+
+/* If standard input, output or error is closed, keeps its number from the next file that is opened, which
+ * would get what is printed. Using it fails as before. */
+void output_reserve_standard_fds(void);
+
+/* For any thread. The first gives the bytes written; if those are too few, errno says why. The second cuts
+ * the last bytes written off a regular file, if it can. */
+size_t write_fully(int fd, const void *bytes, size_t length);
+bool take_back(int fd, size_t length);

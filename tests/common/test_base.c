@@ -1,5 +1,6 @@
 #include "common/base/error.h"
 #include "common/base/histogram.h"
+#include "common/base/lines.h"
 #include "common/base/output.h"
 #include "common/base/queue.h"
 #include "common/base/random.h"
@@ -9,6 +10,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static void percentiles_are_never_low_and_within_a_percent(void **state)
@@ -88,6 +90,32 @@ static void the_default_geometry_is_two_grids_of_976_tubes_at_18_mm(void **state
     assert_near(geometry.reach_mm, 25.5 + 18 * sqrt(976 * sqrt(3) / 2 / M_PI), 5);
 }
 
+enum { LINES = 200, LINE_BYTES = 5000 /* more than a pipe takes in one piece */ };
+
+/* Nothing reads the pipe until the child has ended. It exits with the number of lines that it dropped. */
+static void lines_for_a_blocked_pipe_are_dropped_whole_and_counted(void **state)
+{
+    int ends[2], how;
+    assert_int_equal(pipe(ends), 0);
+    fflush(NULL);
+    pid_t child = fork();
+    if (!child) {
+        alarm(60);
+        if (dup2(ends[1], STDOUT_FILENO) < 0 || lines_divert())
+            _exit(0);
+        for (int i = 0; i < LINES; i++)
+            printf("%0*d\n", LINE_BYTES - 1, i);
+        _exit(lines_settle().of_stdout);
+    }
+    close(ends[1]);
+    waitpid(child, &how, 0);
+    assert_true(WIFEXITED(how));
+    assert_in_range(WEXITSTATUS(how), 1, LINES - 1);
+    static char taken[LINES * LINE_BYTES];
+    assert_int_equal(read(ends[0], taken, sizeof(taken)), (LINES - WEXITSTATUS(how)) * LINE_BYTES);
+    close(ends[0]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +123,7 @@ int main(void)
         cmocka_unit_test(a_queue_carries_every_message_whole_between_threads),
         cmocka_unit_test(an_output_replaces_the_old_file_only_when_it_succeeds),
         cmocka_unit_test(the_default_geometry_is_two_grids_of_976_tubes_at_18_mm),
+        cmocka_unit_test(lines_for_a_blocked_pipe_are_dropped_whole_and_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

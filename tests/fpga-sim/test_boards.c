@@ -12,7 +12,7 @@ static struct outcome inject(const char *faults)
 {
     write_text("faults.ini", faults);
     json_t *sent = json_of("sim boards -o faulty.pcap --events 30000 --settings faults.ini");
-    json_t *received = json_of("trigger faulty.pcap --backend cpu --finder fit -o primitives.csv");
+    json_t *received = json_done("trigger faulty.pcap --backend cpu --finder fit -o primitives.csv");
     struct outcome outcome = {json_object_get(sent, "injected"), json_object_get(received, "books"),
                               json_at(sent, "frames")};
     assert_count(outcome.books, "packets.in", json_at(sent, "packets"));
@@ -172,6 +172,53 @@ static void clashing_files_and_flags_are_refused(void **state)
     run_ok("cmp kept.pcap copy.pcap && ! ls new.* && warptrig gen --from - -o other.pcap <kept.pcap");
 }
 
+static void a_fault_that_never_occurred_is_said(void **state)
+{
+    const char *const cases[][2] = {
+        {"gen --set loss_share=1e-9", "loss_share"},
+        {"sim boards --set flip_share=1e-9", "flip_share"},
+        {"sim boards --set reorder_share=1 --set reorder_frames=500", "reorder_share"},
+        {"sim boards --set down_from_frame=9000 --set down_frames=5", "down_from_frame"},
+        {"sim boards --set down_board=2", "down_board"},
+        {"sim boards --set hot_channels=3 --set hot_share=0", "hot_channels"},
+        {"sim boards --trigger-rate 1MHz --set loss_share=0.5", "loss_share"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_contains(run_ok("warptrig %s --events 500 -o unmet.pcap", cases[i][0]).err,
+                        text("'%s' was asked for, but never occurred", cases[i][1]));
+    assert_string_equal(
+        run_ok("warptrig sim boards --events 500 -o met.pcap --set loss_share=0.5 --set down_frames=1").err,
+        "");
+}
+
+static void a_name_that_promises_another_format_is_refused(void **state)
+{
+    const char *const commands[] = {
+        "gen -o odd.pcap.gz",
+        "gen -o odd.pcapng",
+        "gen -o /dev/null --truth odd.parquet",
+        "sim boards --primitives odd.pcap.ZST",
+        "sim boards --trigger-rate 1MHz -o odd.mep.xz",
+        "sim l0tp some.pcap -o odd.pcap",
+        "rings some.pcap -o odd.csv.gz",
+        "rings some.pcap --plot odd.png",
+        "trigger some.pcap -o odd.parquet",
+        "trigger some.pcap --mtps odd.pcap.gz",
+        "calibrate some.pcap -o odd.xlsx",
+        "replay some.pcap --port memif:unused --html odd.pdf",
+        "run --port memif:unused -o odd.root",
+        "run --port memif:unused --record odd.pcap.lz4",
+        "run --port memif:unused --level l1 -o odd.mep.gz",
+    };
+    run_ok("warptrig gen -o some.pcap --events 100 --truth some.txt");
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        struct process refused = run("timeout 20 warptrig %s", commands[i]);
+        assert_contains(refused.err, " would not be ");
+        assert_int_equal(refused.status, 2);
+        assert_string_equal(run("ls odd*").out, "");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -185,6 +232,8 @@ int main(void)
         cmocka_unit_test(the_classic_primitive_counts_hits),
         cmocka_unit_test(settings_that_cannot_be_modelled_are_refused),
         cmocka_unit_test(clashing_files_and_flags_are_refused),
+        cmocka_unit_test(a_fault_that_never_occurred_is_said),
+        cmocka_unit_test(a_name_that_promises_another_format_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

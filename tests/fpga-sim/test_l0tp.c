@@ -31,7 +31,7 @@ static json_t *match(const char *settings)
 {
     write_text("l0tp.ini", text("[l0tp]\nmask0 = rich muv3\nmask1 = rich !muv3\nmask3 =\n%s\n%s",
                                 strstr(settings, "mask2") ? "" : "mask2 =", settings));
-    return json_of("sim l0tp rich.pcap muv3.pcap --settings l0tp.ini -o triggers.csv");
+    return json_done("sim l0tp rich.pcap muv3.pcap --settings l0tp.ini -o triggers.csv");
 }
 
 static void the_cut_is_strict_and_a_slot_holds_its_last_primitive(void **state)
@@ -134,7 +134,7 @@ static void skipping_packets_aligns_a_delayed_source_in_every_burst(void **state
 static void the_default_masks_keep_unjudged_events(void **state)
 {
     double frames = json_at(json_of("gen -o lossy.pcap --events 5000 --set loss_share=0.05"), "frames");
-    json_t *trigger = json_of("trigger lossy.pcap --backend cpu -o primitives.csv");
+    json_t *trigger = json_done("trigger lossy.pcap --backend cpu -o primitives.csv");
     size_t count = 0;
     char *rows = strchr(read_file("primitives.csv", NULL), '\n') + 1;
     for (; *rows; count++, rows++) {
@@ -299,6 +299,26 @@ static void mistakes_are_named_and_leave_no_output(void **state)
     assert_int_not_equal(run("ls none.csv*").status, 0);
 }
 
+static struct process run_pair(const char *flags)
+{
+    return run("warptrig sim l0tp rich.pcap muv3.pcap --set mask0=muv3 --set mask1= --set mask3= %s", flags);
+}
+
+static void loss_gives_status_3_and_a_choke_that_never_came_is_said(void **state)
+{
+    write_pairs((struct stream){0}, (struct stream){0});
+    struct process process = run_pair("--set choke_us=9000,9100");
+    assert_int_equal(process.status, 0);
+    assert_contains(process.err, "'choke_us' was asked for, but never occurred");
+    process = run_pair("--set choke_us=64,9100");
+    assert_int_equal(process.status, 3);
+    assert_string_equal(process.err, "");
+
+    write_pairs((struct stream){.dropped_frame = 40}, (struct stream){0});
+    assert_int_equal(run_pair("-o kept.csv").status, 3);
+    run_ok("test -s kept.csv");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -314,6 +334,7 @@ int main(void)
         cmocka_unit_test(real_calorimeter_words_decode),
         cmocka_unit_test(shifted_primitives_keep_their_distances_in_a_full_packet),
         cmocka_unit_test(mistakes_are_named_and_leave_no_output),
+        cmocka_unit_test(loss_gives_status_3_and_a_choke_that_never_came_is_said),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

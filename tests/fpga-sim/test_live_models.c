@@ -26,8 +26,10 @@ static void boards_trigger_and_l0tp_run_as_three_processes(void **state)
     await_message(&l0tp, "ready on");
     json_t *sent = json_of("sim boards --port memif:boards%d " SLOWLY " --one-way %s", getpid(), boards);
     finish(&l0tp);
-    json_t *matched = parse_json(l0tp.out), *judged = interrupt_ok(&trigger);
+    json_t *matched = parse_json(l0tp.out), *judged = interrupt_done(&trigger);
 
+    assert_int_equal(trigger.status, 3);
+    assert_int_equal(l0tp.status, 3);
     assert_true(json_at(sent, "injected.packets_flipped") > 10);
     assert_count(judged, "books.packets.in", json_at(sent, "packets"));
     assert_count(judged, "books.packets.bad_checksum", json_at(sent, "injected.packets_flipped"));
@@ -44,8 +46,8 @@ static json_t *record(const char *settings)
     struct process trigger =
         start_trigger(text("--port memif:boards%d --record run.pcap %s", getpid(), settings));
     json_t *sent =
-        json_of("sim boards --port memif:boards%d " SLOWLY " --events 6000 %s", getpid(), settings);
-    interrupt_ok(&trigger);
+        json_done("sim boards --port memif:boards%d " SLOWLY " --events 6000 %s", getpid(), settings);
+    interrupt_done(&trigger);
     return sent;
 }
 
@@ -55,7 +57,7 @@ static void the_settings_that_align_prints_restore_the_coincidences(void **state
     run_ok("warptrig sim boards --primitives others.pcap --events 6000 --set muv3_offset_ns=-900 --set "
            "muv3_delay_frames=5");
     record("--set mtp_offset_ns=7000 --set mtp_delay_frames=1");
-    assert_true(json_at(json_of("sim l0tp %s", l0tp), "masks.mask3.matched") < 400);
+    assert_true(json_at(json_done("sim l0tp %s", l0tp), "masks.mask3.matched") < 400);
 
     json_t *advice = json_of("align %s", l0tp);
     assert_near(json_at(advice, "inputs.rich.late_ns"), 7900, 0.4);
@@ -68,10 +70,21 @@ static void the_settings_that_align_prints_restore_the_coincidences(void **state
     assert_count(sent, "frames_answered", json_at(sent, "frames"));
     assert_count(json_of("inspect run.pcap --settings aligned.ini"), "answers.answered",
                  json_at(sent, "frames"));
-    json_t *matched = json_of("sim l0tp %s", l0tp);
+    json_t *matched = json_done("sim l0tp %s", l0tp);
     assert_count(matched, "inputs.rich.packets", json_at(sent, "frames") + 3);
     assert_count(matched, "inputs.rich.packets_missing", 0);
     assert_true(json_at(matched, "masks.mask3.matched") > 0.3 * json_at(matched, "inputs.rich.primitives"));
+}
+
+static void senders_that_get_unjudged_answers_exit_with_3(void **state)
+{
+    const char *faulty = "--events 1000 --set loss_share=0.2";
+    run_ok("warptrig gen -o faulty.pcap %s", faulty);
+    struct process trigger = start_trigger(text("--port memif:boards%d", getpid()));
+    assert_int_equal(run("warptrig sim boards --port memif:boards%d " SLOWLY " %s", getpid(), faulty).status,
+                     3);
+    assert_int_equal(run("warptrig replay faulty.pcap --port memif:boards%d " SLOWLY, getpid()).status, 3);
+    interrupt_done(&trigger);
 }
 
 int main(void)
@@ -79,6 +92,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(boards_trigger_and_l0tp_run_as_three_processes),
         cmocka_unit_test(the_settings_that_align_prints_restore_the_coincidences),
+        cmocka_unit_test(senders_that_get_unjudged_answers_exit_with_3),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

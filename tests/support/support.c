@@ -1,5 +1,6 @@
 #include "tests/support/support.h"
 
+#include "cli/command.h"
 #include "common/base/clock.h"
 #include "common/base/error.h"
 
@@ -185,6 +186,34 @@ json_t *interrupt_ok(struct process *process)
 {
     kill(process->pid, SIGINT);
     return finish_ok(process);
+}
+
+static void assert_done(const struct process *process)
+{
+    if (process->status && process->status != EXIT_LOSS)
+        fail_msg("exited with %d:\n%s", process->status, process->err);
+}
+
+struct process run_done(const char *format, ...)
+{
+    char *command;
+    FORMAT_ARGUMENTS(command, format);
+    struct process process = run("%s", command);
+    assert_done(&process);
+    return process;
+}
+
+json_t *finish_done(struct process *process)
+{
+    finish(process);
+    assert_done(process);
+    return parse_json(process->out);
+}
+
+json_t *interrupt_done(struct process *process)
+{
+    kill(process->pid, SIGINT);
+    return finish_done(process);
 }
 
 void await_message(const struct process *process, const char *needle)

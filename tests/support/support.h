@@ -51,6 +51,14 @@ __attribute__((format(printf, 1, 2))) struct process run_ok(const char *format, 
 json_t *finish_ok(struct process *process);
 json_t *interrupt_ok(struct process *process);
 
+/* As those three, but the command may also finish with loss: exit status 3. */
+__attribute__((format(printf, 1, 2))) struct process run_done(const char *format, ...);
+json_t *finish_done(struct process *process);
+json_t *interrupt_done(struct process *process);
+
+/* Runs a command of warptrig with --json, as run_done(). */
+#define json_done(command, ...) parse_json(run_done("warptrig " command " --json", ##__VA_ARGS__).out)
+
 /* Waits until a started process has printed `needle` on standard error. */
 void await_message(const struct process *process, const char *needle);
 

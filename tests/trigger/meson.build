@@ -20,6 +20,7 @@ exclusive_tests += {
   'live_gpu': files('l0/test_live_gpu.c'),
   'record': files('l0/test_record.c'),
   'reload': files('l0/test_reload.c'),
+  'surroundings': files('test_surroundings.c'),
   'level1_live': files('l1/test_level1_live.c'),
   'loop': files('l1/test_loop.c'),
   'monitor': files('monitor/test_monitor.c', 'monitor/watching.c'),

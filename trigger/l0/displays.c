@@ -48,8 +48,10 @@ void displays_update(struct level0 *level0)
     take_reading(level0, &reading);
     if (level0->monitor)
         monitor_post(level0->monitor, &reading);
-    if (on_terminal)
+    if (on_terminal) {
         status_line_show(&level0->status_line, &reading);
+        fflush(stderr); /* it ends with no newline */
+    }
 }
 
 void displays_close(struct level0 *level0)

@@ -213,10 +213,9 @@ const struct settings *level0_settings(const struct level0 *level0)
     return &level0->settings_by_slot[level0->newest_slot ^ datapath_menu_waits(level0->datapath)];
 }
 
-static json_t *present_books_json(struct trigger *trigger)
+static struct books present_books(struct trigger *trigger)
 {
-    struct books books = datapath_books(((struct level0 *)trigger)->datapath);
-    return books_json(&books, NULL);
+    return datapath_books(((struct level0 *)trigger)->datapath);
 }
 
 static int drain(struct trigger *trigger)
@@ -260,14 +259,13 @@ static int close_level(struct trigger *trigger, int status, const struct trigger
     (void)summary;
     struct level0 *level0 = (struct level0 *)trigger;
     displays_close(level0);
-    status = recording_close(level0->recording, status);
     uint64_t unlogged = level0->datapath ? datapath_events_unlogged(level0->datapath) : 0;
     if (!status && unlogged)
         status = FAIL(
             ENOBUFS,
             "%s could not be written as fast as the events came, and would lack %ju of them: lower --speed",
             level0->rings_csv.name, (uintmax_t)unlogged);
-    status = output_close(&level0->rings_csv, status);
+    status = recording_close(level0->recording, output_close(&level0->rings_csv, status));
     if (!status && watch_fault(level0->watch))
         status = FAIL(EIO, "%s", watch_fault(level0->watch));
 
@@ -282,6 +280,7 @@ static int close_level(struct trigger *trigger, int status, const struct trigger
 }
 
 const struct level_steps level0_steps = {
+    .level = LEVEL_L0,
     .bytes = sizeof(struct level0),
     .open = open_level,
     .count_tasks = count_tasks,
@@ -292,7 +291,7 @@ const struct level_steps level0_steps = {
     .tend = tend,
     .must_stop = must_stop,
     .offer_settings = offer_settings,
-    .books_json = present_books_json,
+    .books = present_books,
     .drain = drain,
     .is_drained = is_drained,
     .summarise = summarise,

@@ -3,53 +3,40 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/output.h"
-#include "formats/csv/geometry_csv.h"
 #include "formats/wire/board.h"
-#include "pcap-replay/capture/capture.h"
 
-#include <float.h>
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { NAP_NS = 1000000, ANSWERS_SHARE = 4 /* of the input's buffer */ };
+enum {
+    NAP_NS = 1000000,
+    ANSWERS_SHARE = 4, /* of the input's buffer */
+    BLOCK_BYTES = 1 << 18,
+};
 
-/* Not a setting, so it stands in a comment. */
-#define SPEED_LINE "; recorded at --speed "
+/* pcap's header of a packet. A capture_writer would not tell which packets have reached the file. */
+struct record_header {
+    uint32_t seconds, nanoseconds, captured_bytes, wire_bytes;
+};
 
 struct recording {
     struct tap taps[QUEUES_MAX + 1];
     unsigned queues;
-    struct output capture, settings, geometry;
-    char settings_path[PATH_MAX + 16], geometry_path[PATH_MAX + 16];
-    struct capture_writer *writer;
+    struct recording_files files;
     int64_t epoch_ns; /* from clock_ns() to the time since 1970 */
-    uint64_t packets;
     pthread_t thread;
     atomic_bool writing;
+
+    /* The thread's own while it runs. */
+    uint64_t written, unwritten, missed_noted; /* packets */
+    int write_errno;                           /* of the write that failed, after which none is tried */
+    size_t block_bytes;
+    uint8_t block[BLOCK_BYTES + sizeof(struct record_header) + UDP_FRAME_BYTES_MAX];
 };
-
-const char *recording_settings_path(const char *capture_path)
-{
-    static char path[PATH_MAX + 16];
-    snprintf(path, sizeof(path), "%s.ini", capture_path);
-    return path;
-}
-
-double recording_speed(const char *capture_path)
-{
-    char line[64] = "";
-    FILE *file = fopen(recording_settings_path(capture_path), "re");
-    if (!file)
-        return 1;
-    bool stated = fgets(line, sizeof(line), file) && !strncmp(line, SPEED_LINE, strlen(SPEED_LINE));
-    fclose(file);
-    double speed = stated ? strtod(line + strlen(SPEED_LINE), NULL) : 1;
-    return speed > 0 && speed < 1 ? speed : 1;
-}
 
 /* The answers' tap is looked at first: whatever led to an answer is then in the others, with an earlier time.
  */
-static bool write_earliest(struct recording *recording)
+static bool take_earliest(struct recording *recording)
 {
     const struct tapped_packet *earliest = NULL;
     struct queue *source = NULL;
@@ -65,53 +52,79 @@ static bool write_earliest(struct recording *recording)
     }
     if (!earliest)
         return false;
-    capture_write(recording->writer, recording->epoch_ns + earliest->time_ns, earliest->bytes,
-                  earliest_bytes - sizeof(*earliest));
+    int64_t time_ns = recording->epoch_ns + earliest->time_ns;
+    size_t length = earliest_bytes - sizeof(*earliest);
+    struct record_header header = {time_ns / NS_PER_S, time_ns % NS_PER_S, length, length};
+    memcpy(mempcpy(recording->block + recording->block_bytes, &header, sizeof(header)), earliest->bytes,
+           length);
+    recording->block_bytes += sizeof(header) + length;
     queue_pop(source);
-    recording->packets++;
     return true;
 }
 
+/* A write that fails leaves the file ending on a whole packet. */
+static void write_block(struct recording *recording)
+{
+    int fd = fileno(recording->files.capture);
+    size_t written = recording->write_errno ? 0 : write_fully(fd, recording->block, recording->block_bytes);
+    if (written < recording->block_bytes && !recording->write_errno) {
+        recording->write_errno = errno;
+        fprintf(stderr, "warptrig: %s: %m; the recording ends here, and the trigger goes on\n",
+                recording->files.path);
+    }
+    for (size_t start = 0, end; start < recording->block_bytes; start = end) {
+        struct record_header header;
+        memcpy(&header, recording->block + start, sizeof(header));
+        end = start + sizeof(header) + header.captured_bytes;
+        ++*(end <= written ? &recording->written : &recording->unwritten);
+        if (start < written && written < end)
+            take_back(fd, written - start);
+    }
+    recording->block_bytes = 0;
+}
+
+static uint64_t count_missed(const struct recording *recording)
+{
+    uint64_t missed = recording->unwritten;
+    for (unsigned i = 0; i <= recording->queues; i++)
+        missed += counter_read(&recording->taps[i].missed);
+    return missed;
+}
+
+static void note_missed(struct recording *recording)
+{
+    uint64_t missed = count_missed(recording);
+    if (missed == recording->missed_noted)
+        return;
+    if (!recording->missed_noted && !recording->write_errno)
+        fprintf(stderr, "warptrig: %s is missing packets: " RECORDING_TOO_SLOW "\n", recording->files.path);
+    recording_files_note(&recording->files, missed, false); /* the last note is checked */
+    recording->missed_noted = missed;
+}
+
+/* No packet is held back for a fuller block, so a kill costs only those that the disk had yet to take. */
 static void *write_until_stopped(void *state)
 {
     struct recording *recording = state;
-    while (recording->writing)
-        if (!write_earliest(recording))
+    for (;;) {
+        bool is_last = !recording->writing, has_more;
+        while ((has_more = take_earliest(recording)) && recording->block_bytes < BLOCK_BYTES)
+            continue;
+        write_block(recording);
+        note_missed(recording);
+        if (!has_more && is_last)
+            return NULL;
+        if (!has_more)
             clock_sleep_ns(NAP_NS);
-    while (write_earliest(recording))
-        continue;
-    return NULL;
-}
-
-static int keep_settings(struct recording *recording, const struct recording_config *config)
-{
-    static struct settings kept;
-    kept = *config->settings;
-    int status;
-    if (kept.detector.geometry[0]) {
-        snprintf(recording->geometry_path, sizeof(recording->geometry_path), "%s.geometry.csv", config->path);
-        if ((status = output_open(&recording->geometry, recording->geometry_path)))
-            return status;
-        geometry_write(config->geometry, FLT_DECIMAL_DIG, recording->geometry.file);
-        snprintf(kept.detector.geometry, sizeof(kept.detector.geometry), "%s",
-                 basename(recording->geometry_path));
     }
-    snprintf(recording->settings_path, sizeof(recording->settings_path), "%s",
-             recording_settings_path(config->path));
-    if ((status = output_open(&recording->settings, recording->settings_path)))
-        return status;
-    fprintf(recording->settings.file, SPEED_LINE "%.15g\n", config->speed);
-    settings_write(&kept, recording->settings.file);
-    return 0;
 }
 
 int recording_open(struct recording **opened, const struct recording_config *config)
 {
     struct recording *recording = *opened = allocate(1, sizeof(*recording));
     recording->queues = 1U << config->settings->network.queues_log2;
-    int status = output_open(&recording->capture, config->path);
-    if (status || (status = keep_settings(recording, config)) ||
-        (status = capture_writer_open(&recording->writer, recording->capture.file)))
+    int status = recording_files_open(&recording->files, config);
+    if (status)
         return status;
     size_t capacity = queue_capacity_within(config->buffer_bytes);
     for (unsigned i = 0; i <= recording->queues; i++)
@@ -134,31 +147,21 @@ struct tap *recording_taps(struct recording *recording)
     return recording->taps;
 }
 
-static void stop_writing(struct recording *recording)
+struct recorded recording_finish(struct recording *recording)
 {
     if (atomic_exchange(&recording->writing, false))
         pthread_join(recording->thread, NULL);
-}
-
-struct recorded recording_finish(struct recording *recording)
-{
-    stop_writing(recording);
-    uintmax_t missed = 0;
-    for (unsigned i = 0; i <= recording->queues; i++)
-        missed += counter_read(&recording->taps[i].missed);
-    fprintf(recording->settings.file, "; %ju packets could not be recorded\n", missed);
-    return (struct recorded){recording->packets, missed};
+    return (struct recorded){recording->written, count_missed(recording), recording->write_errno};
 }
 
 int recording_close(struct recording *recording, int status)
 {
     if (!recording)
         return status;
-    stop_writing(recording);
-    if (recording->writer && capture_writer_close(recording->writer) && !status)
-        status = FAIL(EIO, "%s: %s", recording->capture.name, error_message());
-    status = output_close(&recording->capture, status);
-    status = output_close(&recording->settings, output_close(&recording->geometry, status));
+    struct recorded recorded = recording_finish(recording);
+    int noted =
+        recording->files.note_offset ? recording_files_note(&recording->files, recorded.missed, true) : 0;
+    status = recording_files_close(&recording->files, !recorded.packets, noted ? noted : status);
     for (unsigned i = 0; i <= recording->queues; i++)
         queue_close(&recording->taps[i].queue);
     free(recording);

@@ -1,18 +1,11 @@
-/* `run --record`: a capture of the trigger's input and answers, with its settings in CAPTURE.ini and any
- * geometry file in CAPTURE.geometry.csv. Main thread only; a thread of its own does the writing. */
+/* `run --record`: a capture of the trigger's input and answers. Main thread only; a thread of its own does
+ * the writing, and says on standard error when it first misses a packet. */
 #pragma once
 
-#include "common/settings/settings.h"
 #include "dpdk-rx/tap.h"
+#include "pcap-replay/capture/notes.h"
+#include "trigger/l0/recording_files.h"
 #include "trigger/summary.h"
-
-struct recording_config {
-    const char *path;
-    size_t buffer_bytes; /* of input that may wait for the disk; rounded down to a power of two */
-    const struct settings *settings;
-    const struct geometry *geometry;
-    double speed;
-};
 
 struct recording;
 
@@ -25,11 +18,6 @@ struct tap *recording_taps(struct recording *recording);
 /* Once the poll loops have stopped: writes what is waiting. */
 struct recorded recording_finish(struct recording *recording);
 
-/* As output_close(). Takes NULL. */
+/* Keeps every packet that was written, whatever `status` is. Returns that, or else its own failure. Takes
+ * NULL. */
 int recording_close(struct recording *recording, int status);
-
-/* Where a recording of that name keeps its settings. Valid until the next call. */
-const char *recording_settings_path(const char *capture_path);
-
-/* The --speed of the run that recorded this capture; 1 for any other capture. */
-double recording_speed(const char *capture_path);

@@ -133,6 +133,7 @@ static int open_files(struct level1 *level1)
 static int open_level(struct trigger *trigger)
 {
     struct level1 *level1 = (struct level1 *)trigger;
+    trigger->sources = &level1->sources;
     const struct trigger_config *config = &trigger->config;
     if (strcmp(config->settings->trigger.gpus, "0") != 0)
         return FAIL(EUSAGE,
@@ -220,12 +221,11 @@ static int offer_settings(struct trigger *trigger, const struct settings *settin
     return farm_offer_settings(((struct level1 *)trigger)->farm, settings);
 }
 
-static json_t *present_books_json(struct trigger *trigger)
+static struct books present_books(struct trigger *trigger)
 {
-    struct level1 *level1 = (struct level1 *)trigger;
     struct books books;
-    farm_books(level1->farm, &books);
-    return books_json(&books, &level1->sources);
+    farm_books(((struct level1 *)trigger)->farm, &books);
+    return books;
 }
 
 static int drain(struct trigger *trigger)
@@ -242,7 +242,6 @@ static bool is_drained(struct trigger *trigger)
 static void summarise(struct trigger *trigger, struct trigger_summary *summary)
 {
     struct level1 *level1 = (struct level1 *)trigger;
-    summary->level = LEVEL_L1;
     summary->backend = farm_backend(level1->farm);
     farm_books(level1->farm, &summary->books);
     summary->sources = level1->sources;
@@ -272,6 +271,7 @@ static int close_level(struct trigger *trigger, int status, const struct trigger
 }
 
 const struct level_steps level1_steps = {
+    .level = LEVEL_L1,
     .bytes = sizeof(struct level1),
     .open = open_level,
     .count_tasks = count_tasks,
@@ -282,7 +282,7 @@ const struct level_steps level1_steps = {
     .tend = tend,
     .must_stop = must_stop,
     .offer_settings = offer_settings,
-    .books_json = present_books_json,
+    .books = present_books,
     .drain = drain,
     .is_drained = is_drained,
     .summarise = summarise,

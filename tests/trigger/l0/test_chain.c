@@ -94,7 +94,8 @@ static void boards_may_use_any_port_and_a_dead_link_is_reported(void **state)
     struct process trigger =
         start_trigger(text("--speed 1 --set deadline_us=100000 --spills 1 --port %s", port_name("b")));
     replay("spill.pcap", port_name("b"), "--one-way --speed 1");
-    finish_ok(&trigger);
+    finish_done(&trigger);
+    assert_int_equal(trigger.status, 3);
     assert_contains(trigger.err, "16 in = 16 used");
     assert_contains(trigger.err, "LOST");
     assert_contains(trigger.err, "4 answers could not be sent");
@@ -106,8 +107,7 @@ static void ctrl_c_does_not_wait_for_a_dead_link(void **state)
     run_ok("warptrig gen -o spill.pcap --events 300");
     struct process trigger = start_trigger(text(SLOW " --port %s", port_name("b")));
     replay("spill.pcap", port_name("b"), "--one-way");
-    kill(trigger.pid, SIGINT);
-    finish_ok(&trigger);
+    interrupt_done(&trigger);
     assert_contains(trigger.err, "4 answers could not be sent");
 }
 
@@ -166,7 +166,8 @@ static void overload_raises_choke_and_lowers_it(void **state)
     json_t *heard = replay("spill.pcap", port_name(""), "--speed 0.05");
     run_ok("timeout 60 sh -c 'until tail -n 1 choke | grep -q 0; do sleep 0.05; done'");
     kill(trigger.pid, SIGTERM);
-    json_t *summary = finish_ok(&trigger);
+    json_t *summary = finish_done(&trigger);
+    assert_int_equal(trigger.status, 3);
     assert_memory_equal(read_file("choke", NULL), "0\n1\n0\n", 6);
     assert_true(json_at(summary, "books.frames_shed") > 0);
     assert_int_equal(json_at(heard, "frames_unanswered"), 0);

@@ -1,6 +1,8 @@
 /* `run --record`, and what can be done with a recording. The speed gives the deadline more than a second. */
 #include "tests/support/support.h"
 
+#include <signal.h>
+
 #define SLOW "--speed 0.0004"
 
 /* Returns the trigger's summary. The file "over" appears when the replay ends. */
@@ -11,7 +13,9 @@ static json_t *replay_to_trigger(const char *replay_flags, const char *run_flags
         start("exec warptrig run %s --backend cpu --json --spills 1 " SLOW " %s", both, run_flags);
     await_message(&trigger, "ready on");
     run_ok("warptrig replay %s %s && touch over", replay_flags, both);
-    return finish_ok(&trigger);
+    json_t *summary = finish_done(&trigger);
+    assert_int_equal(trigger.status, json_is_true(json_object_get(summary, "nothing_lost")) ? 0 : 3);
+    return summary;
 }
 
 static void a_recording_is_reproduced_offline_and_live(void **state)
@@ -54,9 +58,10 @@ static void a_stalled_disk_costs_packets_of_the_recording_only(void **state)
     finish(&reader);
     double written = json_at(live, "recorded.packets"), missed = json_at(live, "recorded.packets_missed");
     assert_true(missed > 0);
+    assert_true(json_is_false(json_object_get(live, "nothing_lost")));
     assert_int_equal(written + missed,
                      json_at(live, "books.packets.in") + json_at(live, "books.frames_answered"));
-    assert_int_equal(json_at(parse_json(run_ok("warptrig inspect piped.pcap --json").out), "packets"),
+    assert_int_equal(json_at(parse_json(run_done("warptrig inspect piped.pcap --json").out), "packets"),
                      written);
 }
 
@@ -72,12 +77,80 @@ static void two_signals_together_keep_the_recording(void **state)
     run_ok("test -s twice.pcap");
 }
 
+#define PATIENT "--port memif:./socket --priority 0 --speed 0.002"
+
+static struct process start_recorder(const char *path)
+{
+    struct process trigger =
+        start("exec warptrig run " PATIENT
+              " --set deadline_us=1e6 --backend cpu --json --record-buffer 8 --record %s",
+              path);
+    await_message(&trigger, "ready on");
+    return trigger;
+}
+
+static void send_spill(void)
+{
+    run_done("warptrig gen -o gen.pcap --events 3000 && warptrig replay gen.pcap " PATIENT);
+}
+
+static void a_full_disk_is_reported_at_once_and_what_was_written_stays(void **state)
+{
+    struct process trigger = start_recorder("full.pcap");
+    run_ok("prlimit --fsize=50000 --pid %d", trigger.pid);
+    send_spill();
+    await_message(&trigger, "full.pcap: File too large");
+    json_t *live = interrupt_done(&trigger);
+    assert_int_equal(trigger.status, 3);
+    double written = json_at(live, "recorded.packets"), missed = json_at(live, "recorded.packets_missed");
+    assert_true(written > 20);
+    assert_int_equal(written + missed,
+                     json_at(live, "books.packets.in") + json_at(live, "books.frames_answered"));
+    assert_int_equal(json_at(json_done("inspect full.pcap"), "packets"), written);
+
+    struct process offline = run_done("warptrig trigger full.pcap --backend cpu");
+    assert_contains(offline.err, text("full.pcap lacks %.0f packets", missed));
+    assert_contains(offline.err, "the recording is not whole");
+}
+
+static void a_killed_run_leaves_its_recording_and_the_next_keeps_it(void **state)
+{
+    struct process trigger = start_recorder("killed.pcap");
+    run_ok("grep -q 'geometry = killed.pcap.geometry.csv' killed.pcap.ini");
+    assert_contains(run("warptrig run --port memif:./other --record killed.pcap").err, "by another run");
+    send_spill();
+    run_ok("timeout 60 sh -c 'until warptrig inspect killed.pcap --json | grep -q \"answered.: 46\"; do "
+           "sleep 0.1; done'");
+    kill(trigger.pid, SIGKILL);
+    finish(&trigger);
+    struct process offline = run_done("warptrig trigger killed.pcap --backend cpu --json");
+    assert_contains(offline.err, "its run was killed");
+    assert_int_equal(json_at(parse_json(offline.out), "answers_reproduced"), 46);
+    run_ok("mkdir copy && cp killed.pcap* copy");
+
+    /* One run fails to start, one records nothing, and one records. The second finds the socket left over. */
+    const char *is_in_place = "for f in killed.pcap*; do cmp $f copy/$f || exit; done; test -s killed.pcap";
+    assert_int_equal(
+        run("warptrig run --port nowhere0 --backend cpu --record-buffer 1 --record killed.pcap").status, 1);
+    run_ok("%s", is_in_place);
+    trigger = start_recorder("killed.pcap");
+    interrupt_ok(&trigger);
+    run_ok("%s", is_in_place);
+    trigger = start_recorder("killed.pcap");
+    send_spill();
+    interrupt_ok(&trigger);
+    assert_contains(trigger.err, "killed.pcap.old1/");
+    run_ok("diff -r copy killed.pcap.old1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recording_is_reproduced_offline_and_live),
         cmocka_unit_test(a_stalled_disk_costs_packets_of_the_recording_only),
         cmocka_unit_test(two_signals_together_keep_the_recording),
+        cmocka_unit_test(a_full_disk_is_reported_at_once_and_what_was_written_stays),
+        cmocka_unit_test(a_killed_run_leaves_its_recording_and_the_next_keeps_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

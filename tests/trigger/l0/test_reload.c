@@ -2,6 +2,7 @@
 #include "tests/support/gpu.h"
 #include "tests/support/support.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -113,6 +114,24 @@ static void what_cannot_change_in_a_run_is_refused_by_name(void **state)
     interrupt_ok(&trigger);
 }
 
+static void a_change_that_is_not_applied_is_not_confirmed(void **state)
+{
+    if (!getenv("WARPTRIG_CC"))
+        skip_because("there is no compiler for the plugin");
+    write_text("map.csv", "channel,disk,x_mm,y_mm\n0,0,0,0\n1,0,18,0\n2,0,9,16\n");
+    write_text("run.ini", "");
+    run_ok("$WARPTRIG_CC -shared -fPIC -I$WARPTRIG_SOURCE/include $WARPTRIG_SOURCE/examples/kernel.c -o "
+           "mine.so -lm");
+    struct process trigger = start_trigger("--settings run.ini --geometry map.csv --plugin mine.so --json");
+    reload(&trigger, "run.ini", "", "the same as the old");
+    reload(&trigger, "run.ini", "[menu]\naccept7 = all:\n", "but for the accept lines");
+    reload(&trigger, "map.csv", "channel,disk,x_mm,y_mm\n0,0,0,0\n1,0,18,0\n2,0,9,17\n",
+           "as they were: the geometry in map.csv has changed");
+    run_ok("cp mine.so new.so && mv new.so mine.so");
+    reload(&trigger, "run.ini", "", "as they were: the plugin ./mine.so has changed");
+    interrupt_ok(&trigger);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +139,7 @@ int main(void)
         cmocka_unit_test(the_gpu_reloads_likewise),
         cmocka_unit_test(the_gpu_sets_the_cpus_bits),
         cmocka_unit_test(what_cannot_change_in_a_run_is_refused_by_name),
+        cmocka_unit_test(a_change_that_is_not_applied_is_not_confirmed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,25 @@
+/* What `run --record` notes in CAPTURE.ini beside the settings, in comments: its speed, and what it missed.
+ */
+#pragma once
+
+#include "common/input/paths.h"
+
+/* The file's first line. */
+#define NOTE_SPEED "; recorded at --speed "
+
+/* Its last line. That is always as long, so that it can be rewritten on a full disk. */
+struct missed_note {
+    char text[80]; /* ends with a newline, and no NUL */
+};
+
+struct missed_note missed_note_of(uint64_t packets_missed, bool run_has_ended);
+
+/* Where a recording of that name keeps its settings. Valid until the next call. */
+const char *recording_settings_path(const char *capture_path);
+
+/* The --speed of the run that recorded this capture; 1 for any other capture. */
+double recording_speed(const char *capture_path);
+
+/* Whether any of these is a recording that missed packets, or whose run never ended. If so, says that on
+ * standard error, and the command that reads it finishes with loss. */
+bool recording_tell_gaps(struct paths captures);
