@@ -1,4 +1,4 @@
-project('warptrig', 'c', version: '0.1.0', license: 'BSD-3-Clause', meson_version: '>=0.61',
+project('warptrig', 'c', version: '0.2.0', license: 'BSD-3-Clause', meson_version: '>=0.61',
         default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'optimization=3'])
 
 cc = meson.get_compiler('c')

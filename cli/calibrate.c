@@ -31,8 +31,10 @@ static int read_events(struct event_batch *events, struct paths paths, const str
     struct event_source *source;
     char name[PATHS_NAME_BYTES];
     paths_name(paths, name);
-    int status =
-        source_open_all(&source, paths, SOURCE_BY_ENDING, calibration->settings, &calibration->geometry);
+    static struct settings reading;
+    reading = *calibration->settings;
+    reading.detector.board_sound_share = 0; /* a board that is out of time is what this is for */
+    int status = source_open_all(&source, paths, SOURCE_BY_ENDING, &reading, &calibration->geometry);
     if (status)
         return status;
     status = source_read(source, events);
@@ -96,7 +98,7 @@ const struct command calibrate_command = {
     .example = "warptrig calibrate spill.pcap --geometry channels.csv -o calibrated.csv",
     .options = flags,
     .options_bytes = sizeof(struct options),
-    .setting_flags = (const char *const[]){"geometry", NULL},
+    .setting_flags = (const char *const[]){"geometry", "ip", "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
     .run = run,

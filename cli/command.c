@@ -235,7 +235,8 @@ static bool names_input(const struct flag *flag)
 }
 
 /* Operands, or else flags, whose paths go into `flagged`. */
-static struct paths inputs_of(const struct command *command, const struct invocation *invocation, const char *flagged[FLAGS_MAX])
+static struct paths inputs_of(const struct command *command, const struct invocation *invocation,
+                              const char *flagged[FLAGS_MAX])
 {
     const struct flags *flags = invocation->flags;
     const char *operands = command->operands ? command->operands : "";
@@ -285,7 +286,12 @@ static int check_outputs(const struct invocation *invocation, const struct paths
         const char *path = path_of(flag);
         if (!path[0] || !strcmp(path, "-") || names_input(flag) || flag->object == &flags->general)
             continue;
-        status = check_output(path, inputs);
+        const char *argument = flag->spec->argument, *ending = !strcmp(argument, "CSV") ? ".csv"
+                                                               : !strcmp(argument, "SVG")
+                                                                   ? ".svg"
+                                                                   : strchr(argument, '.');
+        if (!(status = check_output(path, inputs)) && ending)
+            status = output_check_name(path, ending);
         for (size_t k = 0; !status && !strcmp(flag->name, "record") && k < COUNT_OF(recording_endings); k++)
             status = spare_events(with_ending(path, recording_endings[k]));
     }

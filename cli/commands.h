@@ -6,7 +6,6 @@
 #define PORT_HELP "memif:NAME, an interface, af_xdp:INTERFACE or a NIC's PCI address"
 #define SPEED_HELP "below 1 stretches frames and deadlines together"
 #define FILTER_HELP "only the packets that this tcpdump expression matches"
-#define FIX_CHECKSUMS_HELP "for a capture taken before the sender's NIC filled them in"
 #define LEVEL_HELP "l0: board packets to primitives; l1: MEPs through L1 and L2 to a file"
 #define TRACKS_HELP "l1: write every event's tracks, L2 quantities and fate"
 #define PATH_HELP "who unpacks the packets: this host, or the card of 'sim nic'"

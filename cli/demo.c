@@ -108,8 +108,8 @@ static int run(const struct invocation *invocation)
                  getpid());
     if (!strcmp(options.output, "-"))
         return FAIL(EUSAGE, "standard output carries the summary: give -o a file");
-    int status = output_check_name(options.output, ".csv");
-    if (status || (status = geometry_load(&geometry, settings.detector.geometry)) || (status = fit_to_machine(&options, &settings, &geometry)))
+    int status = geometry_load(&geometry, settings.detector.geometry);
+    if (status || (status = fit_to_machine(&options, &settings, &geometry)))
         return status;
 
     struct chain_config config = {
@@ -136,7 +136,8 @@ static int run(const struct invocation *invocation)
         else
             account_print(stdout, &config, &result);
     }
-    bool has_loss = result.trigger.ran ? !account_of(&result).nothing_lost : replay_shows_loss(&result.replay);
+    bool has_loss =
+        result.trigger.ran ? !account_of(&result).nothing_lost : replay_shows_loss(&result.replay);
     summary_free(&result.trigger);
     return !status && has_loss ? EXIT_LOSS : status;
 }
@@ -144,7 +145,7 @@ static int run(const struct invocation *invocation)
 const struct command demo_command = {
     .name = "demo",
     .summary = "Run the whole chain on this host: boards, DPDK, ring finder, primitives.\n"
-"Exits with 3 if events were lost, unjudged or late, or the rate was not held.",
+               "Exits with 3 if events were lost, unjudged or late, or the rate was not held.",
     .example = "warptrig demo --rate 10MHz --stages",
     .options = flags,
     .options_bytes = sizeof(struct options),

@@ -104,16 +104,12 @@ static int run(const struct invocation *invocation)
     if (to_stdout + output_is_stdout(options->truth) + options->json > 1)
         return FAIL(EUSAGE, "only one of -o, --truth and --json can go to standard output");
 
-    int status = output_check_name(options->output, ".pcap");
-    if (status || (status = output_check_name(options->truth, ".csv")))
-        return status;
-
     struct writing writing = {.emitter.settings = &invocation->settings};
-    status = output_close(&writing.truth, write_files(&writing, options));
+    int status = output_close(&writing.truth, write_files(&writing, options));
     if ((status = emitter_close(&writing.emitter, status)))
         return status;
     unmet_tell(models_of(&invocation->settings),
-               &(struct model_run){&writing.emitter.extras.links, writing.emitter.spill_frames,
+               &(struct model_run){&writing.emitter.extras.links, writing.emitter.extras.frames,
                                    options->traffic.from[0]});
     if (options->json)
         print_json_line(stdout, emitter_json(&writing.emitter, 1));

@@ -30,7 +30,7 @@ static int inspect_capture(const struct invocation *invocation, const struct geo
     if (!status && options->filter[0] && capture_set_filter(reader, options->filter))
         status = -EUSAGE;
     if (!status)
-        status = survey_capture(survey, reader, &invocation->settings, geometry);
+        status = survey_capture(survey, reader, invocation->operands, &invocation->settings, geometry);
     capture_close(reader);
     if (!status)
         options->json ? print_json_line(stdout, survey_json(survey)) : survey_print(survey);
@@ -74,8 +74,8 @@ const struct command inspect_command = {
     .example = "warptrig inspect spill.pcapng.gz",
     .options = inspect_options,
     .options_bytes = sizeof(struct inspect_options),
-    .setting_flags =
-        (const char *const[]){"geometry", "udp_port", "source_id", "mtp_source_id", "sources", NULL},
+    .setting_flags = (const char *const[]){"geometry", "udp_port", "source_id", "mtp_source_id", "sources",
+                                           "ip", "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
     .only_describes = true,

@@ -42,7 +42,8 @@ static const struct value_spec flags[] = {
     {"to_port", VALUE_COUNT, AT(rewrite.to_port), "N", NULL, "the same, for their UDP datagrams", 1, 65535},
     {"from_mac", VALUE_MAC, AT(rewrite.from_mac), "MAC", NULL, "a new source", 0, 0},
     {"from_ip", VALUE_IPV4, AT(rewrite.from_ip), "IP", NULL, "the same, for IPv4 packets", 0, 0},
-    {"fix_checksums", VALUE_SWITCH, AT(rewrite.fix_checksums), NULL, NULL, FIX_CHECKSUMS_HELP, 0, 0},
+    {"fix_checksums", VALUE_SWITCH, AT(rewrite.fix_checksums), NULL, NULL,
+     "for a capture taken before the sender's NIC filled them in", 0, 0},
     {"verbatim", VALUE_SWITCH, AT(verbatim), NULL, NULL,
      "leave spill, frame and event numbers, UDP ports and the end of burst as recorded", 0, 0},
     {"buffer", VALUE_COUNT, AT(buffer_mb), "MB", "512",
@@ -51,7 +52,7 @@ static const struct value_spec flags[] = {
     {"max_latency", VALUE_NUMBER, AT(max_latency_us), "US", NULL,
      "fail if any answer takes more microseconds", 1e-3, 1e12},
     {"sweep", VALUE_SWITCH, AT(sweep), NULL, NULL, "find the highest speed that loses nothing", 0, 0},
-    {"html", VALUE_PATH, AT(html), "FILE", NULL, "also write the result as one page, with charts", 0, 0},
+    {"html", VALUE_PATH, AT(html), "FILE.html", NULL, "also write the result as one page, with charts", 0, 0},
     {"json", VALUE_SWITCH, AT(json), NULL, NULL, "print the result as one JSON object", 0, 0},
     {0},
 };
@@ -78,7 +79,7 @@ static int check_flags(const struct options *options)
     if (options->sweep && (options->max_latency_us || options->laps || options->packets))
         return FAIL(EUSAGE, "--sweep takes --seconds for the length of a trial, and no other limit");
     return strcmp(options->html, "-")
-               ? output_check_name(options->html, ".html")
+               ? 0
                : FAIL(EUSAGE, "standard output carries the result: give --html a file");
 }
 
@@ -184,12 +185,12 @@ static void print_json(const struct job *job)
 {
     const struct feed_counts *left = &job->feed.counts;
     json_t *object = replay_json(&job->result);
-    json_object_update_new(object,
-                           json_pack("{sI sI sI sI sb sO sb}", "packets_filtered", (json_int_t)left->filtered,
-                                     "recorded_answers_left_out", (json_int_t)left->answers,
-                                     "packets_unsendable", (json_int_t)left->unsendable, "packets_cut",
-                                     (json_int_t)left->cut, "streamed", job->feed.tape.streams, "threads",
-                                     rt_threads_json(&job->threads), "passed", !failure_of(job)));
+    json_object_update_new(
+        object, json_pack("{sI sI sI sI sb sO sb}", "packets_filtered",
+                          (json_int_t)left->capture.fate[CAPTURE_FILTERED], "recorded_answers_left_out",
+                          (json_int_t)left->answers, "packets_unsendable", (json_int_t)left->unsendable,
+                          "packets_cut", (json_int_t)left->cut, "streamed", job->feed.tape.streams, "threads",
+                          rt_threads_json(&job->threads), "passed", !failure_of(job)));
     if (job->options->sweep)
         json_object_set_new(object, "sweep", sweep_json(&job->sweep));
     print_json_line(stdout, object);

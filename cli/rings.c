@@ -30,8 +30,8 @@ static const struct value_spec rings_options[] = {
     {"output", VALUE_PATH, AT(output), "CSV", NULL, "where the rings go (default: standard output)", 0, 0},
     {"format", VALUE_CHOICE, AT(format), SOURCE_FORMAT_NAMES, "auto", "of INPUT; auto goes by its ending", 0,
      0},
-    {"truth", VALUE_PATH, AT(truth), "CSV", NULL, "print the quality against these true rings, not the rows",
-     0, 0},
+    {"truth", VALUE_PATH, AT(truth), "TRUTH", NULL,
+     "print the quality against these true rings, not the rows", 0, 0},
     {"plot", VALUE_PATH, AT(plot), "SVG", NULL, "draw events with their tubes, hits and rings", 0, 0},
     {"plot_events", VALUE_TEXT, AT(plot_events), "LIST", NULL, "which, as 3,8,20-25 (default: the first 12)",
      0, 0},
@@ -218,7 +218,7 @@ static int run_rings(const struct invocation *invocation)
     if (!status)
         status = job_run(job, invocation->options);
     status = output_close(&job->csv, output_close(&job->svg, status));
-    source_close(job->pipeline.source);
+    bool has_loss = source_close(job->pipeline.source) || job->unjudged;
     if (!status)
         report(job, invocation, (double)(clock_ns() - start_ns) / NS_PER_S);
 
@@ -226,7 +226,7 @@ static int run_rings(const struct invocation *invocation)
     truth_close(job->grader.reader);
     plot_close(job->plot);
     free(job);
-    return status;
+    return !status && has_loss ? EXIT_LOSS : status;
 }
 
 const struct command rings_command = {
@@ -234,11 +234,13 @@ const struct command rings_command = {
     .operands = "INPUT...",
     .summary =
         "Find the rings in a file of events.\n"
-        "INPUT is a .m2egp, a .mep, a hit .csv, or a capture of the board stream (- for standard input).",
+        "INPUT is a .m2egp, a .mep, a hit .csv, or a capture of the board stream (- for standard input).\n"
+        "Exits with 3 if the input has lost data, or events were left unjudged.",
     .example = "warptrig rings events.m2egp --geometry channels.csv -o rings.csv --plot events.svg",
     .options = rings_options,
     .options_bytes = sizeof(struct rings_options),
-    .setting_flags = (const char *const[]){"geometry", "finder", "backend", "no_hit_times", NULL},
+    .setting_flags =
+        (const char *const[]){"geometry", "finder", "backend", "no_hit_times", "ip", "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
     .run = run_rings,

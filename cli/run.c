@@ -154,11 +154,7 @@ static int check_flags(const struct options *options)
         output_is_stdout(options->tracks))
         return FAIL(EUSAGE, "standard output carries the spills' lines: name a file");
     int status = command_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
-    if (status ||
-        (status = output_check_name(options->output, options->level == LEVEL_L1 ? ".mep" : ".csv")) ||
-        (status = output_check_name(options->tracks, ".csv")))
-        return status;
-    return output_check_name(options->record, ".pcap");
+    return status ? status : output_check_name(options->output, options->level == LEVEL_L1 ? ".mep" : ".csv");
 }
 
 static int run(const struct invocation *invocation)

@@ -14,8 +14,7 @@
 
 static const struct value_spec flags[] = {
     {"port", VALUE_TEXT, AT(port), "PORT", NULL, "send live: " PORT_HELP, 0, 0},
-    {"output", VALUE_PATH, AT(output), "FILE.pcap", NULL, "or write a capture; MEPs also go to a FILE.mep", 0,
-     0},
+    {"output", VALUE_PATH, AT(output), "FILE", NULL, "or write a capture; MEPs also go to a FILE.mep", 0, 0},
     {"primitives", VALUE_PATH, AT(primitives), "FILE.pcap", NULL,
      "write the classic, muon-veto and calorimeter MTPs of the same events", 0, 0},
     {"triggers", VALUE_PATH, AT(triggers), "INPUT", NULL,
@@ -51,14 +50,13 @@ static int check_flags(const struct boards_options *options)
     bool may_be_meps = options->triggers[0] || options->trigger_rate_hz;
     const char *extension = strrchr(options->output, '.');
     bool is_mep_file = may_be_meps && extension && !strcasecmp(extension, ".mep");
-    int status = is_mep_file ? 0 : output_check_name(options->output, ".pcap");
-    return status ? status : output_check_name(options->primitives, ".pcap");
+    return is_mep_file ? 0 : output_check_name(options->output, ".pcap");
 }
 
 static void tell_unmet(const struct emitter *emitter, const struct boards_options *options)
 {
     unmet_tell(models_of(emitter->settings),
-               &(struct model_run){&emitter->extras.links, emitter->spill_frames, options->traffic.from[0]});
+               &(struct model_run){&emitter->extras.links, emitter->extras.frames, options->traffic.from[0]});
 }
 
 static int write_spills(struct emitter *emitter, const struct boards_options *options)

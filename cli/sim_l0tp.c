@@ -167,9 +167,11 @@ static int run(const struct invocation *invocation)
         return FAIL(EUSAGE, "--spills and --speed are for a --port; captures are read whole");
 
     struct job job = {.choke_fd = -1};
-    int status = output_check_name(options->output, ".csv");
-    if (!status && !(status = open_job(&job, invocation)) && !(status = process(&job)))
-        status = check_heard(job.l0tp, &settings->network);
+    int status = open_job(&job, invocation);
+    if (!status && !(status = process(&job)) && (status = check_heard(job.l0tp, &settings->network)) &&
+        mtp_feeds_refused(job.feeds))
+        error_set("%s, but for %ju with wrong checksums (see 'fix_checksums') or other faults",
+                  error_message(), (uintmax_t)mtp_feeds_refused(job.feeds));
     if (!(status = output_close(&job.csv, status)))
         status = report(&job, options, &settings->l0tp);
     if (job.choke_fd >= 0)

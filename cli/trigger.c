@@ -18,7 +18,7 @@ struct options {
         filter[VALUE_TEXT_BYTES];
     enum level level;
     double speed;
-    bool fix_checksums, json;
+    bool json;
 };
 
 #define AT(field) offsetof(struct options, field)
@@ -33,7 +33,6 @@ static const struct value_spec flags[] = {
     {"speed", VALUE_NUMBER, AT(speed), "X", NULL,
      "that the capture was taken at (default: a recording's own, or 1)", SPEED_MIN, 1},
     {"filter", VALUE_TEXT, AT(filter), "'BPF'", NULL, FILTER_HELP, 0, 0},
-    {"fix_checksums", VALUE_SWITCH, AT(fix_checksums), NULL, NULL, FIX_CHECKSUMS_HELP, 0, 0},
     {"json", VALUE_SWITCH, AT(json), NULL, NULL,
      "print the summary as one JSON object, and primitives only to -o", 0, 0},
     {0},
@@ -42,6 +41,7 @@ static const struct value_spec flags[] = {
 struct job {
     struct trigger_summary summary;
     struct feed feed;
+    struct reception reception;
     const struct trigger_config *config;
     struct output primitives;
     struct emitted_file mtps; /* in detector time; a failed write shows when it is flushed */
@@ -91,6 +91,22 @@ static void print_summary(const struct job *job, const struct options *options)
                 count_text(recorded));
 }
 
+static int check_any_used(const struct job *job, struct trigger *trigger)
+{
+    const struct capture_counts *capture = &job->feed.counts.capture;
+    struct books books = trigger->steps->books(trigger);
+    uint64_t refused = 0;
+    for (enum packet_fate fate = PACKET_ARP; fate < PACKET_DUPLICATE; fate++)
+        refused += books.packets[fate];
+    if (refused == books.packets_in)
+        return unusable_capture(job->feed.name, capture, books.packets, trigger->config.settings,
+                                trigger->steps->level);
+    if (capture->reassembled)
+        fprintf(stderr, "warptrig: %s: datagrams put together from IP fragments: %ju\n", job->feed.name,
+                (uintmax_t)capture->reassembled);
+    return 0;
+}
+
 static int run_level0(struct job *job, const struct options *options, const struct trigger_config *config)
 {
     job->config = config;
@@ -105,11 +121,8 @@ static int run_level0(struct job *job, const struct options *options, const stru
             fputs("spill,frame,time_fine,id\n", job->primitives.file);
         status = trigger_play(trigger, &job->feed.tape, &job->feed);
     }
-    if (!status && !job->feed.tape.frames && !config->settings->network.decode)
-        status = FAIL(
-            ENODATA,
-            "%s holds no board packets ('warptrig inspect' shows what it does hold; MEPs take --level l1)",
-            job->feed.name);
+    if (!status)
+        status = check_any_used(job, trigger);
     status = emitted_flush(&job->mtps, trigger_stop(trigger, status, &job->summary));
     status = output_close(&job->mtps.output, output_close(&job->primitives, status));
     if (!status)
@@ -126,7 +139,9 @@ static int check_flags(const struct options *options)
         return FAIL(EUSAGE, "standard output carries the %s: name a file",
                     options->json ? "summary" : "primitives");
     int status = command_check_csv_path(options->level == LEVEL_L1 ? options->tracks : options->output);
-    return status ? status : command_check_csv_path(options->rings);
+    if (status || (status = output_check_name(options->output, options->level == LEVEL_L1 ? ".mep" : ".csv")))
+        return status;
+    return command_check_csv_path(options->rings);
 }
 
 static int follow_settings(const void *invocation, const struct mep_reader *reader, struct settings *settings)
@@ -145,6 +160,8 @@ static int run_level1(struct job *job, const struct invocation *invocation,
         status = config->speed
                      ? trigger_play(trigger, &job->feed.tape, &job->feed)
                      : level1_read_file((struct level1 *)trigger, path, follow_settings, invocation);
+    if (!status && config->speed)
+        status = check_any_used(job, trigger);
     if (!status)
         status = level1_check_any_event((struct level1 *)trigger, path);
     status = trigger_stop(trigger, status, &job->summary);
@@ -175,7 +192,7 @@ static int run(const struct invocation *invocation)
         .paths = invocation->operands,
         .filter = given(options->filter),
         .network = &settings.network,
-        .rewrite.fix_checksums = options->fix_checksums,
+        .reception = &job.reception,
         .buffer_bytes = BUFFER_BYTES,
         .take_answer = take_recorded_answer,
         .context = &job,
@@ -183,8 +200,12 @@ static int run(const struct invocation *invocation)
     bool is_level1 = options->level == LEVEL_L1, is_capture = !is_level1 || !mep_is_file(path);
     if (!is_capture && invocation->operands.count > 1)
         return FAIL(EUSAGE, "name one file of MEPs; 'cat' joins several");
-    if (!is_capture && (reading.filter || reading.rewrite.fix_checksums))
+    if (!is_capture &&
+        (reading.filter || command_typed_flag(invocation, (const char *const[]){"fix-checksums", NULL})))
         return FAIL(EUSAGE, "--filter and --fix-checksums are for captures");
+    if (is_capture)
+        job.reception = reception_of(reading.paths, &settings.network,
+                                     is_level1 ? settings.farm.mep_port : settings.network.udp_port);
     struct trigger_config config = {
         .settings = &settings,
         .geometry = &geometry,
@@ -200,7 +221,7 @@ static int run(const struct invocation *invocation)
     };
     if (!is_capture || !(status = feed_open(&job.feed, &reading)))
         status = is_level1 ? run_level1(&job, invocation, &config) : run_level0(&job, options, &config);
-    if (!status && books_show_loss(&job.summary.books))
+    if (!status && summary_shows_loss(&job.summary))
         status = EXIT_LOSS;
     summary_free(&job.summary);
     feed_close(&job.feed);
@@ -218,8 +239,8 @@ const struct command trigger_command = {
     .example = "warptrig trigger spill.pcap -o primitives.csv",
     .options = flags,
     .options_bytes = sizeof(struct options),
-    .setting_flags =
-        (const char *const[]){"geometry", "finder", "backend", "queues", "ip", "sources", "mep_port", NULL},
+    .setting_flags = (const char *const[]){"geometry", "finder", "backend", "queues", "ip", "sources",
+                                           "mep_port", "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
     .run = run,

@@ -18,7 +18,7 @@ extern "C" {
 #endif
 
 #define WARPTRIG_HITS_MAX 255
-#define WARPTRIG_RINGS_MAX 7
+#define WARPTRIG_RINGS_MAX 15
 #define WARPTRIG_FINE_NS (24.951059536 / 256) /* the unit of time_fine */
 
 struct warptrig_hit {
@@ -36,7 +36,9 @@ struct warptrig_ring {
 
 struct warptrig_rings {
     uint32_t count;
-    uint32_t reserved[3];
+    uint32_t has_more; /* 1 if it has more than WARPTRIG_RINGS_MAX rings: these are only some, and it is
+                          unjudged */
+    uint32_t reserved[2];
     struct warptrig_ring ring[WARPTRIG_RINGS_MAX]; /* entries past `count` are unspecified */
 };
 
@@ -74,11 +76,17 @@ const char *warptrig_finder_backend(const struct warptrig_finder *finder);
 const char *warptrig_finder_device(const struct warptrig_finder *finder);
 
 /* The bits that the live trigger gives an event. Bits 0 to 3 mean no ring, one, two, and three or more. Bits
- * 4 to 11 are the menu's lines bit4 to bit11. */
+ * 4 to 11 are the menu's lines bit4 to bit11. `hit_count` is that of warptrig_live_hits(). */
 uint32_t warptrig_bits(const struct warptrig_finder *finder, size_t hit_count,
                        const struct warptrig_rings *rings);
 
-/* The only bit of an event that has more than WARPTRIG_HITS_MAX hits. A trigger keeps such an event. */
+/* How many of the hits are on channels that the geometry has and does not mask. The menu counts only these.
+ */
+size_t warptrig_live_hits(const struct warptrig_finder *finder, const struct warptrig_hit *hits,
+                          size_t hit_count);
+
+/* The only bit of an event that has more than WARPTRIG_HITS_MAX hits or WARPTRIG_RINGS_MAX rings. A trigger
+ * keeps such an event. */
 #define WARPTRIG_UNJUDGED (1U << 13)
 
 /* The name of the menu's line for that bit; NULL if it has none. */

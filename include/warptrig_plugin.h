@@ -57,7 +57,8 @@ struct warptrig_points {
     float pitch_mm, radius_min_mm, radius_max_mm; /* from the geometry and the settings */
 };
 
-/* Fills in at most WARPTRIG_RINGS_MAX rings, and returns their number. */
+/* Fills in at most WARPTRIG_RINGS_MAX rings, and returns their number. A greater number says that there are
+ * too many, and leaves the event unjudged. */
 typedef unsigned warptrig_kernel_fn(const struct warptrig_points *points, struct warptrig_ring *rings);
 
 #ifndef __CUDACC__

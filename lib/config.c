@@ -108,6 +108,8 @@ static int open_with(struct warptrig_finder **opened, struct warptrig_config *dr
     pthread_mutex_init(&finder->gpu, NULL);
     for (unsigned line = 0; line < MENU_LINES; line++)
         memcpy(finder->line_name[line], settings->menu.line[MENU_L0][line].name, MENU_NAME_BYTES);
+    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++)
+        finder->is_live[channel] = geometry->tube[channel].state == TUBE_LIVE;
     status = settings_menu(&finder->menu, settings, MENU_L0);
     if (!status)
         status = finder_open(&finder->engine, &settings->finder, geometry, 1);

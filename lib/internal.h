@@ -12,7 +12,13 @@ struct warptrig_finder {
     pthread_mutex_t gpu;
     struct menu menu;
     char line_name[MENU_LINES][MENU_NAME_BYTES];
+    bool is_live[CHANNELS_MAX];
 };
+
+static inline bool library_is_live(const struct warptrig_finder *finder, struct warptrig_hit hit)
+{
+    return hit.channel < CHANNELS_MAX && finder->is_live[hit.channel];
+}
 
 static inline bool library_batch_takes(const struct warptrig_batch *batch, size_t hit_count)
 {
@@ -29,6 +35,8 @@ static_assert(WARPTRIG_HITS_MAX == EVENT_HITS_MAX && sizeof(struct warptrig_hit)
                   SAME_FIELD(warptrig_hit, hit, time_fine),
               "hits");
 static_assert(sizeof(struct warptrig_rings) == sizeof(struct event_rings) &&
-                  SAME_FIELD(warptrig_rings, event_rings, ring) && SAME_FIELD(warptrig_ring, ring, hits) &&
-                  SAME_FIELD(warptrig_ring, ring, time_fine) && SAME_FIELD(warptrig_ring, ring, rms_centimm),
+                  SAME_FIELD(warptrig_rings, event_rings, ring) &&
+                  SAME_FIELD(warptrig_rings, event_rings, has_more) &&
+                  SAME_FIELD(warptrig_ring, ring, hits) && SAME_FIELD(warptrig_ring, ring, time_fine) &&
+                  SAME_FIELD(warptrig_ring, ring, rms_centimm),
               "rings");

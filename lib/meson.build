@@ -9,8 +9,7 @@ libwarptrig = shared_library(
   dependencies: [gpu_pipe_dep, model_settings_dep],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
-  version: meson.project_version(),
-  soversion: 0,
+  soversion: 1,
   install: true,
 )
 install_headers('../include/warptrig.h', '../include/warptrig_plugin.h')

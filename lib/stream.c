@@ -25,6 +25,8 @@ struct warptrig_stream {
     struct slot slot[];
 };
 
+static const struct warptrig_rings no_rings;
+
 static struct slot *slot_of(struct warptrig_stream *stream, uint64_t number)
 {
     return &stream->slot[number % stream->slot_count];
@@ -36,10 +38,17 @@ static int judge(void *state, uint64_t number)
     const struct slot *slot = slot_of(stream, number);
     const struct warptrig_batch *batch = slot->batch;
     int status = warptrig_find(slot->batch);
-    for (size_t i = 0; !status && i < batch->count; i++)
-        if (slot->results[i].bits != WARPTRIG_UNJUDGED)
-            slot->results[i].bits = warptrig_bits(
-                stream->finder, batch->first_hit[i + 1] - batch->first_hit[i], &batch->rings[i]);
+    for (size_t i = 0; !status && i < batch->count; i++) {
+        struct warptrig_result *result = &slot->results[i];
+        const uint32_t *first = &batch->first_hit[i];
+        if (result->bits != WARPTRIG_UNJUDGED)
+            result->bits =
+                warptrig_bits(stream->finder,
+                              warptrig_live_hits(stream->finder, batch->hits + first[0], first[1] - first[0]),
+                              result->rings);
+        if (result->bits == WARPTRIG_UNJUDGED)
+            result->rings = &no_rings;
+    }
     return status;
 }
 
@@ -107,6 +116,14 @@ int warptrig_stream_push(struct warptrig_stream *stream, uint64_t tag, const str
         return FAIL_NULL("stream or the array of hits");
     if (stream->failed)
         return deliver_until(stream, stream->sent);
+    struct warptrig_hit live[WARPTRIG_HITS_MAX + 1];
+    if (hit_count > WARPTRIG_HITS_MAX) { /* perhaps only through a masked, hot channel */
+        size_t count = 0;
+        for (size_t i = 0; i < hit_count && count < COUNT_OF(live); i++)
+            count += library_is_live(stream->finder, live[count] = hits[i]);
+        hits = live;
+        hit_count = count;
+    }
     bool fits = hit_count <= WARPTRIG_HITS_MAX;
     size_t hits_kept = fits ? hit_count : 0;
     struct slot *slot = slot_of(stream, stream->sent);

@@ -26,14 +26,18 @@ static int begin_pass(struct feed *feed)
     return status || !config->filter ? status : capture_set_filter(feed->reader, config->filter);
 }
 
-static bool is_answer(const struct feed *feed, const uint8_t *frame, size_t length,
-                      struct udp_datagram *datagram)
+/* True if it is an MTP, which then does not go on the tape. */
+static bool take_answer(struct feed *feed, const struct udp_datagram *datagram)
 {
     struct mtp_header header;
     struct primitive primitives[MTP_PRIMITIVES_MAX];
-    return feed->tape.numbering.runs && udp_parse_ethernet(frame, length, false, datagram) == UDP_OK &&
-           datagram->to.port == feed->config.network->l0tp_port &&
-           mtp_decode(datagram->payload, datagram->length, &header, primitives);
+    if (!feed->tape.numbering.runs || datagram->to.port != feed->config.network->l0tp_port ||
+        !mtp_decode(datagram->payload, datagram->length, &header, primitives))
+        return false;
+    if (feed->config.take_answer)
+        feed->config.take_answer(feed->config.context, datagram->payload, datagram->length);
+    feed->counts.answers += feed->passes == 1;
+    return true;
 }
 
 /* Writes the Ethernet header that other link types lack. Returns its length. */
@@ -66,21 +70,43 @@ static int take(struct feed *feed, const struct capture_packet *packet, uint8_t 
                     (uintmax_t)feed->config.network->mtu + ETHER_HDR_LEN - made);
     memcpy(frame + made, packet->bytes + skipped, length - made);
     struct udp_datagram answer;
-    if (is_answer(feed, frame, length, &answer)) {
-        if (feed->config.take_answer)
-            feed->config.take_answer(feed->config.context, answer.payload, answer.length);
-        feed->counts.answers += counts;
+    if (udp_parse_ethernet(frame, length, false, &answer) == UDP_OK && take_answer(feed, &answer))
         return 0;
-    }
     feed->counts.cut += counts && packet->captured_bytes < packet->wire_bytes;
     rewrite_packet(&feed->config.rewrite, frame, length);
     tape_add(&feed->tape, packet->elapsed_ns, length);
     return 0;
 }
 
+/* A datagram is wrapped anew, so that a port's checks give it the fate that the reception chose. */
+static int receive(struct feed *feed, const struct capture_packet *packet, uint8_t *frame)
+{
+    enum { HEADERS_BYTES_MAX = 128, IP_CHECKSUM_AT = ETHER_HDR_LEN + 10 };
+    struct udp_datagram datagram;
+    uint64_t pieces = capture_counts(feed->reader)->fate[CAPTURE_LONE_FRAGMENT];
+    if (!capture_unwrap(feed->reader, packet, &datagram)) {
+        struct capture_packet headers = *packet;
+        headers.captured_bytes = MIN(packet->captured_bytes, packet->network_offset + HEADERS_BYTES_MAX);
+        return capture_counts(feed->reader)->fate[CAPTURE_LONE_FRAGMENT] > pieces
+                   ? 0
+                   : take(feed, &headers, frame);
+    }
+    if (take_answer(feed, &datagram))
+        return 0;
+    enum packet_fate fate = reception_fate(feed->config.reception, packet, &datagram);
+    bool fits = fate == PACKET_USED && datagram.length <= UDP_FRAME_BYTES_MAX - UDP_FRAME_HEADER_BYTES;
+    size_t payload_bytes = fits ? datagram.length : 0;
+    memcpy(frame + UDP_FRAME_HEADER_BYTES, datagram.payload, payload_bytes);
+    datagram.to.ip = fate == PACKET_FOREIGN ? ~feed->config.network->ip : feed->config.network->ip;
+    size_t length = udp_wrap(frame, &datagram.from, &datagram.to, payload_bytes);
+    frame[IP_CHECKSUM_AT] ^= fate == PACKET_BAD_CHECKSUM;
+    tape_add(&feed->tape, packet->elapsed_ns, length);
+    return 0;
+}
+
 static int end_pass(struct feed *feed)
 {
-    if (!feed->tape.instants)
+    if (!feed->tape.instants && !feed->config.reception)
         return FAIL(ENODATA, "%s holds no packet to send%s ('warptrig inspect' shows what it does hold)",
                     feed->name, feed->config.filter ? " that the filter matches" : "");
     tape_end_lap(&feed->tape);
@@ -103,8 +129,12 @@ int feed_top_up(struct feed *feed)
         struct capture_packet packet;
         int status = capture_next_packet(feed->reader, &packet);
         if (feed->passes == 1)
-            feed->counts.filtered = capture_counts(feed->reader)->fate[CAPTURE_FILTERED];
-        if (status < 0 || (status = status ? take(feed, &packet, frame) : end_pass(feed)))
+            feed->counts.capture = *capture_counts(feed->reader);
+        if (status > 0)
+            status = feed->config.reception ? receive(feed, &packet, frame) : take(feed, &packet, frame);
+        else if (!status)
+            status = end_pass(feed);
+        if (status)
             return status;
     }
     return 1;

@@ -3,6 +3,7 @@
 
 #include "common/input/paths.h"
 #include "common/settings/settings.h"
+#include "pcap-replay/capture/reception.h"
 #include "pcap-replay/rewrite.h"
 #include "pcap-replay/tape.h"
 
@@ -12,6 +13,7 @@ struct feed_config {
     const struct network_settings *network;
     uint16_t mep_port; /* as the tape's */
     struct rewrite rewrite;
+    struct reception *reception; /* if not NULL, the tape gets what an offline trigger is to receive */
     size_t buffer_bytes; /* rounded down to a power of two; a capture of more than half of it streams */
     bool loops;          /* the sender may want more than one lap */
     void (*take_answer)(void *context, const uint8_t *payload, size_t length); /* may be NULL */
@@ -20,7 +22,7 @@ struct feed_config {
 
 /* Of one pass through the capture, as far as it has been read. */
 struct feed_counts {
-    uint64_t filtered;
+    struct capture_counts capture;
     uint64_t answers;    /* MTPs that follow board packets: left out */
     uint64_t unsendable; /* no Ethernet header, and nothing to make one from: left out */
     uint64_t cut;        /* by the snap length: sent as far as they go */

@@ -2,8 +2,8 @@ pcap_replay_sources = files(
   'feed.c', 'ledger.c', 'listener.c', 'numbering.c', 'replay.c', 'result.c', 'rewrite.c', 'sender.c',
   'summary.c', 'sweep.c', 'tape.c',
   'capture/file.c', 'capture/fragments.c', 'capture/layers.c', 'capture/links.c', 'capture/notes.c',
-  'capture/pcap_file.c', 'capture/pcapng_file.c', 'capture/reader.c', 'capture/series.c', 'capture/timeline.c',
-  'capture/writer.c',
+  'capture/pcap_file.c', 'capture/pcapng_file.c', 'capture/reader.c', 'capture/reception.c',
+  'capture/series.c', 'capture/timeline.c', 'capture/writer.c',
 )
 
 pcap_replay_needs = [formats_dep, dpdk_rx_dep, rt_config_dep, dependency('libpcap')]

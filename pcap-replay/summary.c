@@ -21,7 +21,7 @@ void replay_print_sending(FILE *file, const struct replay_result *result, const 
     fprintf(file, "Sent      %s packets in %.6f s: %s a second, %.3f Gbit/s\n", count_text(sent->packets),
             (double)sent->elapsed_ns / NS_PER_S, count_text(llround(rate)),
             8.0 * sent->bytes / MAX(sent->elapsed_ns, 1));
-    print_cause(file, left->filtered, "packets of the capture do not match the filter");
+    print_cause(file, left->capture.fate[CAPTURE_FILTERED], "packets of the capture do not match the filter");
     print_cause(file, left->answers, "recorded answers were left out");
     print_cause(file, left->unsendable, "packets were left out, as no Ethernet frame can be made of them");
     print_cause(file, left->cut, "packets were cut by the snap length, and went as far as they go");

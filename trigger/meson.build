@@ -1,7 +1,7 @@
 trigger_sources = files(
   'summary.c', 'trigger.c', 'unusable.c',
   'books/books.c', 'books/show.c', 'books/table.c',
-  'files/capture_events.c', 'files/mep_file.c', 'files/source.c',
+  'files/capture_events.c', 'files/capture_frames.c', 'files/mep_file.c', 'files/source.c',
   'l0/answerer.c', 'l0/beam_clock.c', 'l0/datapath.c', 'l0/displays.c', 'l0/level0.c', 'l0/logs.c',
   'l0/offline.c', 'l0/primitives.c', 'l0/receiver.c', 'l0/recording.c', 'l0/recording_files.c',
   'l0/stream.c', 'l0/transmitter.c', 'l0/watch.c',

@@ -1,4 +1,5 @@
 #include "trigger/unusable.h"
+#include "common/base/error.h"
 
 #include <arpa/inet.h>
 #include <net/ethernet.h>
@@ -68,14 +69,15 @@ static void describe_strays(const struct strays *strays, enum level level, char 
     }
 }
 
-const char *unusable_advice(enum packet_fate fate, enum level level)
+static const char *advice_for(enum packet_fate fate, enum level level)
 {
     switch (fate) {
     case PACKET_TRUNCATED:
     case PACKET_OVERSIZE:
         return "they are cut short or too long: see --mtu";
     case PACKET_BAD_CHECKSUM:
-        return "their checksums are wrong, as when a sender on this host leaves them to its NIC: turn that offload off";
+        return "their checksums are wrong, as when a sender on this host leaves them to its NIC: turn that "
+               "offload off";
     case PACKET_FRAGMENT:
         return "they are IP fragments: the boards must keep to the link's MTU";
     case PACKET_UNKNOWN_BOARD:
@@ -110,6 +112,42 @@ unsigned unusable_cause(const struct books *books, const struct strays *strays, 
         describe_strays(strays, level, text);
         return PACKET_FATE_COUNT + strays->kind;
     }
-    SAY("%s (%s)", unusable_advice(chief, level), packet_fate_name(chief));
+    SAY("%s (%s)", advice_for(chief, level), packet_fate_name(chief));
     return chief;
+}
+
+int unusable_capture(const char *name, const struct capture_counts *capture,
+                     const counter fates[PACKET_FATE_COUNT], const struct settings *settings,
+                     enum level level)
+{
+    static const char *const capture_advice[CAPTURE_FATES] = {
+        [CAPTURE_FILTERED] = "see --filter",
+        [CAPTURE_UNKNOWN_LINK] = "capture on an Ethernet interface, or on 'any'",
+        [CAPTURE_CUT] = "capture again with tcpdump -s 0",
+        [CAPTURE_LONE_FRAGMENT] = "a capture filter on the UDP port passes only first fragments",
+    };
+    enum capture_fate unread = CAPTURE_FILTERED;
+    for (enum capture_fate fate = 0; fate < CAPTURE_FATES; fate++)
+        unread = capture_advice[fate] && capture->fate[fate] > capture->fate[unread] ? fate : unread;
+    enum packet_fate dropped = PACKET_BAD_CHECKSUM;
+    for (enum packet_fate fate = dropped; fate < PACKET_FATE_COUNT; fate++)
+        dropped = fates[fate] > fates[dropped] ? fate : dropped;
+
+    if (capture->fate[unread] && capture->fate[unread] >= fates[dropped])
+        return FAIL(ENODATA, "%s: no packet is usable; it has %ju packets %s: %s", name,
+                    (uintmax_t)capture->fate[unread], capture_fate_names[unread].phrase,
+                    capture_advice[unread]);
+    if (fates[dropped])
+        return FAIL(ENODATA, "%s: no packet is usable; %ju were dropped as %s: %s", name,
+                    (uintmax_t)fates[dropped], packet_fate_name(dropped),
+                    dropped == PACKET_BAD_CHECKSUM ? "if the capture was taken on the sender, before its NIC "
+                                                     "filled in the checksums, add --fix-checksums"
+                                                   : advice_for(dropped, level));
+    bool is_level0 = level == LEVEL_L0;
+    return FAIL(
+        ENODATA,
+        "%s: none of its %ju packets is %s, to UDP port %ju ('warptrig inspect' shows what it does hold%s)",
+        name, (uintmax_t)capture->packets, is_level0 ? "of the board stream" : "a MEP",
+        (uintmax_t)(is_level0 ? settings->network.udp_port : settings->farm.mep_port),
+        is_level0 ? "; MEPs take 'trigger --level l1'" : "");
 }

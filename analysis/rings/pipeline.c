@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With every ring that an event can have, 32 threads hold 260 MB. A GPU takes one chunk at a time, so it
+/* With every ring that an event can have, 32 threads hold 510 MB. A GPU takes one chunk at a time, so it
  * needs fewer. */
 enum { CPU_THREADS_MAX = 32, GPU_THREADS_MAX = 8 };
 
@@ -71,7 +71,8 @@ static int find_and_format(void *state, uint64_t number)
     char *end = chunk->csv;
     chunk->ring_count = chunk->unjudged = 0;
     for (size_t i = 0; !status && i < batch->count; i++) {
-        chunk->ring_count += chunk->rings[i].count;
+        batch->flaw[i] = flaw_with_rings(batch->flaw[i], &chunk->rings[i]);
+        chunk->ring_count += batch->flaw[i] ? 0 : chunk->rings[i].count;
         chunk->unjudged += batch->flaw[i] != EVENT_WHOLE;
         if (circle->pipeline->wants_csv)
             end = rings_csv_event(end, chunk->numbers[i], batch->time_fine[i], batch->flaw[i],

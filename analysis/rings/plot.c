@@ -13,8 +13,8 @@ enum { PANELS_MAX = 200, PANELS_DEFAULT = 12, SHEET_COLUMNS = 4 };
 enum { VIEW_PX = 360, MARGIN_PX = 10, LINE_PX = 15, TITLE_PX = 22, KEY_PX = 28 };
 
 /* Okabe and Ito's, which colour-blind readers tell apart. */
-static const char *const ring_colours[EVENT_RINGS_MAX] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                                          "#e69f00", "#56b4e9", "#8c7a00"};
+static const char *const ring_colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+                                           "#e69f00", "#56b4e9", "#8c7a00"};
 
 struct panel {
     uint64_t number;
@@ -161,7 +161,7 @@ static void draw_view(const struct pen *pen, const struct panel *panel)
             VIEW_PX, VIEW_PX);
     for (const struct ring *ring = panel->rings.ring; ring < panel->rings.ring + panel->rings.count; ring++) {
         fprintf(pen->file, "<g stroke=\"%s\" stroke-width=\"2\" fill=\"none\">\n",
-                ring_colours[ring - panel->rings.ring]);
+                ring_colours[(ring - panel->rings.ring) % COUNT_OF(ring_colours)]);
         draw_circle(pen, ring->x_mm, ring->y_mm, ring->radius_mm, "class=\"ring\"");
         draw_circle(pen, ring->x_mm, ring->y_mm, 1 / pen->px_per_mm, "");
         fputs("</g>\n", pen->file);
@@ -189,8 +189,8 @@ static void write_captions(FILE *file, const struct panel *panel)
     for (unsigned i = 0; i < panel->rings.count; i++) {
         const struct ring *ring = &panel->rings.ring[i];
         fprintf(file, "<text y=\"%u\" fill=\"%s\">radius %.1f mm at (%.0f, %.0f), %u hits, +%.1f ns</text>\n",
-                TITLE_PX + VIEW_PX + (i + 1) * LINE_PX, ring_colours[i], ring->radius_mm, ring->x_mm,
-                ring->y_mm, ring->hits, ring->time_fine * FINE_NS);
+                TITLE_PX + VIEW_PX + (i + 1) * LINE_PX, ring_colours[i % COUNT_OF(ring_colours)],
+                ring->radius_mm, ring->x_mm, ring->y_mm, ring->hits, ring->time_fine * FINE_NS);
     }
 }
 

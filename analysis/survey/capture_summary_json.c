@@ -37,17 +37,22 @@ static json_t *senders_json(const struct survey *survey)
     return list;
 }
 
-static json_t *frames_json(const struct survey_frames *frames)
+static json_t *frames_json(const struct survey *survey)
 {
+    const struct frame_tally *frames = &survey->frames;
     json_t *object = json_object();
     set_count(object, "count", frames->count);
     set_count(object, "spills", frames->spills);
     set_count(object, "incomplete", frames->incomplete);
+    set_count(object, "unsound", frames->unsound);
+    set_count(object, "suspect", frames->suspect);
+    set_count(object, "wild", frames->wild);
+    set_count(object, "spills_cut", frames->spills_cut);
     set_count(object, "absent", frames->absent);
     set_count(object, "gaps", frames->gaps);
-    set_count(object, "events", frames->events);
+    set_count(object, "events", survey->events);
     json_object_set_new(object, "event_rate_hz",
-                        frames->count ? json_real(frames->event_rate_hz) : json_null());
+                        frames->count ? json_real(survey->event_rate_hz) : json_null());
     return object;
 }
 
@@ -106,7 +111,7 @@ json_t *survey_json(const struct survey *survey)
     json_object_set_new(summary, "ignored", ignored_json(survey));
     if (survey->counts.first_cut)
         set_count(summary, "first_cut_packet", survey->counts.first_cut);
-    json_object_set_new(summary, "frames", frames_json(&survey->frames));
+    json_object_set_new(summary, "frames", frames_json(survey));
     if (survey->datagrams[CONTENT_MEP])
         json_object_set_new(summary, "mep_events", mep_events_json(&survey->meps));
     if (answers_are_captured(&survey->answers))

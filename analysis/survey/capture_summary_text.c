@@ -25,13 +25,20 @@ static void print_times(const struct survey *survey)
                survey->counts.untimed, survey->counts.backwards);
 }
 
-static void print_frames(const struct survey_frames *frames)
+static void print_frames(const struct survey *survey)
 {
+    const struct frame_tally *frames = &survey->frames;
     if (!frames->count)
         return;
     printf("Frames       %ju, of which %ju incomplete; %ju more absent; gaps: %ju; spills: %ju\n",
            frames->count, frames->incomplete, frames->absent, frames->gaps, frames->spills);
-    printf("Events       %ju, %.3f MHz in detector time\n", frames->events, frames->event_rate_hz / 1e6);
+    if (frames->unsound || frames->suspect || frames->wild || frames->spills_cut)
+        printf("             %ju with an unsound board, %ju suspect, %ju more numbered out of place; spills "
+               "that lack their end: %ju\n",
+               frames->unsound, frames->suspect, frames->wild, frames->spills_cut);
+    for (uint32_t boards = frames->unsound_boards; boards; boards &= boards - 1)
+        printf("Unsound      board %d is out of time, or short of hits\n", __builtin_ctz(boards));
+    printf("Events       %ju, %.3f MHz in detector time\n", survey->events, survey->event_rate_hz / 1e6);
 }
 
 static void print_answers(const struct answers *answers)
@@ -49,7 +56,8 @@ static void print_answers(const struct answers *answers)
 static void print_ignored(const struct survey *survey)
 {
     static const char *const advice[PACKET_FATE_COUNT] = {
-        [PACKET_FOREIGN] = " (not sent to the boards' ports: see --udp-port)",
+        [PACKET_FOREIGN] = " (not sent to the boards' ports: see --udp-port and --ip)",
+        [PACKET_BAD_CHECKSUM] = " (see --fix-checksums, if the capture was taken on the sender)",
         [PACKET_UNKNOWN_BOARD] = " (see --geometry and --source-id)",
     };
     for (int fate = CAPTURE_USED + 1; fate < CAPTURE_FATES; fate++) {
@@ -107,7 +115,7 @@ void survey_print(const struct survey *survey)
            survey->counts.udp_datagrams, whole[CONTENT_BOARD_STREAM], whole[CONTENT_MEP], whole[CONTENT_MTP],
            whole[CONTENT_OTHER]);
     print_times(survey);
-    print_frames(&survey->frames);
+    print_frames(survey);
     mep_events_print(&survey->meps);
     print_answers(&survey->answers);
     print_ignored(survey);

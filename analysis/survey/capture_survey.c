@@ -2,7 +2,6 @@
 
 #include "formats/mep/mep.h"
 #include "formats/wire/mtp.h"
-#include "trigger/l0/events/assembler.h"
 #include "trigger/l0/events/builder.h"
 
 #include <net/ethernet.h>
@@ -10,8 +9,7 @@
 struct surveyor {
     struct survey *survey;
     const struct settings *settings;
-    struct assembler *assembler;
-    uint32_t spill, next_frame;
+    struct capture_frames frames;
 };
 
 /* While the capture is read, each possible sender has its own place in the array. */
@@ -29,18 +27,6 @@ static struct survey_sender *sender_of(struct surveyor *surveyor, enum content c
 
 static void count_frame(struct surveyor *surveyor, const struct frame *frame)
 {
-    struct survey_frames *frames = &surveyor->survey->frames;
-    if (!frames->count || frame->spill != surveyor->spill) {
-        frames->spills++;
-    } else if (frame->number != surveyor->next_frame) {
-        frames->gaps++;
-        frames->absent += frame->number - surveyor->next_frame;
-    }
-    surveyor->spill = frame->spill;
-    surveyor->next_frame = frame->number + 1;
-
-    frames->count++;
-    frames->incomplete += frame_missing_boards(frame) != 0;
     for (uint32_t boards = frame_missing_boards(frame); boards; boards &= boards - 1)
         sender_of(surveyor, CONTENT_BOARD_STREAM, surveyor->settings->network.source_id,
                   __builtin_ctz(boards))
@@ -50,12 +36,13 @@ static void count_frame(struct surveyor *surveyor, const struct frame *frame)
     struct built_event event;
     builder_start(&builder, frame, surveyor->settings->detector.merge_window_ns);
     while (builder_next(&builder, &event))
-        frames->events++;
+        surveyor->survey->events++;
 }
 
 static void count_due_frames(struct surveyor *surveyor)
 {
-    for (const struct frame *frame; (frame = assembler_take(surveyor->assembler, 0));)
+    enum event_flaw flaw;
+    for (const struct frame *frame; (frame = capture_frames_next(&surveyor->frames, &flaw));)
         count_frame(surveyor, frame);
 }
 
@@ -68,8 +55,8 @@ static enum content count_sender(struct surveyor *surveyor, enum content content
     return content;
 }
 
-/* A live port is stricter than the capture reader: it takes neither IPv6 nor IP fragments, and it verifies
- * checksums. */
+/* A live port is stricter than the capture reader: it takes neither IPv6 nor IP fragments, nor checksums that
+ * were left to the NIC. */
 static enum packet_fate live_fate(const struct capture_packet *packet)
 {
     if (packet->ethertype != ETHERTYPE_IP)
@@ -113,7 +100,7 @@ static void count_datagram(struct surveyor *surveyor, const struct capture_packe
     if (board_decode(datagram->payload, datagram->length, &board) == BOARD_OK) {
         flow.content = count_sender(surveyor, CONTENT_BOARD_STREAM, board.header.source, board.header.board,
                                     board.header.hit_count);
-        survey->live_fates[live_fate(packet)]++;
+        survey->live_fates[live_fate(packet)] += capture_checksums_hold(packet, datagram);
     } else {
         flow.content = count_na62_packet(surveyor, datagram, packet->time_ns);
     }
@@ -123,7 +110,7 @@ static void count_datagram(struct surveyor *surveyor, const struct capture_packe
 
     if (flow.content == CONTENT_MEP || flow.content == CONTENT_MTP)
         return;
-    if (assembler_add(surveyor->assembler, datagram, 0))
+    if (capture_frames_add(&surveyor->frames, packet, datagram))
         answers_expect(&survey->answers, &board.header, packet->time_ns);
     count_due_frames(surveyor);
 }
@@ -144,8 +131,7 @@ static void finish(struct survey *survey)
         if (survey->sender[i].packets || survey->sender[i].frames_incomplete)
             survey->sender[survey->sender_count++] = survey->sender[i];
     if (survey->frames.count)
-        survey->frames.event_rate_hz =
-            (double)survey->frames.events * NS_PER_S / (survey->frames.count * FRAME_NS);
+        survey->event_rate_hz = (double)survey->events * NS_PER_S / (survey->frames.count * FRAME_NS);
     if (survey->duration_ns) {
         /* Between the first packet and the last there is one gap fewer than packets. */
         double gaps = survey->packet_gaps.count, packet_bits = 8.0 * survey->wire_bytes / (gaps + 1);
@@ -154,11 +140,11 @@ static void finish(struct survey *survey)
     }
 }
 
-int survey_capture(struct survey *survey, struct capture_reader *reader, const struct settings *settings,
-                   const struct geometry *geometry)
+int survey_capture(struct survey *survey, struct capture_reader *reader, struct paths paths,
+                   const struct settings *settings, const struct geometry *geometry)
 {
-    struct assembler_config config = assembler_config_of(settings, geometry);
-    struct surveyor surveyor = {survey, settings, .assembler = assembler_open(&config, survey->fates)};
+    struct surveyor surveyor = {.survey = survey, .settings = settings};
+    capture_frames_open(&surveyor.frames, paths, settings, geometry);
     struct capture_packet packet;
     struct udp_datagram datagram;
     int status;
@@ -172,9 +158,11 @@ int survey_capture(struct survey *survey, struct capture_reader *reader, const s
         if (capture_unwrap(reader, &packet, &datagram))
             count_datagram(&surveyor, &packet, &datagram);
     }
-    assembler_flush(surveyor.assembler);
+    capture_frames_flush(&surveyor.frames);
     count_due_frames(&surveyor);
-    assembler_close(surveyor.assembler);
+    survey->frames = surveyor.frames.tally;
+    counters_add(survey->fates, surveyor.frames.fates, sizeof(survey->fates), 1);
+    capture_frames_close(&surveyor.frames);
     finish(survey);
     survey->counts = *capture_counts(reader);
     snprintf(survey->link_name, sizeof(survey->link_name), "%s", capture_link_name(reader));

@@ -7,7 +7,7 @@
 #include "common/geometry/geometry.h"
 #include "common/settings/settings.h"
 #include "formats/wire/fate.h"
-#include "pcap-replay/capture/capture.h"
+#include "trigger/files/capture_frames.h"
 #include "trigger/l1/events/census.h"
 
 /* One source ID and sub-ID that sends one kind of content. */
@@ -17,14 +17,6 @@ struct survey_sender {
     enum content content;
     uint8_t source, sub_id;
     bool is_our_board;
-};
-
-/* The board stream, as the trigger's own assembler and event builder see it. */
-struct survey_frames {
-    uint64_t spills, count, events;
-    uint64_t incomplete;   /* of `count`: they lack a board's data */
-    uint64_t absent, gaps; /* frames of which no packet came, inside a spill; and how many runs of them */
-    double event_rate_hz;  /* in detector time */
 };
 
 struct survey {
@@ -43,7 +35,9 @@ struct survey {
     uint64_t live_fates[PACKET_FATE_COUNT]; /* of the board stream's datagrams, had a live port got them */
     size_t sender_count;
     struct survey_sender sender[CONTENT_OTHER << 16]; /* in order of content, source ID and sub-ID */
-    struct survey_frames frames;
+    struct frame_tally frames;
+    uint64_t events;
+    double event_rate_hz; /* in detector time */
     struct mep_census meps;
     struct answers answers;
     struct flows flows;
@@ -51,5 +45,5 @@ struct survey {
 
 /* Reads the rest of the capture into a survey that is zeroed but for its MEPs' sources. It is too large for
  * the stack. */
-int survey_capture(struct survey *survey, struct capture_reader *reader, const struct settings *settings,
-                   const struct geometry *geometry);
+int survey_capture(struct survey *survey, struct capture_reader *reader, struct paths paths,
+                   const struct settings *settings, const struct geometry *geometry);

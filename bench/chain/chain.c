@@ -3,6 +3,7 @@
 #include "bench/chain/children.h"
 #include "dpdk-rx/idle_responder.h"
 #include "formats/wire/route.h"
+#include "fpga-sim/boards/unmet.h"
 #include "fpga-sim/card/serve.h"
 #include "fpga-sim/settings/models.h"
 
@@ -152,9 +153,12 @@ int chain_run(const struct chain_config *config, struct chain_result *result)
     struct spill_sinks sinks = {keep_packet, NULL, keep_tally, &traffic};
     uint64_t events = MIN(config->traffic->events,
                           MIN(POOL_EVENTS, config->traffic->rate_hz * POOL_FRAMES * FRAME_NS / NS_PER_S));
-    int status =
-        traffic_generate(config->traffic, events, config->settings, config->geometry, &sinks, &tally);
+    struct spill_extras extras = {0};
+    int status = traffic_generate_with(config->traffic, events, config->settings, config->geometry, &sinks,
+                                       &extras, &tally);
     if (!status) {
+        unmet_tell(models_of(config->settings),
+                   &(struct model_run){&extras.links, extras.frames, config->traffic->from[0]});
         tape_end_lap(&traffic.tape);
         status = run_both_ends(config, &traffic, stages, result);
     }

@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-/* From now on they remove unfinished output before they end the process, and a file size limit fails the
- * write as a full disk does. Called first, so it also calls output_reserve_standard_fds(). */
+/* From now on they remove unfinished output before they end the process. Called first, so it also calls
+ * output_reserve_standard_fds(). */
 void interrupt_catch(void);
 
 /* From now on the first signal only turns interrupt_came() true, so that a run can drain. Another one, more

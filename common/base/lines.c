@@ -204,6 +204,7 @@ static void settle_at_exit(void)
 int lines_divert(void)
 {
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     int status = divert(&out, &stdout);
     if (!status && !(status = divert(&err, &stderr)))
         atexit(settle_at_exit);

@@ -9,7 +9,8 @@ struct dropped_lines {
 };
 
 /* From now on, printing to `stdout` or `stderr` never fails, and waits a few milliseconds at most. Any pipe
- * without a reader gives EPIPE instead of a signal. Once in a process, before it has other threads. */
+ * without a reader gives EPIPE instead of a signal, and a file size limit EFBIG. Once in a process, before it
+ * has other threads. */
 int lines_divert(void);
 
 /* So far. */

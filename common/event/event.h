@@ -4,7 +4,7 @@
 #include "common/base/base.h"
 
 #define EVENT_HITS_MAX 255
-#define EVENT_RINGS_MAX 7
+#define EVENT_RINGS_MAX 15
 #define HIT_TIME_MAX_FINE UINT8_MAX /* of a hit or a ring, after its event's time */
 
 typedef uint8_t hit_count_t; /* of a ring or a track */
@@ -28,18 +28,33 @@ struct ring {
 
 struct event_rings {
     uint32_t count;
-    uint32_t unused[3];
+    uint32_t has_more; /* than it can hold, so the event cannot be judged */
+    uint32_t unused[2];
     struct ring ring[EVENT_RINGS_MAX]; /* entries past `count` are unspecified */
 };
 
-static_assert(sizeof(struct hit) == 4 && sizeof(struct event_rings) == 128, "shared with the GPU");
+static_assert(sizeof(struct hit) == 4 && sizeof(struct event_rings) == 256, "shared with the GPU");
 static_assert((hit_count_t)EVENT_HITS_MAX == EVENT_HITS_MAX, "a ring may have all of an event's hits");
+
+/* Finders look for one ring more than an event can hold, to learn whether there are too many. */
+#define RINGS_SOUGHT_MAX (EVENT_RINGS_MAX + 1)
+
+SHARED_FN void rings_set_found(struct event_rings *rings, unsigned found)
+{
+    rings->count = MIN(found, (unsigned)EVENT_RINGS_MAX);
+    rings->has_more = found > EVENT_RINGS_MAX;
+}
 
 /* Why an event cannot be judged. */
 enum event_flaw {
     EVENT_WHOLE,
     EVENT_INCOMPLETE, /* a board's data is missing */
-    EVENT_TOO_LARGE,  /* too many hits, or spread over too long a time */
+    EVENT_TOO_LARGE,  /* too many hits or rings, or spread over too long a time */
     EVENT_TIMED_OUT,  /* live only: no verdict by the deadline */
     EVENT_UNSOUND,    /* a board is out of time, or short of hits */
 };
+
+static inline enum event_flaw flaw_with_rings(enum event_flaw flaw, const struct event_rings *rings)
+{
+    return !flaw && rings->has_more ? EVENT_TOO_LARGE : flaw;
+}

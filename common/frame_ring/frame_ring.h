@@ -62,14 +62,15 @@ enum { MENU_SLOTS = 2 };
 
 /* A verdict: the lines of the first menu, those of the second, then these, then the tag. */
 #define VERDICT_RINGS_SHIFT (MENU_SLOTS * MENU_LINES)
-#define VERDICT_RINGS_MASK 0x7fU
+#define VERDICT_RINGS_MASK 0x7fU         /* RINGS_SOUGHT_MAX stands for too many */
 #define VERDICT_UNMAPPED_HITS (1U << 23) /* some hit's channel is not in the geometry */
 
-static_assert(EVENT_HITS_MAX <= HEADER_HITS_MASK && EVENT_RINGS_MAX <= VERDICT_RINGS_MASK, "counts fit");
+static_assert(EVENT_HITS_MAX <= HEADER_HITS_MASK && RINGS_SOUGHT_MAX <= VERDICT_RINGS_MASK, "counts fit");
 
-SHARED_FN uint32_t verdict_of(uint32_t lines, unsigned ring_count, bool unmapped_hits)
+SHARED_FN uint32_t verdict_of(uint32_t lines, const struct event_rings *rings, bool unmapped_hits)
 {
-    return lines | ring_count << VERDICT_RINGS_SHIFT | (unmapped_hits ? VERDICT_UNMAPPED_HITS : 0);
+    return lines | (rings->count + rings->has_more) << VERDICT_RINGS_SHIFT |
+           (unmapped_hits ? VERDICT_UNMAPPED_HITS : 0);
 }
 
 /* What the answerer needs of an event, kept at its first cell. A flawed event travels without its hits. */

@@ -30,6 +30,12 @@ struct geometry {
     float pitch_mm;                 /* median distance to the nearest tube of the same disk */
 };
 
+/* Takes any number. */
+static inline enum tube_state geometry_state(const struct geometry *geometry, unsigned channel)
+{
+    return channel < CHANNELS_MAX ? (enum tube_state)geometry->tube[channel].state : TUBE_ABSENT;
+}
+
 /* Two hexagonal grids of 976 tubes at 18 mm, offset as NA62's two spots. */
 void geometry_default(struct geometry *geometry);
 

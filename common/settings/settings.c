@@ -35,6 +35,8 @@ static const struct value_spec network_table[] = {
      "empty answers that lead each spill, for the L0TP to skip", 0, L0TP_SKIP_MAX},
     {"mtp_offset_ns", VALUE_NUMBER, AT(network, mtp_offset_ns), "NS", "0", "added to every primitive's time",
      -L0TP_OFFSET_MAX_NS, L0TP_OFFSET_MAX_NS},
+    {"fix_checksums", VALUE_SWITCH, AT(network, fix_checksums), NULL, NULL,
+     "take a capture's wrong checksums for right ones", 0, 0},
     {"eal", VALUE_TEXT, AT(network, eal), "'FLAGS'", NULL, "more flags for DPDK; none is needed", 0, 0},
     {0},
 };
@@ -180,8 +182,8 @@ static bool is_among(const char *word, const char *const *words)
 static bool is_taken_over(const char *section, const char *key, enum settings_scope scope)
 {
     static const char *const host_keys[] = {
-        "backend",       "eal",        "mode",         "gpus",           "workers", "batch_events",
-        "batch_wait_us", "choke_file", "farm_workers", "farm_buffer_mb", NULL};
+        "backend",       "eal",        "mode",         "gpus",           "workers",       "batch_events",
+        "batch_wait_us", "choke_file", "farm_workers", "farm_buffer_mb", "fix_checksums", NULL};
     static const char *const event_sections[] = {"detector", "finder", "physics", "menu", "straws", NULL};
     static const char *const event_keys[] = {"udp_port", "source_id", "mtp_source_id", NULL};
     static const char *const run_sections[] = {"network", "trigger", "farm", "l0tp", NULL};

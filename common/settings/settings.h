@@ -30,6 +30,7 @@ struct network_settings {
     uint64_t l0tp_port, mtp_source_id;
     uint64_t mtp_delay_frames;
     double mtp_offset_ns;
+    bool fix_checksums;
     char eal[VALUE_TEXT_BYTES];
     warptrig_decode_fn *decode; /* no key: plugin_load() sets it */
 };

@@ -16,15 +16,10 @@ int event_file_next(struct event_file *file, const struct event_format *format)
     return status ? status : 1;
 }
 
-static bool is_known(const struct geometry *geometry, unsigned channel)
-{
-    return channel < CHANNELS_MAX && geometry->tube[channel].state != TUBE_ABSENT;
-}
-
 bool event_file_admit(struct event_file *file, unsigned channel)
 {
-    if (is_known(file->geometry, channel))
-        return true;
+    if (geometry_state(file->geometry, channel) != TUBE_ABSENT)
+        return geometry_state(file->geometry, channel) == TUBE_LIVE;
     if (!file->remarks.unknown_hits++)
         file->remarks.first_unknown_channel = channel;
     return false;
@@ -35,7 +30,7 @@ void event_file_sift(struct event_file *file, struct event_batch *batch, size_t 
     const struct geometry *geometry = file->geometry;
     uint32_t from = batch->first_hit[first_event], end = batch->first_hit[batch->count];
     uint32_t to = from, known = from;
-    while (known < end && is_known(geometry, batch->hits[known].channel))
+    while (known < end && geometry_state(geometry, batch->hits[known].channel) == TUBE_LIVE)
         known++;
     if (known == end)
         return;

@@ -45,7 +45,7 @@ extern const struct event_format m2egp_format, mep_format, hits_csv_format;
  */
 int event_file_next(struct event_file *file, const struct event_format *format);
 
-/* False, and counted, for a channel that the geometry lacks. */
+/* False for a masked channel and, with a count, for one that the geometry lacks. */
 bool event_file_admit(struct event_file *file, unsigned channel);
 
 /* Takes the hits that it does not admit out of the batch's events from `first_event` on. */

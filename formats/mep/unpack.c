@@ -27,11 +27,14 @@ static int take_rich(struct unpacking *event, const struct mep_fragment *fragmen
     if (tel62_decode(fragment, board))
         return -EINVAL;
     note_header(event, fragment, board->special, board->errors);
-    for (unsigned i = 0; i < board->edge_count && event->rich_count + i < UNPACK_RICH_EDGES; i++)
-        event->unpacker->rich[event->rich_count + i] =
-            (struct edge){.channel = fragment->sub_id * BOARD_CHANNELS + board->edge[i].channel,
-                          .time_fine = board->edge[i].time_fine};
-    event->rich_count += board->edge_count;
+    const struct geometry *geometry = event->unpacker->geometry;
+    for (unsigned i = 0; i < board->edge_count; i++) {
+        struct edge edge = {.channel = fragment->sub_id * BOARD_CHANNELS + board->edge[i].channel,
+                            .time_fine = board->edge[i].time_fine};
+        if (event->rich_count < UNPACK_RICH_EDGES)
+            event->unpacker->rich[event->rich_count] = edge;
+        event->rich_count += !geometry || geometry_state(geometry, edge.channel) != TUBE_MASKED;
+    }
     return 0;
 }
 

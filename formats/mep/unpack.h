@@ -1,6 +1,7 @@
 /* From one event's MEP fragments to the software levels' input. */
 #pragma once
 
+#include "common/geometry/geometry.h"
 #include "formats/mep/level_batch.h"
 #include "formats/mep/srb.h"
 #include "formats/mep/tel62.h"
@@ -9,7 +10,8 @@ enum { UNPACK_RICH_EDGES = 4096 }; /* in all slots: more make an event too large
 
 /* Starts zeroed. One for each thread; it is too large for a stack. */
 struct unpacker {
-    uint64_t error_fragments; /* in which the board reports an error */
+    const struct geometry *geometry; /* whose masked channels are left out; may be NULL */
+    uint64_t error_fragments;        /* in which the board reports an error */
 
     struct board_event board;
     struct srb_hits straws;

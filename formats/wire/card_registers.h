@@ -12,7 +12,7 @@
 
 enum {
     CARD_IDENTITY = 0x47525457 /* "WTRG" */,
-    CARD_VERSION = 1,
+    CARD_VERSION = 2,
     CARD_LINKS_MAX = 8,
     CARD_TRANSMIT_SLOTS = 1024
 };

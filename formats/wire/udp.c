@@ -103,6 +103,22 @@ enum udp_verdict udp_parse_ipv4(const uint8_t *packet, size_t length, bool verif
                : UDP_OK;
 }
 
+bool udp_captured_checksums_hold(const uint8_t *ipv4_header, const void *addresses, size_t address_bytes,
+                                 const struct udp_datagram *datagram)
+{
+    const uint8_t *segment = datagram->payload - sizeof(struct udphdr);
+    size_t length = sizeof(struct udphdr) + datagram->length;
+    uint64_t pseudo_sum = sum_words(addresses, address_bytes) + htons(IPPROTO_UDP) + htons(length);
+    struct iphdr ip = {0};
+    struct udphdr udp;
+    memcpy(&udp, segment, sizeof(udp));
+    if (ipv4_header)
+        memcpy(&ip, ipv4_header, sizeof(ip));
+    return (!ip.check || !checksum(sum_words(ipv4_header, ip.ihl * 4UL))) &&
+           (!udp.check || udp.check + checksum(pseudo_sum) == UINT16_MAX ||
+            !checksum(pseudo_sum + sum_words(segment, length)));
+}
+
 enum udp_verdict udp_parse_ethernet(const uint8_t *frame, size_t length, bool verify,
                                     struct udp_datagram *datagram)
 {

@@ -45,6 +45,12 @@ enum udp_verdict udp_parse_ipv4(const uint8_t *packet, size_t length, bool verif
                                 struct udp_datagram *datagram);
 enum udp_verdict udp_parse_segment(const uint8_t *segment, size_t length, struct udp_datagram *datagram);
 
+/* Verifies a parsed datagram as a capture holds it. A sender that leaves checksums to its NIC writes 0 in the
+ * IPv4 header, and in the UDP header 0 or the sum of the pseudo-header; those pass. `ipv4_header` is NULL for
+ * IPv6. */
+bool udp_captured_checksums_hold(const uint8_t *ipv4_header, const void *addresses, size_t address_bytes,
+                                 const struct udp_datagram *datagram);
+
 /* Writes the headers, with checksums, before the payload at frame + UDP_FRAME_HEADER_BYTES. Returns the
  * frame's length. */
 size_t udp_wrap(uint8_t *frame, const struct udp_endpoint *from, const struct udp_endpoint *to,

@@ -73,7 +73,25 @@ uint64_t mtp_feeds_refused(const struct mtp_feeds *feeds)
     return feeds->refused;
 }
 
-/* As capture_next_datagram(). */
+/* Returns as capture_next_packet(). A corrupted MTP is refused, as a port would. */
+static int read_datagram(struct mtp_feeds *feeds, struct feed *feed, struct udp_datagram *datagram,
+                         int64_t *time_ns)
+{
+    const struct network_settings *network = &feeds->config.settings->network;
+    struct capture_packet packet;
+    int status;
+    while ((status = capture_next_packet(feed->reader, &packet)) > 0) {
+        *time_ns = packet.time_ns;
+        if (!capture_unwrap(feed->reader, &packet, datagram))
+            continue;
+        if (network->fix_checksums || capture_checksums_hold(&packet, datagram))
+            break;
+        feeds->refused += datagram->to.port == network->l0tp_port;
+    }
+    return status;
+}
+
+/* The same from a port. */
 static int receive(const struct mtp_feeds *feeds, struct feed *feed, struct udp_datagram *datagram,
                    int64_t *time_ns)
 {
@@ -147,7 +165,7 @@ static int fill(struct mtp_feeds *feeds, struct feed *feed)
         struct udp_datagram datagram;
         int64_t time_ns;
         int status = feed->port ? receive(feeds, feed, &datagram, &time_ns)
-                                : capture_next_datagram(feed->reader, &datagram, &time_ns);
+                                : read_datagram(feeds, feed, &datagram, &time_ns);
         if (status < 0)
             return status;
         if (status)

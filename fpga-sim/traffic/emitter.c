@@ -13,9 +13,6 @@ static struct geometry geometry;
 
 int emitted_open(struct emitted_file *file, const char *path)
 {
-    if (source_is_no_capture(path))
-        return FAIL(EUSAGE, "%s would be a capture, and could not be read under that name: end it in .pcap",
-                    path);
     int status = path[0] ? output_open(&file->output, path) : 0;
     return status || !path[0] ? status : capture_writer_open(&file->writer, file->output.file);
 }

@@ -26,6 +26,7 @@ void CPU_FIND(int finder, const struct finder_tables *tables, const struct hit *
     }
 
     rings->count = event.rings.count;
+    rings->has_more = event.rings.has_more;
     for (unsigned i = 0; i < event.rings.count; i++)
         rings->ring[i] = event.rings.ring[i];
 }

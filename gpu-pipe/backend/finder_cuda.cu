@@ -33,8 +33,8 @@ static __global__ BATCH_BOUNDS(WARPS) void find_batch(const __grid_constant__ fi
         ROLLED
         for (unsigned i = threadIdx.x; i < hit_count; i += WARPS * LANES)
             scratch.words[i] = ((const int *)piece.hits)[start + i];
-        if (threadIdx.x < sizeof(scratch.rings) / sizeof(int))
-            ((int *)&scratch.rings)[threadIdx.x] = 0;
+        if (threadIdx.x < sizeof(scratch.rings) / sizeof(uint2))
+            ((uint2 *)&scratch.rings)[threadIdx.x] = {};
         team_sync({0, WARPS});
         find_event<FINDER, WARPS>(tables, &scratch, hit_count);
         rings_send(&piece.results[first + event], &scratch.rings);

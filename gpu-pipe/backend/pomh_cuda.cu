@@ -48,7 +48,7 @@ static __global__ __launch_bounds__(LANES) void pomh_batch(const __grid_constant
         if (blockIdx.x == 0 && threadIdx.x < event.rings.count)
             rings[number].ring[threadIdx.x] = event.rings.ring[threadIdx.x];
         if (blockIdx.x == 0 && lane_leads())
-            rings[number].count = event.rings.count;
+            rings_set_found(&rings[number], event.rings.count + event.rings.has_more);
     }
 }
 

@@ -54,7 +54,7 @@ LANE_FN void custom_find(struct team team, const struct finder_tables *tables, s
         unsigned count = tables->kernel(&scratch->points, rings);
 #endif
         if (lane_leads())
-            event->rings.count = MIN(count, (unsigned)EVENT_RINGS_MAX);
+            rings_set_found(&event->rings, count);
     }
     team_sync(team);
 }

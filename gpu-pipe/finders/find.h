@@ -4,7 +4,8 @@
  *               SCRATCH *scratch, DESK desks[team.warps], int hit_count);
  *
  * that the whole team calls. It takes event->hits, fills event->rings, and ends with a team_sync(). The
- * team shares `scratch`, and each warp has a desk; a finder that needs no such memory asks for a char. */
+ * team shares `scratch` (multi's is one a crew), and each warp has a desk; a finder that needs no such memory
+ * asks for a char. */
 #pragma once
 
 #include "gpu-pipe/finders/classic/fit.h"

@@ -9,10 +9,10 @@ template <int FINDER, int ROOM = WARPS_MAX> struct finder_scratch;
 #define FINDER_SCRATCH(id, name, find, scratch, desk)                                                 \
     template <int ROOM> struct finder_scratch<id, ROOM> : event_scratch {                             \
         desk desks[ROOM];                                                                             \
-        scratch own;                                                                                  \
+        scratch own[id == FINDER_MULTI ? howmany(ROOM, ATTEMPTS) : 1];                                \
         __device__ __forceinline__ void run(struct team team, const finder_tables *tables, int count) \
         {                                                                                             \
-            find(team, tables, this, &own, desks, count);                                             \
+            find(team, tables, this, own, desks, count);                                              \
         }                                                                                             \
     };
 FINDERS(FINDER_SCRATCH)

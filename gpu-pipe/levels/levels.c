@@ -123,7 +123,8 @@ static void run_l2(const struct levels *levels, struct level_work *work, size_t 
     const struct event_batch *rich = &work->batch.rich;
     const struct level_event *event = &work->batch.event[i];
     struct level_verdict *verdict = &work->verdicts[i];
-    enum event_flaw flaw = rich->flaw[i] ? rich->flaw[i] : work->tracks[i].flaw;
+    enum event_flaw flaw =
+        flaw_with_rings(rich->flaw[i] ? rich->flaw[i] : work->tracks[i].flaw, &work->rings[i]);
     verdict->candidate_count =
         flaw || l0tp_is_special(event->trigger.word)
             ? 0

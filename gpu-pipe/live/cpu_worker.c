@@ -13,18 +13,18 @@ static uint32_t judge(const struct cpu_worker *worker, uint64_t cell)
     if (count < 0)
         return 0;
 
-    bool unmapped = false;
+    unsigned mapped = 0;
     for (int i = 0; i < count; i++)
-        unmapped |= !channel_is_in(worker->channels, hits[i].channel);
+        mapped += channel_is_in(worker->channels, hits[i].channel);
     struct event_rings own,
         *rings = worker->extras & FRAME_RING_WITH_RINGS ? &frame_ring->rings[cell % FRAME_RING_CELLS] : &own;
     finder_run_event(worker->finder, hits, count, rings);
     const struct menu *first_menu = FRAME_RING_LOAD(worker->menus[0]),
                       *second_menu = FRAME_RING_LOAD(worker->menus[1]);
-    uint32_t lines = menu_lines_of_rings(first_menu, count, rings);
-    lines |= (second_menu == first_menu ? lines : menu_lines_of_rings(second_menu, count, rings))
+    uint32_t lines = menu_lines_of_rings(first_menu, mapped, rings);
+    lines |= (second_menu == first_menu ? lines : menu_lines_of_rings(second_menu, mapped, rings))
              << MENU_LINES;
-    return verdict_of(lines, rings->count, unmapped);
+    return verdict_of(lines, rings, mapped < (unsigned)count);
 }
 
 bool cpu_worker_poll(void *state)

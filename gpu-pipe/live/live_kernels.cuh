@@ -1,4 +1,4 @@
-/* The kernels that judge a frame frame_ring's cells: a block for each, either resident or launched on a
+/* The kernels that judge a frame ring's cells: a block for each, either resident or launched on a
  * batch. */
 #pragma once
 
@@ -60,17 +60,18 @@ template <int FINDER, int WARPS> struct cell_scratch : finder_scratch<FINDER, WA
     uint32_t header, seen_ns;
 };
 
-/* The whole block asks whether some hit's channel is not in the geometry. It ends with a barrier. */
+/* The whole block counts the hits whose channel is not in the geometry. It ends with a barrier. */
 template <int THREADS>
-static __device__ __forceinline__ bool any_unmapped(const live_arguments &live, const int *words,
-                                                    unsigned hit_count)
+static __device__ __forceinline__ unsigned count_unmapped(const live_arguments &live, const int *words,
+                                                          unsigned hit_count)
 {
-    bool unmapped = false;
-#pragma unroll
-    for (unsigned first = 0; first < EVENT_HITS_MAX; first += THREADS)
-        if (unsigned index = first + threadIdx.x; index < hit_count)
-            unmapped |= !channel_is_in(live.channels, words[index] & HIT_WORD_CHANNEL_MASK);
-    return __syncthreads_or(unmapped);
+    unsigned unmapped = 0, first = 0;
+    do {
+        unsigned index = first + threadIdx.x;
+        unmapped += __syncthreads_count(index < hit_count &&
+                                        !channel_is_in(live.channels, words[index] & HIT_WORD_CHANNEL_MASK));
+    } while ((first += THREADS) < hit_count);
+    return unmapped;
 }
 
 /* One warp calls it. */
@@ -115,13 +116,14 @@ static __device__ __forceinline__ bool judge_cell(const live_arguments &live,
         return false;
 
     const bool gives_verdict = lanes_greatest(threadIdx.x / LANES) == WARPS - 1;
-    const bool unmapped = any_unmapped<WARPS * LANES>(live, scratch->words, hit_count);
+    const unsigned unmapped = count_unmapped<WARPS * LANES>(live, scratch->words, hit_count);
     if (gives_verdict) /* only now: the menus may have been replaced while the block waited */
         warp_menu_prefetch(&scratch->fronts, live.menus);
     find_event<FINDER, WARPS>(live.tables, scratch, hit_count);
     if (gives_verdict) {
-        const uint32_t lines = warp_menu_lines(&scratch->fronts, live.menus, hit_count, &scratch->rings);
-        send_verdict(live, cell, verdict_of(lines, scratch->rings.count, unmapped), &scratch->rings, seen_ns);
+        const uint32_t lines =
+            warp_menu_lines(&scratch->fronts, live.menus, hit_count - unmapped, &scratch->rings);
+        send_verdict(live, cell, verdict_of(lines, &scratch->rings, unmapped), &scratch->rings, seen_ns);
     }
     return true;
 }

@@ -30,6 +30,7 @@ struct capture_counts {
     uint64_t fate[CAPTURE_FATES]; /* they add up to `packets` */
     uint64_t first_cut;           /* the number of the first CAPTURE_CUT packet */
     uint64_t udp_datagrams;       /* after reassembly, cut ones included */
+    uint64_t reassembled;         /* datagrams that came in IP fragments */
     uint64_t untimed, backwards;  /* packets without a timestamp; packets stamped before an earlier one */
 };
 
@@ -63,17 +64,15 @@ int capture_set_filter(struct capture_reader *reader, const char *expression);
 int capture_next_packet(struct capture_reader *reader, struct capture_packet *packet);
 
 /* Whether the packet just read holds or completes a UDP datagram; if not, counts why. Call it at most once a
- * packet. Checksums are not verified, since a capture on the sending host is taken before the NIC fills them
- * in. */
+ * packet. Checksums are not verified. */
 bool capture_unwrap(struct capture_reader *reader, const struct capture_packet *packet,
                     struct udp_datagram *datagram);
 
+/* For a packet that unwrapped. Checksums that the sender left to its NIC hold. */
+bool capture_checksums_hold(const struct capture_packet *packet, const struct udp_datagram *datagram);
+
 /* The addresses of a packet that unwrapped, with IPv4 ones mapped into IPv6. */
 void capture_addresses(const struct capture_packet *packet, struct in6_addr *from, struct in6_addr *to);
-
-/* The next whole UDP datagram, whatever the link type and IP version, and reassembled if need be. It is valid
- * until the next call. Other packets are counted and passed over. Returns as capture_next_packet(). */
-int capture_next_datagram(struct capture_reader *reader, struct udp_datagram *datagram, int64_t *time_ns);
 
 /* Of all that has been read so far. */
 const struct capture_counts *capture_counts(const struct capture_reader *reader);

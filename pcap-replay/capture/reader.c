@@ -7,6 +7,7 @@
 #include "pcap-replay/capture/series.h"
 #include "pcap-replay/capture/timeline.h"
 
+#include <net/ethernet.h>
 #include <stdlib.h>
 
 const struct capture_fate_name capture_fate_names[CAPTURE_FATES] = {
@@ -107,22 +108,20 @@ bool capture_unwrap(struct capture_reader *reader, const struct capture_packet *
     counts->fate[CAPTURE_USED]--;
     counts->fate[CAPTURE_LONE_FRAGMENT] -= result.earlier_pieces;
     counts->fate[result.fate] += 1 + result.earlier_pieces;
+    counts->reassembled += result.earlier_pieces > 0;
     counts->udp_datagrams += result.is_datagram;
     if (result.fate == CAPTURE_CUT && !counts->first_cut)
         counts->first_cut = packet->number;
     return result.fate == CAPTURE_USED;
 }
 
-int capture_next_datagram(struct capture_reader *reader, struct udp_datagram *datagram, int64_t *time_ns)
+bool capture_checksums_hold(const struct capture_packet *packet, const struct udp_datagram *datagram)
 {
-    struct capture_packet packet;
-    int status;
-    while ((status = capture_next_packet(reader, &packet)) == 1)
-        if (capture_unwrap(reader, &packet, datagram)) {
-            *time_ns = packet.time_ns;
-            break;
-        }
-    return status;
+    struct in6_addr addresses[2]; /* the prefix of a mapped IPv4 address adds nothing to the sum */
+    capture_addresses(packet, &addresses[0], &addresses[1]);
+    const uint8_t *ipv4_header =
+        packet->ethertype == ETHERTYPE_IP ? packet->bytes + packet->network_offset : NULL;
+    return udp_captured_checksums_hold(ipv4_header, addresses, sizeof(addresses), datagram);
 }
 
 const struct capture_counts *capture_counts(const struct capture_reader *reader)

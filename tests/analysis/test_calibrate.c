@@ -57,12 +57,13 @@ static void injected_flaws_are_recovered_and_rings_return(void **state)
     assert_int_equal(found.tube_count, given.tube_count - 11);
     assert_offsets_are_recovered();
 
-    /* At a low rate, so that no pile-up is cut in two and the truth keeps its numbering. */
+    /* At a low rate, and without events of hot channels alone, so that the truth keeps its numbering. */
     const char *small = "--events 2000 --rate 20kHz --seed 10 --truth truth.csv -o small.pcap";
     run_ok("warptrig gen %s --set radius_max_mm=186", small);
-    const char *rings = "small.pcap --backend cpu --truth truth.csv --set radius_max_mm=186";
+    const char *rings =
+        "small.pcap --backend cpu --truth truth.csv --set radius_max_mm=186 --set board_sound_share=0";
     double ideal = json_at(json_of("rings %s", rings), "quality.efficiency");
-    assert_count(json_of("gen %s --settings flawed.ini", small), "events_merged", 0);
+    assert_count(json_of("gen %s --settings flawed.ini --set hot_share=0", small), "events_merged", 0);
     double before = json_at(json_of("rings %s", rings), "quality.efficiency");
     double after = json_at(json_of("rings %s --geometry found.csv", rings), "quality.efficiency");
     print_message("efficiency: %.3f ideal, %.3f flawed, %.3f calibrated\n", ideal, before, after);

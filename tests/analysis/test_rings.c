@@ -57,7 +57,8 @@ static void rows_read_as_printf_would_write_them(void **state)
 static void ringless_and_unjudged_events_have_a_row(void **state)
 {
     write_text("hits.csv", "event,channel,time_ns\n0,1,0\n4,1,0\n4,2,100\n4,9999,0\n");
-    struct process rings = run_ok("warptrig rings hits.csv");
+    struct process rings = run("warptrig rings hits.csv");
+    assert_int_equal(rings.status, 3);
     assert_string_equal(rings.out, RINGS_CSV_HEADER "0,0.00,,,,,,,\n4,0.00,,,,,,,too_large\n");
     assert_contains(rings.err, "the geometry lacks their channel (such as 9999; check --geometry): 1\n");
     assert_contains(rings.err, "2 events, 1 unjudged, 0 rings");
@@ -180,7 +181,7 @@ static void a_signal_leaves_no_file(void **state)
     signal(SIGHUP, SIG_DFL);
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         struct process rings = start("exec warptrig rings - --format csv -o out.csv <>endless.csv");
-        run_ok("until ls out.csv.part*; do sleep 0.01; done");
+        run_ok("echo event,channel >endless.csv; until ls out.csv.part*; do sleep 0.01; done");
         kill(rings.pid, signals[i]);
         finish(&rings);
         assert_int_equal(rings.status, 128 + signals[i]);

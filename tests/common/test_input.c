@@ -152,7 +152,8 @@ static void truth_triggers_and_accepted_events_may_be_compressed(void **state)
 {
     write_inputs();
     run_ok("warptrig gen -o b.pcap --events 300 && warptrig trigger b.pcap --backend cpu --mtps mtps.pcap && "
-           "warptrig sim l0tp mtps.pcap -o triggers.csv && warptrig trigger a.mep --level l1 --backend cpu "
+           "warptrig sim l0tp mtps.pcap --set mask0=rich:4 --set mask1= --set mask2= --set mask3= -o "
+           "triggers.csv && warptrig trigger a.mep --level l1 --backend cpu "
            "-o kept");
     const char *const cases[][2] = {
         {"a.truth.csv", "warptrig rings a.m2egp --backend cpu --truth"},

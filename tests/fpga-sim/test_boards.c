@@ -53,11 +53,10 @@ static void a_link_that_goes_down_is_named(void **state)
     assert_losses_are_seen(outcome, "packets_link_down", 20);
     assert_count(outcome.books, "frames_lacking_board.2", 20);
 
-    /* Once it is no longer awaited, the last board's first packet comes just after its frame was closed. */
     outcome = inject("[faults]\ndown_board = 3\ndown_from_frame = 100\ndown_frames = 200");
     assert_count(outcome.injected, "frames_damaged", 200);
-    assert_count(outcome.books, "packets.late", 1);
-    assert_count(outcome.books, "frames_lacking_board.3", 201);
+    assert_count(outcome.books, "packets.late", 0);
+    assert_count(outcome.books, "frames_lacking_board.3", 200);
 }
 
 static void duplicates_and_mild_reordering_change_no_primitive(void **state)

@@ -161,7 +161,7 @@ static void trigger_and_card_outlive_each_other(void **state)
 
 static void the_host_counts_the_faults_that_were_injected(void **state)
 {
-    struct process demo = run_ok(
+    struct process demo = run_done(
         "warptrig demo --path smart-nic --backend cpu --events 30000 --speed 0.005 --priority 0 --json "
         "--set card_link_down_chance=0.005 --set card_link_down_us=20 "
         "--set card_stall_chance=0.02 --set card_reset_chance=0.01");

@@ -29,7 +29,7 @@ static void the_library_exports_its_header_and_needs_no_dpdk(void **state)
                                "'warptrig_[a-z_]*(' | "
                                "tr -d '(' | sort -u")
                             .out);
-    assert_contains(run_ok("readelf -d " LIBRARY).out, "[libwarptrig.so.0]");
+    assert_contains(run_ok("readelf -d " LIBRARY).out, "[libwarptrig.so.1]");
     const char *needs = run_ok("ldd " LIBRARY).out;
     assert_true(!strstr(needs, "librte") && !strstr(needs, "libpcap") && !strstr(needs, "libcuda"));
 }

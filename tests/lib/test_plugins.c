@@ -98,7 +98,7 @@ static void write_capture(unsigned slice_count, int lost, int spoiled)
 
 static struct process rings_of_capture(void)
 {
-    return run_ok("warptrig rings theirs.pcap --plugin decoder.so --backend cpu -o found.csv --json");
+    return run_done("warptrig rings theirs.pcap --plugin decoder.so --backend cpu -o found.csv --json");
 }
 
 static void their_packets_give_the_rings_of_their_hits(void **state)
@@ -219,7 +219,7 @@ static void their_kernel_finds_rings_offline_live_and_in_the_library(void **stat
     run_ok("cmp own.csv live.csv");
     run_ok("warptrig trigger kept.pcap --plugin kernel.so --settings kept.pcap.ini --json");
 #ifndef CUSTOM_KERNEL
-    assert_contains(run("warptrig trigger kept.pcap").err, "needs a plugin");
+    assert_contains(run("warptrig trigger kept.pcap").err, "not with its custom finder");
 #endif
 
     build_program("stream");

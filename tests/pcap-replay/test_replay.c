@@ -87,7 +87,7 @@ static void any_loss_fails(void **state)
     assert_int_equal(json_at(result, "frames_unanswered"), 1);
     assert_int_equal(json_at(result, "answers_duplicate"), 1);
     assert_int_equal(json_at(result, "frames_late"), 39);
-    assert_int_equal(replay.status, 1);
+    assert_int_equal(replay.status, 3);
 }
 
 static void laps_make_one_spill_held_or_streamed(void **state)

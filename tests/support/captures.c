@@ -225,3 +225,15 @@ void need_wireshark(void)
     if (run("command -v tshark && command -v editcap && command -v mergecap").status)
         skip_because("tshark, editcap and mergecap are not installed");
 }
+
+int capture_next_datagram(struct capture_reader *reader, struct udp_datagram *datagram, int64_t *time_ns)
+{
+    struct capture_packet packet;
+    int status;
+    while ((status = capture_next_packet(reader, &packet)) == 1)
+        if (capture_unwrap(reader, &packet, datagram)) {
+            *time_ns = packet.time_ns;
+            break;
+        }
+    return status;
+}

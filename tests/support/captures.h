@@ -50,3 +50,6 @@ const char *disguise_capture(const struct disguise *disguise, const char *clean)
 
 /* Skips the test, with the reason, where Wireshark's command-line tools are not installed. */
 void need_wireshark(void);
+
+/* The next UDP datagram, whatever its checksums. Returns as capture_next_packet(). */
+int capture_next_datagram(struct capture_reader *reader, struct udp_datagram *datagram, int64_t *time_ns);

@@ -3,11 +3,11 @@
 #include "common/base/error.h"
 #include "common/geometry/board_t0.h"
 #include "formats/mep/mep.h"
-#include "pcap-replay/capture/capture.h"
-#include "trigger/l0/events/assembler.h"
+#include "pcap-replay/capture/notes.h"
+#include "trigger/files/capture_frames.h"
 #include "trigger/l0/events/builder.h"
+#include "trigger/unusable.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,15 +17,12 @@ struct capture_events {
     struct event_file *file;
     const struct settings *settings;
     struct capture_reader *reader;
-    struct assembler *assembler;
-    counter fates[PACKET_FATE_COUNT];
+    struct capture_frames frames;
     uint64_t meps; /* MEPs seen before any frame, for the error message */
-    bool flushed;
 
     struct builder builder;
-    bool building;
-    uint32_t spill, frame; /* the latest */
-    uint64_t frames, frames_incomplete, frames_missing;
+    const struct frame *frame; /* that the builder has; NULL if none */
+    enum event_flaw frame_flaw;
 };
 
 int capture_events_open(struct capture_events **events, struct event_file *file,
@@ -37,102 +34,72 @@ int capture_events_open(struct capture_events **events, struct event_file *file,
     int status = board_t0_check(file->geometry, settings->detector.merge_window_ns);
     if (status || (status = capture_open_all(&opened->reader, file->paths)))
         return status;
-    struct assembler_config config = assembler_config_of(settings, file->geometry);
-    opened->assembler = assembler_open(&config, opened->fates);
+    capture_frames_open(&opened->frames, file->paths, settings, file->geometry);
     return 0;
 }
 
 void capture_events_close(struct capture_events *events)
 {
-    if (events && events->assembler) {
-        assembler_close(events->assembler);
+    if (events) {
+        capture_frames_close(&events->frames);
         capture_close(events->reader);
     }
     free(events);
 }
 
-static void start_frame(struct capture_events *events, const struct frame *frame)
-{
-    if (events->frames++ && frame->spill == events->spill)
-        events->frames_missing += frame->number - events->frame - 1;
-    events->frames_incomplete += frame_missing_boards(frame) != 0;
-    events->spill = frame->spill;
-    events->frame = frame->number;
-    builder_start(&events->builder, frame, events->settings->detector.merge_window_ns);
-    events->building = true;
-}
-
 static int fail_without_frames(const struct capture_events *events)
 {
-    uint64_t cut = capture_counts(events->reader)->fate[CAPTURE_CUT];
-    if (cut > capture_counts(events->reader)->udp_datagrams / 2)
-        return FAIL(EINVAL,
-                    "%s: no packet is usable; %" PRIu64
-                    " were cut by the snap length. Capture again with tcpdump -s 0",
-                    events->file->path, cut);
-    if (events->meps > capture_counts(events->reader)->udp_datagrams / 2)
+    const struct capture_counts *counts = capture_counts(events->reader);
+    if (events->meps > counts->udp_datagrams / 2)
         return FAIL(
             EINVAL,
             "%s is a capture of MEPs, not of the board stream. 'warptrig trigger --level l1' takes it, "
             "and with '--set accept7=all: -o all.mep' writes its events to a file that is read here",
             events->file->path);
-    enum packet_fate worst = PACKET_FOREIGN;
-    for (enum packet_fate fate = 0; fate < PACKET_FATE_COUNT; fate++)
-        if (PACKET_FATE_IS_LOSS(fate) &&
-            (worst == PACKET_FOREIGN ? 0 : events->fates[worst]) < events->fates[fate])
-            worst = fate;
-    if (worst != PACKET_FOREIGN)
-        return FAIL(EINVAL, "%s: no packet is usable; %" PRIu64 " were dropped as %s", events->file->path,
-                    (uint64_t)events->fates[worst], packet_fate_name(worst));
-    return FAIL(EINVAL,
-                "%s: none of its %" PRIu64 " packets is of the board stream, to UDP port %" PRIu64
-                " (see 'warptrig inspect')",
-                events->file->path, capture_counts(events->reader)->packets,
-                events->settings->network.udp_port);
+    return unusable_capture(events->file->path, counts, events->frames.fates, events->settings, LEVEL_L0);
 }
 
-static void add_datagram(struct capture_events *events, const struct udp_datagram *datagram)
+static int read_packet(struct capture_events *events)
 {
+    struct capture_packet packet;
+    struct udp_datagram datagram;
     struct mep mep;
-    if (!assembler_add(events->assembler, datagram, 0) && !events->frames)
-        events->meps += !mep_decode(datagram->payload, datagram->length, &mep) && mep.fragment_count;
+    int status = capture_next_packet(events->reader, &packet);
+    if (!status)
+        capture_frames_flush(&events->frames);
+    if (status > 0 && capture_unwrap(events->reader, &packet, &datagram) &&
+        !capture_frames_add(&events->frames, &packet, &datagram) && !events->frames.tally.count)
+        events->meps += !mep_decode(datagram.payload, datagram.length, &mep) && mep.fragment_count;
+    return MIN(status, 0);
 }
 
-/* 1: the builder has a new frame. 0: there is no more. */
+/* Leaves events->frame NULL at the end. */
 static int next_frame(struct capture_events *events)
 {
-    const struct frame *frame;
-    while (!(frame = assembler_take(events->assembler, 0))) {
-        if (events->flushed)
-            return events->frames ? 0 : fail_without_frames(events);
-        struct udp_datagram datagram;
-        int64_t time_ns;
-        int status = capture_next_datagram(events->reader, &datagram, &time_ns);
-        if (status < 0)
-            return status;
+    while (!(events->frame = capture_frames_next(&events->frames, &events->frame_flaw))) {
+        if (events->frames.is_flushed)
+            return events->frames.tally.count ? 0 : fail_without_frames(events);
+        int status = read_packet(events);
         if (status)
-            add_datagram(events, &datagram);
-        else
-            assembler_flush(events->assembler);
-        events->flushed = !status;
+            return status;
     }
-    start_frame(events, frame);
-    return 1;
+    builder_start(&events->builder, events->frame, events->settings->detector.merge_window_ns);
+    return 0;
 }
 
 int capture_events_read(struct capture_events *events, struct event_batch *batch)
 {
     while (batch_has_room(batch)) {
         struct built_event event;
-        if (events->building && builder_next(&events->builder, &event)) {
-            unsigned count = event.flaw ? 0 : event.hit_count;
+        if (events->frame && builder_next(&events->builder, &event)) {
+            enum event_flaw flaw = event.flaw ? event.flaw : events->frame_flaw;
+            unsigned count = flaw ? 0 : event.hit_count;
             memcpy(batch_next_hits(batch), event.hits, count * sizeof(struct hit));
-            batch_add(batch, (int64_t)events->frame * FRAME_FINE + event.time_fine, count, event.flaw);
+            batch_add(batch, (int64_t)events->frame->number * FRAME_FINE + event.time_fine, count, flaw);
             continue;
         }
-        events->building = false;
         int status = next_frame(events);
-        if (status <= 0)
+        if (status || !events->frame)
             return status;
     }
     return 0;
@@ -144,7 +111,7 @@ double capture_events_bytes(const struct capture_events *events)
     return counts->wire_bytes + counts->packets * PCAP_RECORD_BYTES;
 }
 
-void capture_events_remark(const struct capture_events *events,
+bool capture_events_remark(const struct capture_events *events,
                            void (*remark)(const char *path, const char *what, uint64_t count))
 {
     const char *path = events->file->path;
@@ -155,8 +122,18 @@ void capture_events_remark(const struct capture_events *events,
     }
     for (enum packet_fate fate = PACKET_USED + 1; fate < PACKET_FATE_COUNT; fate++) {
         snprintf(what, sizeof(what), "packets dropped as %s", packet_fate_name(fate));
-        remark(path, what, events->fates[fate]);
+        remark(path, what, events->frames.fates[fate]);
     }
-    remark(path, "frames incomplete, whose events are unjudged", events->frames_incomplete);
-    remark(path, "frames missing altogether", events->frames_missing);
+    const struct frame_tally *tally = &events->frames.tally;
+    remark(path, "datagrams put together from IP fragments", capture_counts(events->reader)->reassembled);
+    remark(path, "frames incomplete, whose events are unjudged", tally->incomplete);
+    remark(path, "frames with an unsound board, whose events are unjudged", tally->unsound);
+    for (uint32_t boards = tally->unsound_boards; boards; boards &= boards - 1)
+        fprintf(stderr, "warptrig: %s: board %d is out of time, or short of hits\n", path,
+                __builtin_ctz(boards));
+    remark(path, "frames that were judged, but are suspect", tally->suspect);
+    remark(path, "frames missing altogether", tally->absent);
+    remark(path, "frames passed over as numbered out of place", tally->wild);
+    remark(path, "spills that lack their end", tally->spills_cut);
+    return recording_tell_gaps(events->file->paths) || frame_tally_shows_loss(tally, events->frames.fates);
 }

@@ -137,7 +137,8 @@ static void remark(const char *path, const char *what, uint64_t count)
         fprintf(stderr, "warptrig: %s: %s: %" PRIu64 "\n", path, what, count);
 }
 
-static void print_remarks(const char *path, const struct event_file_remarks *remarks)
+/* True if the file lacks data. */
+static bool print_remarks(const char *path, const struct event_file_remarks *remarks)
 {
     char unknown[128];
     snprintf(unknown, sizeof(unknown),
@@ -152,16 +153,16 @@ static void print_remarks(const char *path, const struct event_file_remarks *rem
     remark(path, "packets passed over as numbered out of place", remarks->stray_packets);
     if (remarks->shortfall[0])
         fprintf(stderr, "warptrig: %s: %s\n", path, remarks->shortfall);
+    return remarks->shortfall[0] || remarks->stray_packets;
 }
 
-void source_close(struct event_source *source)
+bool source_close(struct event_source *source)
 {
     if (!source)
-        return;
-    if (!source->failed)
-        print_remarks(source->name, &source->file.remarks);
+        return false;
+    bool has_loss = !source->failed && print_remarks(source->name, &source->file.remarks);
     if (!source->failed && source->capture)
-        capture_events_remark(source->capture, remark);
+        has_loss |= capture_events_remark(source->capture, remark);
     capture_events_close(source->capture);
     if (source->file.file)
         fclose(source->file.file);
@@ -170,4 +171,5 @@ void source_close(struct event_source *source)
     free(source->file.state);
     free(source->ordered);
     free(source);
+    return has_loss;
 }

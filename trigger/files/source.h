@@ -29,7 +29,7 @@ int source_open(struct event_source **source, const char *path, const struct set
                 const struct geometry *geometry);
 
 /* Adds events while batch_has_room(); the input has ended when it adds none. An input without any event is an
- * error. Hits on channels that the geometry lacks are left out. */
+ * error. Hits on channels that are masked, or that the geometry lacks, are left out. */
 int source_read(struct event_source *source, struct event_batch *batch);
 
 /* The same, and numbers[i] names event i of the batch: a hit CSV's own number, or else a count from 0. */
@@ -38,5 +38,6 @@ int source_read_numbered(struct event_source *source, struct event_batch *batch,
 /* How much of the input has been read, from 0 to 1; negative if its size is unknown. */
 double source_progress(const struct event_source *source);
 
-/* Unless reading failed, says on standard error what it left out. NULL is left alone. */
-void source_close(struct event_source *source);
+/* Unless reading failed, says on standard error what it left out. True if the input has lost data. NULL is
+ * left alone. */
+bool source_close(struct event_source *source);

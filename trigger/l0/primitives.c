@@ -52,8 +52,9 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
         struct event_note note = backlog->frame_ring->notes[cell % FRAME_RING_CELLS];
         note.flaw = note.flaw ? note.flaw : frame_flaw;
         uint32_t verdict;
-        if (backlog_verdict(backlog, cell, &verdict) && !note.flaw && had_menu) {
-            unsigned ring_count = verdict >> VERDICT_RINGS_SHIFT & VERDICT_RINGS_MASK;
+        bool has_verdict = backlog_verdict(backlog, cell, &verdict) && had_menu;
+        unsigned ring_count = verdict >> VERDICT_RINGS_SHIFT & VERDICT_RINGS_MASK;
+        if (has_verdict && !note.flaw && ring_count <= EVENT_RINGS_MAX) {
             uint8_t lines = verdict >> slot_shift;
             judged++;
             rings += ring_count;
@@ -62,7 +63,7 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
             words[written] = mtp_word(note.time_fine, primitive_id(ring_count, lines));
             written += !!lines;
         } else {
-            note.flaw = note.flaw ? note.flaw : EVENT_TIMED_OUT;
+            note.flaw = note.flaw ? note.flaw : has_verdict ? EVENT_TOO_LARGE : EVENT_TIMED_OUT;
             words[written++] = mtp_word(note.time_fine, count_unjudged(counts, note.flaw));
         }
         if (answerer->config.event_log)

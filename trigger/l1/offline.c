@@ -58,10 +58,6 @@ int level1_check_any_event(struct level1 *level1, const char *path)
     farm_books(level1->farm, &books);
     if (books.events_in)
         return 0;
-    if (books.packets[PACKET_BAD_CHECKSUM])
-        return FAIL(ENODATA,
-                    "%s: its checksums are wrong; if it was taken on the sender, add --fix-checksums", path);
-    return FAIL(ENODATA, "%s holds no MEP of the sources '%s'%s ('warptrig inspect' shows what it does hold)",
-                path, settings->farm.sources,
-                books.packets[PACKET_FOREIGN] ? " that goes to --ip and --mep-port" : "");
+    return FAIL(ENODATA, "%s holds no MEP of the sources '%s' ('warptrig inspect' shows what it does hold)",
+                path, settings->farm.sources);
 }

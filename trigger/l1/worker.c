@@ -66,6 +66,7 @@ static void judge(struct worker *worker, struct farm_batch *batch)
     const struct farm_config *config = &worker->farm->config;
     int64_t last_ns = clock_thread_ns();
     batch->text_bytes = worker->unpacker.error_fragments = 0;
+    worker->unpacker.geometry = config->geometry;
     batch->fit = (struct geometry_fit){0};
     bool is_custom = !strcmp(batch->settings->finder.finder, FINDER_CUSTOM_NAME);
     for (size_t first = 0, count; first < batch->count; first += count) {

@@ -56,7 +56,7 @@ LANE_FN void fit_find(struct team team, const struct finder_tables *tables, stru
         if (found)
             classic_report(tables, points, circle, 2, event->rings.ring);
         if (lane_leads())
-            event->rings.count = found;
+            rings_set_found(&event->rings, found);
     }
     team_sync(team);
 }

@@ -40,9 +40,9 @@ LANE_FN struct peel peel_start(struct team team, const struct finder_tables *tab
 LANE_FN bool peel_goes_on(const struct peel *peel)
 {
     if (team_leads(peel->team))
-        peel->event->rings.count = peel->rings;
+        rings_set_found(&peel->event->rings, peel->rings);
     team_sync(peel->team);
-    return peel->left >= PEEL_HITS_MIN && peel->rings < EVENT_RINGS_MAX;
+    return peel->left >= PEEL_HITS_MIN && peel->rings < RINGS_SOUGHT_MAX;
 }
 
 LANE_FN struct annulus peel_near(const struct peel *peel, struct circle circle, float pitches)
@@ -81,7 +81,7 @@ LANE_FN void peel_take(struct peel *peel, struct circle circle)
         peel->left = 0;
         return;
     }
-    if (peel->team.warp == 0)
+    if (peel->team.warp == 0 && peel->rings < EVENT_RINGS_MAX)
         classic_report(tables, peel->points, circle, PEEL_FITTED_BAND * tables->pitch,
                        &peel->event->rings.ring[peel->rings]);
     peel->rings++;

@@ -3,7 +3,7 @@
 
 #include "gpu-pipe/finders/multi/guess.h"
 
-enum { SEEDS_MIN = 4 };
+enum { SEEDS_MIN = 4, ATTEMPT_STRIDE = 7 /* in rings, between the attempts' series of guesses */ };
 
 /* Taken off each ring's worth when attempts are compared, for the luck in a search. */
 #define WORTH_TOLL 2.5F
@@ -18,7 +18,7 @@ struct attempt {
     int count;
     int unexplained; /* points */
     int convincing;  /* so much that no later attempt counts */
-    struct band ring[EVENT_RINGS_MAX];
+    struct band ring[RINGS_SOUGHT_MAX];
 };
 
 /* Fits a new ring to the share of each point that it would win from the strays and the rings so far. */
@@ -39,9 +39,9 @@ LANE_FN bool attempt_make(struct search search, int number, struct attempt *atte
     density_start(&density, search.points, search.tables);
     int seeds = guess_prepare(search, &density), count = 0;
     float worth = 0, weakest = WORTH_SURE;
-    while (count < EVENT_RINGS_MAX && seeds >= SEEDS_MIN) {
+    while (count < RINGS_SOUGHT_MAX && seeds >= SEEDS_MIN) {
         struct band guess;
-        if (!guess_best(search, seeds, (number * EVENT_RINGS_MAX + count) * GUESSES, &guess))
+        if (!guess_best(search, seeds, (number * ATTEMPT_STRIDE + count) * GUESSES, &guess))
             break;
         struct fit fit = attempt_fit(search, &density, guess);
         float ring_worth = fit_worth(fit, density_add(&density, search.points, fit.ring));

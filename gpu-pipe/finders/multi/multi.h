@@ -15,18 +15,14 @@ enum { LEFTOVERS_MAX = 9 };
 /* What a crew shares. */
 struct crew_results {
     struct attempt attempt[ATTEMPTS];
-    struct ring report[EVENT_RINGS_MAX];
+    struct ring report[RINGS_SOUGHT_MAX];
     int report_count;
 };
 
-struct multi_desk {
-    struct guess_desk guess;
-    struct crew_results results; /* a crew uses only its first warp's */
-};
-
-/* What the warps tell each other. */
+/* One for each crew. The warps tell each other their `points` and `worst` through the first. */
 struct multi_scratch {
     int points[WARPS_MAX], worst[WARPS_MAX];
+    struct crew_results results;
 } __attribute__((aligned(16)));
 
 LANE_FN struct team crew_of(struct team team)
@@ -142,7 +138,8 @@ LANE_FN void multi_flash(struct search search, struct multi_scratch *scratch, st
         multi_explain(search, scratch, results, count, (struct turns){2, POINT_TURNS});
 }
 
-/* Appends a crew's rings, as far as there is room, to the event's `count`. Returns the new count. */
+/* Appends a crew's rings, as far as there is room, to the event's `count`. Returns how many have been found.
+ */
 LANE_FN int multi_collect(struct team team, const struct crew_results *results, struct event_rings *rings,
                           int count)
 {
@@ -152,22 +149,22 @@ LANE_FN int multi_collect(struct team team, const struct crew_results *results, 
         lane_scatter_int((int *)&rings->ring[count], word,
                          lane_load_int((const int *)results->report + first), word < taken * REPORT_WORDS);
     }
-    return count + taken;
+    return count + results->report_count;
 }
 
 LANE_FN void multi_find(struct team team, const struct finder_tables *tables, struct event_scratch *event,
-                        struct multi_scratch *scratch, struct multi_desk *desks, int hit_count)
+                        struct multi_scratch *scratch, struct guess_desk *desks, int hit_count)
 {
     const struct team alone = {0, 1};
-    struct search search = {team, tables, &desks[team.warp].guess, {0, {0, 0}, NULL}};
+    struct search search = {team, tables, &desks[team.warp], {0, {0, 0}, NULL}};
     int crew_start = team.warp - crew_of(team).warp, rings = 0;
     if (team_leads(team))
-        event->rings.count = 0;
+        rings_set_found(&event->rings, 0);
     struct keys keys = keys_sort(team, tables, event, hit_count);
     if (keys.count < SEEDS_MIN)
         return;
 
-    for (struct span rest = keys.span; rest.from <= rest.to && rings < EVENT_RINGS_MAX;) {
+    for (struct span rest = keys.span; rest.from <= rest.to && rings < RINGS_SOUGHT_MAX;) {
         /* The crews take the next flashes in their order. */
         struct span flash = keys_flash(tables, event, keys.count, &rest);
         for (int start = ATTEMPTS; start < team.warps; start += ATTEMPTS) {
@@ -176,12 +173,12 @@ LANE_FN void multi_find(struct team team, const struct finder_tables *tables, st
         }
         int count =
             flash.from > flash.to ? 0 : keys_choose(alone, event, keys.count, flash, search.desk->keys);
-        multi_flash(search, scratch, &desks[crew_start].results, count);
+        multi_flash(search, scratch, &scratch[crew_start / ATTEMPTS].results, count);
         lanes_sync();
         for (int start = 0; start < team.warps; start += ATTEMPTS)
-            rings = multi_collect(team, &desks[start].results, &event->rings, rings);
+            rings = multi_collect(team, &scratch[start / ATTEMPTS].results, &event->rings, rings);
         if (team_leads(team))
-            event->rings.count = rings;
+            rings_set_found(&event->rings, rings);
         team_sync(team);
     }
 }

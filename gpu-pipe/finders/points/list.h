@@ -13,7 +13,7 @@
 /* ROW(identifier, name, function, the team's scratch memory, each warp's own). find.h includes each row's
  * header and says what the function must do. */
 #define FINDERS(ROW)                                                                \
-    ROW(FINDER_MULTI, "multi", multi_find, struct multi_scratch, struct multi_desk) \
+    ROW(FINDER_MULTI, "multi", multi_find, struct multi_scratch, struct guess_desk) \
     ROW(FINDER_FIT, "fit", fit_find, struct fit_scratch, char)                      \
     ROW(FINDER_HOUGH, "hough", hough_find, struct hough_scratch, char)              \
     ROW(FINDER_POMH, "pomh", pomh_find, struct peel_scratch, char)                  \

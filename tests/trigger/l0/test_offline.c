@@ -1,10 +1,6 @@
 /* `trigger CAPTURE` on made-up captures. */
 #include "tests/support/captures.h"
-
-static json_t *trigger(const char *arguments)
-{
-    return parse_json(run_ok("warptrig trigger %s --ip 192.0.2.2 --backend cpu --json", arguments).out);
-}
+#include "tests/support/support.h"
 
 static void finds_the_rings_that_rings_does(void **state)
 {
@@ -28,7 +24,7 @@ static void answers_for_silent_boards_as_a_live_trigger_does(void **state)
     fixture_add(fixture, FIXTURE_START_NS + 1000 * NS_PER_S, 7, "later", 5);
     fixture_close(fixture);
 
-    json_t *result = trigger("silent.pcap --set spill_s=0.001");
+    json_t *result = json_done("trigger silent.pcap --set spill_s=0.001 --backend cpu");
     assert_int_equal(json_at(result, "books.frames_answered"), 157);
     assert_int_equal(json_at(result, "books.frames_missing"), 137);
     assert_int_equal(json_at(result, "books.frames_incomplete"), 1);
@@ -41,7 +37,7 @@ static void refuses_other_traffic(void **state)
     fixture_random("random.pcap", 10);
     struct process process = run("warptrig trigger random.pcap --backend cpu -o out.csv --rings rings.csv");
     assert_int_equal(process.status, 1);
-    assert_contains(process.err, "random.pcap holds no board packets");
+    assert_contains(process.err, "none of its 10 packets is of the board stream");
     run_ok("! ls out.csv* && ! ls rings.csv*");
 }
 

@@ -189,7 +189,7 @@ static void refusals_leave_no_file(void **state)
     static const char *const cases[][2] = {
         {"trigger cut.mep", "cut.mep: packet "},
         {"trigger nothing.mep", "No such file"},
-        {"trigger burst.pcap --ip 192.0.2.9", "holds no MEP"},
+        {"trigger burst.pcap --mep-port 9000", "is a MEP, to UDP port 9000"},
         {"trigger burst.pcap --sources muon", "sources: 'muon' is neither"},
         {"trigger burst.pcap --tracks ./out.events", "named twice"},
         {"trigger burst.pcap --rings r.csv", "are for --level l0"},
@@ -211,7 +211,7 @@ static void refusals_leave_no_file(void **state)
 static void na62s_own_meps_are_judged(void **state)
 {
     json_t *summary = judge("%s --sources rich --geometry %s", data_file("rich/na62-events.mep"),
-                                  data_file("rich/channels.csv"));
+                            data_file("rich/channels.csv"));
     assert_near(json_at(summary, "books.events.in"), 64, 0);
     assert_true(json_is_true(json_object_get(summary, "nothing_lost")));
 }
@@ -229,8 +229,8 @@ static void a_mep_and_a_capture_are_not_mistaken_for_each_other(void **state)
 {
     assert_contains(run("warptrig trigger burst.mep").err, "'warptrig trigger --level l1' reads it");
     assert_contains(run("warptrig replay burst.mep --port memif:unused").err, "and no capture");
-    assert_contains(run("warptrig sim boards --events 10 -o boards.mep").err, "end it in .pcap");
-    assert_contains(run("warptrig gen --events 10 -o boards.csv").err, "end it in .pcap");
+    assert_contains(run("warptrig sim boards --events 10 -o boards.mep").err, "end its name in .pcap");
+    assert_contains(run("warptrig gen --events 10 -o boards.csv").err, "end its name in .pcap");
 }
 
 int main(void)
