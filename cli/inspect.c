@@ -4,6 +4,7 @@
 #include "analysis/survey/mep_file.h"
 #include "common/base/json.h"
 #include "formats/csv/geometry_csv.h"
+#include "pcap-replay/capture/notes.h"
 
 #include <stdlib.h>
 
@@ -35,7 +36,7 @@ static int inspect_capture(const struct invocation *invocation, const struct geo
     if (!status)
         options->json ? print_json_line(stdout, survey_json(survey)) : survey_print(survey);
     free(survey);
-    return status;
+    return !status && recording_tell_gaps(invocation->operands) ? EXIT_LOSS : status;
 }
 
 static int inspect_meps(const struct invocation *invocation, const struct geometry *geometry)
@@ -68,9 +69,10 @@ static int inspect(const struct invocation *invocation)
 const struct command inspect_command = {
     .name = "inspect",
     .operands = "FILE...",
-    .summary = "Say what a capture holds, and what the trigger would ignore in it.\n"
-               "FILE may also be a .mep: the boards' MEPs, or the events that L2 accepted.\n"
-               "Exits with 3 if a file of accepted events lacks anything, or holds unjudged events.",
+    .summary =
+        "Say what a capture holds, and what the trigger would ignore in it.\n"
+        "FILE may also be a .mep: the boards' MEPs, or the events that L2 accepted.\n"
+        "Exits with 3 if a recording or a file of accepted events lacks anything, or holds unjudged events.",
     .example = "warptrig inspect spill.pcapng.gz",
     .options = inspect_options,
     .options_bytes = sizeof(struct inspect_options),

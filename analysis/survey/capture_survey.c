@@ -110,9 +110,10 @@ static void count_datagram(struct surveyor *surveyor, const struct capture_packe
 
     if (flow.content == CONTENT_MEP || flow.content == CONTENT_MTP)
         return;
-    if (capture_frames_add(&surveyor->frames, packet, datagram))
-        answers_expect(&survey->answers, &board.header, packet->time_ns);
+    capture_frames_add(&surveyor->frames, packet, datagram);
     count_due_frames(surveyor);
+    if (surveyor->frames.took_packet && flow.content == CONTENT_BOARD_STREAM)
+        answers_expect(&survey->answers, &board.header, packet->time_ns);
 }
 
 static void note_first_time(struct survey *survey, int64_t time_ns)

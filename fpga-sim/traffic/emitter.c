@@ -5,7 +5,6 @@
 #include "formats/wire/route.h"
 #include "pcap-replay/capture/capture.h"
 #include "pcap-replay/tape.h"
-#include "trigger/files/source.h"
 
 #include <string.h>
 

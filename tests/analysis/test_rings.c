@@ -231,7 +231,8 @@ static void a_captures_losses_are_reported(void **state)
     assert_int_equal(events.time_fine[3], 4 * FRAME_FINE + 1000);
     assert_int_equal(batch_hit_count(&events, 3), 4);
 
-    struct process rings = run_ok("gzip <boards.pcap | warptrig rings -");
+    struct process rings = run("gzip <boards.pcap | warptrig rings -");
+    assert_int_equal(rings.status, 3);
     assert_contains(rings.out, "\n1,6484.94,,,,,,,incomplete\n2,");
     assert_contains(rings.err, "packets dropped as duplicate: 1\n");
     assert_contains(rings.err, "frames incomplete, whose events are unjudged: 1\n");

@@ -157,7 +157,7 @@ static void truth_triggers_and_accepted_events_may_be_compressed(void **state)
            "-o kept");
     const char *const cases[][2] = {
         {"a.truth.csv", "warptrig rings a.m2egp --backend cpu --truth"},
-        {"triggers.csv", "rm -f read.mep; warptrig sim boards -o read.mep --triggers"},
+        {"triggers.csv", "rm -f read.mep; warptrig sim boards --events 300 -o read.mep --triggers"},
         {"kept", "warptrig inspect"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -135,7 +135,7 @@ static void another_version_is_refused(void **state)
     rig_insert_card();
     rig.registers->version++;
     assert_int_equal(card_start(rig.card, interrupt_came), -EPROTO);
-    assert_contains(error_message(), "version 2");
+    assert_contains(error_message(), "version 3");
     assert_int_equal(rig.registers->control, CARD_RESET);
     rig_close();
 }

@@ -20,9 +20,9 @@ static void assert_same_rings(const char *backend)
     for (int i = 0; i < 2; i++) {
         const char *path = i ? "smart-nic" : "dpdk";
         summary[i] = parse_json(
-            run_ok("warptrig demo --path %s --backend %s --events 12000 --spills 2 --cycles --json "
-                   "-o %s.csv" PATIENT,
-                   path, backend, path)
+            run_done("warptrig demo --path %s --backend %s --events 12000 --spills 2 --cycles --json "
+                     "-o %s.csv" PATIENT,
+                     path, backend, path)
                 .out);
         assert_string_equal(text_at(summary[i], "path"), path);
         assert_true(json_at(summary[i], "events_processed") > 20000);
@@ -129,7 +129,7 @@ static void both_paths_give_the_same_on_the_cpu(void **state)
 
 static void both_paths_give_the_same_on_the_gpu(void **state)
 {
-    if (run("warptrig demo --backend cuda --events 100").status)
+    if (run("warptrig demo --backend cuda --events 100").status == 1)
         skip_because("no GPU");
     assert_same_rings("cuda");
     assert_same_primitives("cuda");

@@ -103,6 +103,7 @@ static const struct event_rings *rings_of_row(int row)
 static void assert_same_rings(const struct event_rings *got, const struct event_rings *want)
 {
     assert_int_equal(got->count, want->count);
+    assert_int_equal(got->has_more, want->has_more);
     assert_memory_equal(got->ring, want->ring, want->count * sizeof(struct ring));
 }
 

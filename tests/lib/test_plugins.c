@@ -134,14 +134,13 @@ static void a_cut_capture_leaves_its_last_frame_unjudged(void **state)
 }
 
 /* Time after the spill's end fits no frame, and leaves none incomplete. */
-static void a_slice_that_fits_no_frame_is_a_loss(void **state)
+static void a_slice_that_fits_no_frame_is_counted(void **state)
 {
     write_capture(SLICES + 1, NO_SLICE, NO_SLICE);
     json_t *summary = parse_json(run("warptrig trigger theirs.pcap --plugin decoder.so --json").out);
     assert_int_equal(json_at(summary, "books.events_judged"), event_count);
-    assert_true(json_at(summary, "books.packets.wild") > 0);
+    assert_true(json_at(summary, "books.frames_stale") > 0);
     assert_true(json_is_true(json_object_get(json_object_get(summary, "books"), "balanced")));
-    assert_true(json_is_true(json_object_get(json_object_get(summary, "books"), "lost_anything")));
 }
 
 #define PORT "memif:plugins%d"
@@ -254,7 +253,7 @@ int main(void)
         cmocka_unit_test(their_packets_give_the_rings_of_their_hits),
         cmocka_unit_test(a_lost_slice_leaves_its_frames_unjudged),
         cmocka_unit_test(a_cut_capture_leaves_its_last_frame_unjudged),
-        cmocka_unit_test(a_slice_that_fits_no_frame_is_a_loss),
+        cmocka_unit_test(a_slice_that_fits_no_frame_is_counted),
         cmocka_unit_test(their_kernel_finds_rings_offline_live_and_in_the_library),
         cmocka_unit_test(unfit_plugins_are_refused),
         cmocka_unit_test(their_packets_pass_the_live_chain),

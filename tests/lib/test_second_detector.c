@@ -16,8 +16,8 @@ static void its_rings_match_the_truth_offline_and_live(void **state)
     assert_true(json_at(summary, "quality.radius_rms_mm") < 0.6);
     assert_true(json_at(summary, "quality.centre_rms_mm") < 0.9);
 
-    run_ok("warptrig demo " TRAFFIC
-           " -o live.csv --backend cpu --priority 0 --set deadline_us=1000000 --speed 0.01");
+    run_done("warptrig demo " TRAFFIC
+             " -o live.csv --backend cpu --priority 0 --set deadline_us=1000000 --speed 0.01");
     run_ok("cmp offline.csv live.csv");
 }
 

@@ -1,4 +1,6 @@
 tests += {
+  'never_cut': files('test_never_cut.c'),
+  'read_alike': files('test_read_alike.c'),
   'builder': files('l0/test_builder.c'),
   'menu': files('l0/test_menu.c'),
   'trigger_capture': files('l0/test_offline.c'),

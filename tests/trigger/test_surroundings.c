@@ -63,7 +63,8 @@ static void standard_output_may_be_blocked_broken_or_closed(void **state)
 static void l1_goes_on_storing_while_standard_error_is_blocked(void **state)
 {
     int reader = blocked_pipe("pipe");
-    struct process farm = start(RUN "--level l1 --spills 2 -o kept.mep --json 2>pipe");
+    struct process farm =
+        start(RUN "--level l1 --set event_timeout_ms=4 --spills 2 -o kept.mep --json 2>pipe");
     run_ok("timeout 60 sh -c 'until [ -S socket ]; do sleep 0.05; done'");
     run_ok("warptrig sim boards --beam kaons --trigger-rate 1MHz --events 2000 --spills 2 --pause 1 " LINK);
     json_t *summary = finish_done(&farm);
@@ -97,7 +98,7 @@ static void packets_of_which_none_can_be_used_are_a_loss_with_a_cause(void **sta
     static const char *const cases[][3] = {
         {"--set ip=10.0.0.5", "", "the address 10.0.0.5, but --ip is 192.0.2.1"},
         {"--set udp_port=4000", "", "UDP port 4000, but 'udp_port' is 58916"},
-        {"", "--level l1", "UDP port 58916, but 'mep_port' is"},
+        {"", "--level l1", "not in this level's format"},
         {"--set flip_share=1", "", "checksums are wrong"},
         {"--set source_id=7", "", "unknown boards"},
     };

@@ -67,10 +67,12 @@ static int read_packet(struct capture_events *events)
     int status = capture_next_packet(events->reader, &packet);
     if (!status)
         capture_frames_flush(&events->frames);
-    if (status > 0 && capture_unwrap(events->reader, &packet, &datagram) &&
-        !capture_frames_add(&events->frames, &packet, &datagram) && !events->frames.tally.count)
+    if (status <= 0 || !capture_unwrap(events->reader, &packet, &datagram))
+        return MIN(status, 0);
+    capture_frames_add(&events->frames, &packet, &datagram);
+    if (!events->frames.tally.count)
         events->meps += !mep_decode(datagram.payload, datagram.length, &mep) && mep.fragment_count;
-    return MIN(status, 0);
+    return 0;
 }
 
 /* Leaves events->frame NULL at the end. */

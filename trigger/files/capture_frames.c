@@ -1,7 +1,7 @@
 #include "trigger/files/capture_frames.h"
 
 /* A frame that few boards sent may lie so far after the last one. */
-enum { OUTVOTED_GAP_FRAMES = 64, GAPS_AVERAGED = 256 };
+enum { OUTVOTED_GAP_FRAMES = 64, GAPS_FOR_A_MEAN = 4, GAPS_AVERAGED = 256 };
 
 void capture_frames_open(struct capture_frames *frames, struct paths paths, const struct settings *settings,
                          const struct geometry *geometry)
@@ -26,20 +26,32 @@ static void advance_clock(struct capture_frames *frames, int64_t elapsed_ns)
 {
     int64_t gap_ns = frames->packets++ ? elapsed_ns - frames->last_packet_ns : 0;
     frames->last_packet_ns = elapsed_ns;
+    double usual_ns = frames->packets > GAPS_FOR_A_MEAN ? frames->mean_gap_ns : gap_ns;
     frames->mean_gap_ns += (gap_ns - frames->mean_gap_ns) / MIN(frames->packets, GAPS_AVERAGED);
-    frames->now_ns += gap_ns * (FRAME_NS / MAX(frames->mean_gap_ns, FRAME_NS));
+    frames->now_ns += gap_ns * (FRAME_NS / MAX(usual_ns, FRAME_NS));
 }
 
-bool capture_frames_add(struct capture_frames *frames, const struct capture_packet *packet,
+void capture_frames_add(struct capture_frames *frames, const struct capture_packet *packet,
                         const struct udp_datagram *datagram)
 {
     enum packet_fate fate = reception_fate(&frames->reception, packet, datagram);
-    if (fate != PACKET_USED) {
+    frames->took_packet = false;
+    frames->waiting = fate == PACKET_USED ? *datagram : (struct udp_datagram){0};
+    if (fate == PACKET_USED)
+        advance_clock(frames, packet->elapsed_ns);
+    else
         counter_add(&frames->fates[fate], 1);
-        return false;
-    }
-    advance_clock(frames, packet->elapsed_ns);
-    return assembler_add(frames->assembler, datagram, frames->now_ns);
+}
+
+/* The frames that timed out before a packet came go first. */
+static const struct frame *take(struct capture_frames *frames)
+{
+    const struct frame *frame = assembler_take(frames->assembler, frames->now_ns);
+    if (frame || !frames->waiting.payload)
+        return frame;
+    frames->took_packet = assembler_add(frames->assembler, &frames->waiting, frames->now_ns);
+    frames->waiting.payload = NULL;
+    return assembler_take(frames->assembler, frames->now_ns);
 }
 
 void capture_frames_flush(struct capture_frames *frames)
@@ -89,7 +101,7 @@ const struct frame *capture_frames_next(struct capture_frames *frames, enum even
 {
     struct frame_tally *tally = &frames->tally;
     const struct frame *frame;
-    while ((frame = assembler_take(frames->assembler, frames->now_ns)) && !place(frames, frame))
+    while ((frame = take(frames)) && !place(frames, frame))
         tally->wild++;
     if (!frame && frames->is_flushed)
         end_spill_uncleanly(frames);

@@ -20,11 +20,13 @@ struct frame_tally {
 struct capture_frames {
     counter fates[PACKET_FATE_COUNT];
     struct frame_tally tally;
+    bool took_packet; /* the last one, as a sound packet of a board */
 
     struct reception reception;
     struct board_map map;
     struct assembler *assembler;
     struct soundness soundness;
+    struct udp_datagram waiting;
     int64_t now_ns, last_packet_ns;
     double mean_gap_ns;
     uint64_t packets;
@@ -38,9 +40,9 @@ void capture_frames_open(struct capture_frames *frames, struct paths paths, cons
                          const struct geometry *geometry);
 void capture_frames_close(struct capture_frames *frames);
 
-/* For a packet that unwrapped, once capture_frames_next() has given NULL. True for a sound packet of a board.
- */
-bool capture_frames_add(struct capture_frames *frames, const struct capture_packet *packet,
+/* For a packet that unwrapped, once capture_frames_next() has given NULL. It must stay valid until that gives
+ * NULL again. */
+void capture_frames_add(struct capture_frames *frames, const struct capture_packet *packet,
                         const struct udp_datagram *datagram);
 
 /* The capture has ended. */

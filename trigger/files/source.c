@@ -30,11 +30,6 @@ static const struct event_format *format_of(const char *path)
     return NULL;
 }
 
-bool source_is_no_capture(const char *path)
-{
-    return format_of(path);
-}
-
 static int check_endings(struct paths paths)
 {
     for (size_t i = 1; i < paths.count; i++)

@@ -7,9 +7,6 @@
 #include "common/input/paths.h"
 #include "common/settings/settings.h"
 
-/* Whether its ending names another format. */
-bool source_is_no_capture(const char *path);
-
 struct event_source;
 
 enum source_format { SOURCE_BY_ENDING, SOURCE_CAPTURE, SOURCE_M2EGP, SOURCE_MEP, SOURCE_CSV, SOURCE_FORMATS };

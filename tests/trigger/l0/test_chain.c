@@ -113,7 +113,7 @@ static void ctrl_c_does_not_wait_for_a_dead_link(void **state)
 
 static json_t *demo(const char *flags)
 {
-    json_t *summary = parse_json(run_ok("warptrig demo --json " PATIENT " --speed 0.01 %s", flags).out);
+    json_t *summary = parse_json(run_done("warptrig demo --json " PATIENT " --speed 0.01 %s", flags).out);
     assert_true(json_at(summary, "events_processed") > 0);
     assert_int_equal(json_at(summary, "events_lost") + json_at(summary, "events_unjudged"), 0);
     assert_true(json_is_true(json_object_get(json_object_get(summary, "books"), "balanced")));

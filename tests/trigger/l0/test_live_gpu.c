@@ -14,9 +14,10 @@ static void assert_same_rings_as_cpu(const char *traffic, const char *finding, c
 {
     run_ok("warptrig gen -o spill.pcap %s && warptrig rings spill.pcap --backend cpu -o cpu.csv %s", traffic,
            finding);
-    json_t *summary = parse_json(
-        run_ok("warptrig demo --backend cuda --json -o gpu.csv " PATIENT " %s %s %s", traffic, finding, live)
-            .out);
+    json_t *summary =
+        parse_json(run_done("warptrig demo --backend cuda --json -o gpu.csv " PATIENT " %s %s %s", traffic,
+                            finding, live)
+                       .out);
     assert_int_equal(json_at(summary, "events_lost"), 0);
     assert_true(json_at(summary, "books.rings") > 0);
     run_ok("cmp cpu.csv gpu.csv");

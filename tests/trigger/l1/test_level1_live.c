@@ -52,7 +52,7 @@ static void queues_and_workers_share_looped_spills(void **state)
     long events = json_at(offline, "books.events.in"), lap = (events + 7) / 8 * 8;
     struct process farm = start_farm("--queues 2 --set farm_workers=3 -o queues.mep");
     replay("--queues 2 --loop 3 --spills 2");
-    json_t *live = interrupt_ok(&farm);
+    json_t *live = interrupt_done(&farm); /* each lap begins a MEP, which leaves numbers out */
     assert_near(json_at(live, "spills"), 2, 0);
     assert_near(json_at(live, "books.fragments.built"), 6 * 37 * events, 0);
     assert_near(json_at(inspect_lossy("queues.mep"), "stored.events"), json_at(live, "books.events_stored"),
