@@ -8,11 +8,13 @@ enum {
     /* We owe an answer for every frame, but the L0TP is better served by none than by a longer, late run of
        them. */
     GAP_FRAMES_MAX = 4096,
-    /* So many frames in a row bear out a position that does not follow on: between spills, and within one. */
+    /* So many frames in a row bear out a position that does not follow on: a spill's start or end, and any
+       other. */
     CONFIRMING_FRAMES = 8,
     OVERTURNING_FRAMES = 32,
     /* So many in a row that come after their answers are not the wake of a short stall. */
     STALE_RUN_MAX = 256,
+    RESTART_SILENCE_FRAMES = 256,
 };
 
 /* An answer that leaves so many deadlines after its frame's true time has missed the L0TP: 800 us by default.
@@ -85,9 +87,11 @@ static void take_doubt(struct stream *stream, const struct frame_record *record)
 {
     const struct spill_log *log = &stream->log;
     uint32_t first = record->number - MIN(record->doubts_frames, record->number - log->first_frame);
-    if (first != front_of(stream, record)->doubted_from && (int32_t)(log->end_frame - first) > 0)
+    bool is_known = record->unsound_boards && first == front_of(stream, record)->doubted_from;
+    if (!is_known && (int32_t)(log->end_frame - first) > 0)
         list_suspects(stream, first, log->end_frame - (record->number != log->end_frame));
-    front_of(stream, record)->doubted_from = first;
+    if (record->unsound_boards)
+        front_of(stream, record)->doubted_from = first;
 }
 
 /* Learns from a frame of this spill. */
@@ -144,21 +148,26 @@ static enum support support_of(struct stream *stream, const struct backlog *back
         if (is_as_strong && (standing == OURS || (standing == STALE && !follows_on)))
             return CONTRADICTED;
         is_overtaken |= is_as_strong && !follows_on;
-        if (follows_on && !is_overtaken) {
+        if (follows_on && is_as_strong && !is_overtaken) {
             last = record;
             count++;
         }
     }
-    unsigned needed = stream_in_spill(stream) && !last->ends_burst ? OVERTURNING_FRAMES : CONFIRMING_FRAMES;
+    bool is_expected = last->ends_burst || (!stream_in_spill(stream) && first->number < START_FRAMES);
+    unsigned needed = is_expected ? CONFIRMING_FRAMES : OVERTURNING_FRAMES;
     return count > 1 && count * stream->config.queues >= needed ? CONFIRMED
            : is_overtaken                                       ? CONTRADICTED
                                                                 : UNCONFIRMED;
 }
 
-/* Whether nothing speaks against following it at once: most boards begin a spill while none is running. */
+/* Whether nothing speaks against following it at once: most boards begin a spill while none is running. Under
+ * the number of the present spill, that takes a long silence. */
 static bool opens_spill(const struct stream *stream, const struct frame_record *record)
 {
-    return !record->outvoted && record->number < stream->config.queues && stream->state != STREAM_RUNNING;
+    bool may_go_on = stream_in_spill(stream) && record->spill == stream->log.spill &&
+                     (int32_t)(stream->log.end_frame - stream->front[0].unseen) < RESTART_SILENCE_FRAMES;
+    return !record->outvoted && record->number < stream->config.queues && stream->state != STREAM_RUNNING &&
+           !may_go_on;
 }
 
 /* The queue's oldest frame, once the stale and the wild ones have gone; or NULL. */
@@ -206,8 +215,8 @@ static struct stream_turn follow(struct stream *stream, struct backlog *backlog)
     bool same_spill = stream->state != STREAM_WAITING && record->spill == stream->log.spill;
     double late_ns = beam_clock_late_ns(&stream->clock, ahead, record->first_arrival_ns);
     bool keeps_time = fabs(late_ns) < stream->config.deadline_ns / 2.0;
-    if (!stream_in_spill(stream) || (record->number < START_FRAMES && !keeps_time) ||
-        !(same_spill || keeps_time) || ahead >= GAP_FRAMES_MAX)
+    bool restarts = record->number < (same_spill ? CONFIRMING_FRAMES : START_FRAMES) && !keeps_time;
+    if (!stream_in_spill(stream) || restarts || !(same_spill || keeps_time) || ahead >= GAP_FRAMES_MAX)
         return begin_spill(stream, backlog, same_spill && ahead >= 0);
 
     stream->log.spill = record->spill;
@@ -226,8 +235,8 @@ static bool may_lead(const struct stream *stream, const struct frame_record *rec
         return true;
     if (stream_in_spill(stream))
         return record->number < START_FRAMES && (!same_spill || !stream->clock.is_firm);
-    return record->number < START_FRAMES || !same_spill ||
-           (!stream->log.saw_end && frames_ahead(stream, record) >= 0);
+    return record->number < START_FRAMES ||
+           (same_spill && !stream->log.saw_end && frames_ahead(stream, record) >= 0);
 }
 
 /* In a spill, the stream as it was gets until the stranger's own deadline to come back. */

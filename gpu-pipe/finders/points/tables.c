@@ -24,7 +24,7 @@ int finder_tables_check(const struct finder_settings *settings, const struct geo
                     "radius_max_mm (%g) is too small for tubes that lie %g mm apart and up to %g mm from "
                     "their centre. Is the geometry in mm?",
                     most_mm, geometry->pitch_mm, geometry->reach_mm);
-    if (least_mm > 2 * geometry->reach_mm)
+    if (least_mm > 2 * geometry->reach_mm && least_mm > 30 * geometry->pitch_mm)
         return FAIL(EINVAL,
                     "radius_min_mm (%g) is too large for tubes that lie within %g mm of their centre. Is the "
                     "geometry in mm?",

@@ -12,8 +12,8 @@
 /* `traffic` goes to gen and demo alike, `finding` to rings and demo, and `live` to demo alone. */
 static void assert_same_rings_as_cpu(const char *traffic, const char *finding, const char *live)
 {
-    run_ok("warptrig gen -o spill.pcap %s && warptrig rings spill.pcap --backend cpu -o cpu.csv %s", traffic,
-           finding);
+    run_done("warptrig gen -o spill.pcap %s && warptrig rings spill.pcap --backend cpu -o cpu.csv %s",
+             traffic, finding);
     json_t *summary =
         parse_json(run_done("warptrig demo --backend cuda --json -o gpu.csv " PATIENT " %s %s %s", traffic,
                             finding, live)

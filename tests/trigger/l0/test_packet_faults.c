@@ -274,8 +274,10 @@ static void one_wild_packet_does_not_derail_the_stream(void **state)
         wild_step = steps[i / 2];
         struct rig *rig = rig_open(i % 2 ? 4 : 1, FRAMES, 2e6);
         struct books books = rig_run(rig, add_wild_packet);
-        assert_clean_but(rig, -1);
-        assert_int_equal(books.packets[PACKET_WILD], 1);
+        /* One that is near enough waits for its frame, and contradicts the true packet. */
+        bool is_near = i == 1;
+        assert_clean_but(rig, is_near ? AT + (int)wild_step.frame : -1);
+        assert_int_equal(books.packets[is_near ? PACKET_CONFLICT : PACKET_WILD], 1);
     }
 }
 

@@ -7,9 +7,6 @@
 
 #include <stdlib.h>
 
-/* A board that skips more turns than this must bear it out with its next packet. */
-enum { LEAP_TURNS = 16 };
-
 struct assembler {
     struct assembler_config config;
     counter *fates;

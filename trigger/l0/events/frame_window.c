@@ -46,6 +46,17 @@ static struct frame *close_frame(struct frame_window *window, struct open_frame 
     return window->open[window->count].frame = frame;
 }
 
+/* A board that goes back to a frame which nobody had begun was wild, or is. Either way, what it sent for
+ * frames far ahead must not stand for the true packets. */
+static void disown_far_ahead(struct frame_window *window, const struct open_frame *present, unsigned board)
+{
+    for (struct open_frame *open = window->open; open < window->open + window->count; open++)
+        if (open->opening < present->opening &&
+            turns(window, present->position, open->position) > LEAP_TURNS &&
+            open->position.spill == present->position.spill)
+            open->frame->conflicted_boards |= open->frame->heard_boards & 1U << board;
+}
+
 enum packet_fate frame_window_add(struct frame_window *window, const struct board_packet *packet,
                                   int64_t now_ns)
 {
@@ -58,6 +69,7 @@ enum packet_fate frame_window_add(struct frame_window *window, const struct boar
         *open = (struct open_frame){position, .opening = window->openings++, .frame = open->frame};
         frame_reset(open->frame, window->config->board_mask, header->spill, header->frame, now_ns);
     }
+    disown_far_ahead(window, open, header->board);
     enum packet_fate fate = frame_add(open->frame, packet, now_ns);
     open->packets += fate == PACKET_USED;
     window->last_packet_ns = now_ns;
@@ -71,9 +83,7 @@ enum packet_fate frame_window_add(struct frame_window *window, const struct boar
 void frame_window_disown(struct frame_window *window, struct position position, unsigned board)
 {
     struct open_frame *open = find(window, position);
-    if (open && open->frame->heard_boards == 1U << board)
-        close_frame(window, open, PACKET_WILD);
-    else if (open)
+    if (open)
         open->frame->conflicted_boards |= 1U << board;
 }
 

@@ -9,6 +9,9 @@
 /* Distances are counted in turns: the frames that one queue takes. */
 enum { WINDOW_TURNS = 128, OPEN_FRAMES_MAX = WINDOW_TURNS + 32, TURNS_APART = INT32_MAX };
 
+/* A board that skips more turns than this must bear it out with its next packet. */
+enum { LEAP_TURNS = 16 };
+
 struct position {
     uint16_t spill;
     uint32_t frame;
