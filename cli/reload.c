@@ -1,8 +1,8 @@
 #include "cli/reload.h"
 
+#include "common/input/input.h"
 #include "formats/csv/geometry_csv.h"
 #include "fpga-sim/settings/models.h"
-#include "common/input/input.h"
 
 #include <dlfcn.h>
 #include <signal.h>

@@ -8,8 +8,7 @@
 /* Makes invocation->settings afresh: those stored with the first input that has any, and the given ones on
  * top. Says so on standard error. Fails if others are stored later that one run cannot follow. With
  * `only_describes`, nothing that is stored in a file of accepted events is a failure. */
-int stored_settings_adopt(struct invocation *invocation, const struct paths *inputs,
-                          bool only_describes);
+int stored_settings_adopt(struct invocation *invocation, const struct paths *inputs, bool only_describes);
 
 /* The same for the reader's MEP_ITEM_SETTINGS, into `settings`. Fails unless these agree with the
  * invocation's in the geometry, [detector], [finder] and [straws]. */

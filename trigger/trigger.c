@@ -119,7 +119,7 @@ static int drain(struct trigger *trigger, struct trigger_summary *summary)
     trigger->steps->summarise(trigger, summary);
     sample_ports(trigger);
     if (trigger_is_live(trigger))
-    unusable_cause(&summary->books, &trigger->strays, summary->level, summary->unusable);
+        unusable_cause(&summary->books, &trigger->strays, summary->level, summary->unusable);
     return 0;
 }
 

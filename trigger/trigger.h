@@ -47,9 +47,9 @@ struct trigger {
     struct port *ports[VALUE_LIST_MAX];
     struct rt_crew *crew;
     const struct mep_sources *sources; /* L1's senders, once the level is open */
-    const char *device;      /* what judges, once the level is open */
-    uint64_t spills;         /* that have ended */
-    bool input_has_gaps;     /* offline: it is a recording that missed packets */
+    const char *device;                /* what judges, once the level is open */
+    uint64_t spills;                   /* that have ended */
+    bool input_has_gaps;               /* offline: it is a recording that missed packets */
 
     /* Until a packet has been used. */
     bool has_used_packet;

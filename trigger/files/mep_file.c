@@ -1,11 +1,11 @@
 /* The RICH's events in a file of MEPs. Those of a file of accepted events are built already. */
 #include "common/base/error.h"
+#include "common/input/input.h"
 #include "formats/accepted/reader.h"
 #include "formats/csv/geometry_csv.h"
 #include "formats/events/event_file.h"
 #include "formats/mep/tel62.h"
 #include "trigger/l1/events/builder.h"
-#include "common/input/input.h"
 
 #include <stdlib.h>
 #include <string.h>

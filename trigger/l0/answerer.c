@@ -11,8 +11,9 @@ enum { FLOOD_EVENTS = 512 };
 void answerer_open(struct answerer *answerer, const struct answerer_config *config)
 {
     *answerer = (struct answerer){.config = *config, .menu_since_ns = INT64_MIN};
-    answerer->stream = (struct stream){config->stream, &answerer->counts,
-                                       .clock = {config->stream.frame_ns, config->stream.deadline_ns}};
+    answerer->stream = (struct stream){
+        config->stream, &answerer->counts,
+        .clock = {.frame_ns = config->stream.frame_ns, .deadline_ns = config->stream.deadline_ns}};
     for (unsigned queue = 0; queue < config->stream.queues; queue++)
         answerer->stream.backlog[queue].frame_ring = config->frame_rings[queue];
 }

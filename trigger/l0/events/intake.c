@@ -9,7 +9,7 @@ void intake_open(struct intake *intake, struct frame_ring *frame_ring, const str
         .frame_ring = frame_ring,
         .ip = ip,
         .merge_window_ns = merge_window_ns,
-        .soundness = {config->map, config->queues},
+        .soundness = {config->map, .queues = config->queues},
     };
     intake->assembler = assembler_open(config, intake->counts.packets);
 }
