@@ -2,6 +2,14 @@
 
 #include "common/input/input.h"
 
+#include <stdlib.h>
+
+enum {
+    LOOSE_FAR_FINE = INT32_MAX / 2, /* times further from the origin are stored as this */
+    RING_HITS_LEAST = 4,            /* of which any finder makes a ring */
+    RING_SPREAD_FINE = 32,          /* 3.1 ns: the hits of one ring lie this near to each other */
+};
+
 int event_file_next(struct event_file *file, const struct event_format *format)
 {
     if (file->opened == file->paths.count)
@@ -49,17 +57,75 @@ void loose_add(struct event_file *file, struct loose_event *event, unsigned chan
         return;
     if (event->count < EVENT_HITS_MAX)
         event->hit[event->count] =
-            (struct loose_hit){channel, MAX(MIN(time_fine, INT32_MAX / 2), INT32_MIN / 2)};
+            (struct loose_hit){channel, MAX(MIN(time_fine, LOOSE_FAR_FINE), -LOOSE_FAR_FINE)};
     event->count = MIN(event->count, EVENT_HITS_MAX) + 1;
 }
 
-void loose_finish(const struct event_file *file, struct loose_event *event, enum event_flaw flaw,
+static bool is_in_span(struct loose_hit hit, int32_t start_fine)
+{
+    return (uint32_t)(hit.time_fine - start_fine) <= UINT8_MAX;
+}
+
+static unsigned hits_outside(const struct loose_event *event, int32_t start_fine)
+{
+    unsigned outside = 0;
+    for (unsigned i = 0; i < event->count; i++)
+        outside += !is_in_span(event->hit[i], start_fine);
+    return outside;
+}
+
+/* The hits outside the span, and those inside that may share a ring with one of them. */
+static unsigned hits_at_risk(const struct loose_event *event, int32_t start_fine)
+{
+    unsigned at_risk = 0;
+    for (const struct loose_hit *hit = event->hit, *end = hit + event->count; hit < end; hit++) {
+        const struct loose_hit *other = event->hit;
+        while (other < end &&
+               (is_in_span(*other, start_fine) || abs(other->time_fine - hit->time_fine) > RING_SPREAD_FINE))
+            other++;
+        at_risk += other < end;
+    }
+    return at_risk;
+}
+
+/* Keeps the fullest span that costs no ring, if there is one. Returns how many hits it left out. */
+static unsigned drop_strays(struct loose_event *event)
+{
+    unsigned fewest = RING_HITS_LEAST, kept = 0;
+    int32_t best_fine = 0;
+    for (unsigned i = 0; i < event->count; i++) {
+        int32_t start_fine = event->hit[i].time_fine;
+        unsigned outside = hits_outside(event, start_fine);
+        bool times_are_true = abs(start_fine) < LOOSE_FAR_FINE - UINT8_MAX;
+        if (outside < fewest && times_are_true && hits_at_risk(event, start_fine) < RING_HITS_LEAST) {
+            fewest = outside;
+            best_fine = start_fine;
+        }
+    }
+    if (fewest == RING_HITS_LEAST)
+        return 0;
+    for (unsigned i = 0; i < event->count; i++)
+        if (is_in_span(event->hit[i], best_fine))
+            event->hit[kept++] = event->hit[i];
+    event->count = kept;
+    return fewest;
+}
+
+static int32_t earliest_of(const struct loose_event *event)
+{
+    int32_t earliest_fine = event->count ? event->hit[0].time_fine : 0;
+    for (unsigned i = 0; i < MIN(event->count, EVENT_HITS_MAX); i++)
+        earliest_fine = MIN(earliest_fine, event->hit[i].time_fine);
+    return earliest_fine;
+}
+
+void loose_finish(struct event_file *file, struct loose_event *event, enum event_flaw flaw,
                   struct event_batch *batch)
 {
+    if (file->hit_times && event->count <= EVENT_HITS_MAX && hits_outside(event, earliest_of(event)))
+        file->remarks.untimely_hits += drop_strays(event);
     unsigned stored = MIN(event->count, EVENT_HITS_MAX);
-    int32_t earliest_fine = stored ? event->hit[0].time_fine : 0;
-    for (unsigned i = 0; i < stored; i++)
-        earliest_fine = MIN(earliest_fine, event->hit[i].time_fine);
+    int32_t earliest_fine = earliest_of(event);
 
     bool too_large = stored < event->count;
     struct hit *hits = batch_next_hits(batch);

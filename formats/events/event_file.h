@@ -11,7 +11,8 @@
 struct event_file_remarks {
     uint64_t unknown_hits; /* on channels that the geometry lacks */
     unsigned first_unknown_channel;
-    uint64_t untimely_hits, foreign_packets, special_fragments, error_fragments; /* of MEP files */
+    uint64_t untimely_hits; /* too far in time from the rest of their event */
+    uint64_t foreign_packets, special_fragments, error_fragments; /* of MEP files */
     uint64_t dropped_fragments, stray_packets;
     char shortfall[512]; /* what a file of accepted events lacks; or empty */
 };
@@ -63,6 +64,7 @@ struct loose_event {
 
 void loose_add(struct event_file *file, struct loose_event *event, unsigned channel, int64_t time_fine);
 
-/* Adds the event to the batch, at the time of its earliest hit, and empties it. */
-void loose_finish(const struct event_file *file, struct loose_event *event, enum event_flaw flaw,
+/* Adds the event to the batch, at the time of its earliest hit, and empties it. Where the hits span more than
+ * an event can, a few strays are left out and counted; any that might belong to a ring make it too large. */
+void loose_finish(struct event_file *file, struct loose_event *event, enum event_flaw flaw,
                   struct event_batch *batch);

@@ -54,9 +54,24 @@ static void rows_read_as_printf_would_write_them(void **state)
     }
 }
 
+static void na62s_timed_event_gives_na62s_ring(void **state)
+{
+    struct process rings = run_ok("warptrig rings %s --geometry %s", data_file("rich/na62-timed-event.csv"),
+                                  data_file("rich/channels.csv"));
+    char *row = strchr(rings.out, '\n') + 1;
+    strsep(&row, ",");
+    strsep(&row, ",");
+    assert_near(atof(strsep(&row, ",")), -196.5, 2);
+    assert_near(atof(strsep(&row, ",")), -16.8, 4); /* the early hits lie on the top of the ring */
+    assert_near(atof(strsep(&row, ",")), 184.7, 2);
+    assert_contains(rings.err, "time: 2\n");
+    assert_contains(rings.err, "0 unjudged, 1 ring");
+}
+
 static void ringless_and_unjudged_events_have_a_row(void **state)
 {
-    write_text("hits.csv", "event,channel,time_ns\n0,1,0\n4,1,0\n4,2,100\n4,9999,0\n");
+    write_text("hits.csv",
+               "event,channel,time_ns\n0,1,0\n4,1,0\n4,2,100\n4,3,200\n4,4,300\n4,5,400\n4,9999,0\n");
     struct process rings = run("warptrig rings hits.csv");
     assert_int_equal(rings.status, 3);
     assert_string_equal(rings.out, RINGS_CSV_HEADER "0,0.00,,,,,,,\n4,0.00,,,,,,,too_large\n");
@@ -247,6 +262,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_read_as_printf_would_write_them),
+        cmocka_unit_test(na62s_timed_event_gives_na62s_ring),
         cmocka_unit_test(ringless_and_unjudged_events_have_a_row),
         cmocka_unit_test(threads_do_not_change_the_rows),
         cmocka_unit_test(rings_match_closest_first_and_one_to_one),

@@ -3,6 +3,8 @@
 #include "formats/csv/geometry_csv.h"
 #include "tests/support/events.h"
 
+#include <string.h>
+
 #define MAP_HEADER "channel,disk,x_mm,y_mm\n"
 
 static int load(const char *content)
@@ -130,12 +132,39 @@ static void an_event_is_whole_or_flagged(void **state)
     assert_int_equal(events.flaw[0], EVENT_WHOLE);
     assert_int_equal(events.flaw[1], EVENT_TOO_LARGE);
 
-    const char *slow = "event,channel,time_ns\n0,1,0\n0,2,30\n1,1,0\n1,2,1e13\n";
+    const char *slow = "event,channel,time_ns\n";
+    for (int hit = 0; hit < 16; hit++) /* each event has two groups of four hits */
+        slow = text("%s%d,%d,%s\n", slow, hit / 8, hit, hit % 2 ? "0" : hit < 8 ? "30" : "1e13");
     assert_int_equal(read_hits(slow), 0);
     assert_true(events.flaw[0] == EVENT_TOO_LARGE && events.flaw[1] == EVENT_TOO_LARGE);
     settings.finder.no_hit_times = true;
     assert_int_equal(read_hits(slow), 0);
-    assert_int_equal(events.first_hit[2], 4);
+    assert_int_equal(events.first_hit[2], 16);
+}
+
+static void stray_hits_are_left_out_but_never_a_ring(void **state)
+{
+    static const struct {
+        const char *times_ns;
+        unsigned kept; /* 0 for an unjudged event */
+    } cases[] = {
+        {"-34 0 0 1 1 2 -34 60", 5},
+        {"0 0 0 0 0 1e13", 5},
+        {"-24.5 0 0 0 0 0.8", 5}, /* of two spans as full, the one that cuts no ring */
+        {"-34 -34 -34 -34 0 0 0 0 0", 0},
+        {"0 0 0 0 0 0 24.6 24.6 24.6 25.2 25.2", 0}, /* the span's end would cut a faint ring in two */
+        {"1e13 0 0 0 0 0 50 50 50 50 50", 0},        /* too far from the first hit to be told apart */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *rows = "event,channel,time_ns\n";
+        char *times = text("%s", cases[i].times_ns);
+        for (int channel = 0; times; channel++)
+            rows = text("%s0,%d,%s\n", rows, channel, strsep(&times, " "));
+        assert_int_equal(read_hits(rows), 0);
+        assert_int_equal(events.flaw[0], cases[i].kept ? EVENT_WHOLE : EVENT_TOO_LARGE);
+        if (cases[i].kept)
+            assert_true(batch_hit_count(&events, 0) == cases[i].kept && !events.time_fine[0]);
+    }
 }
 
 static void bad_hits_are_refused(void **state)
@@ -157,6 +186,7 @@ int main(void)
         cmocka_unit_test(a_bad_map_is_refused_with_place_and_cause),
         cmocka_unit_test_setup(hits_keep_their_event_numbers_and_times, use_defaults),
         cmocka_unit_test_setup(an_event_is_whole_or_flagged, use_defaults),
+        cmocka_unit_test_setup(stray_hits_are_left_out_but_never_a_ring, use_defaults),
         cmocka_unit_test_setup(bad_hits_are_refused, use_defaults),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
