@@ -5,6 +5,7 @@
 #include "common/base/output.h"
 #include "common/settings/plugin.h"
 #include "formats/accepted/reader.h"
+#include "formats/csv/straw_map_csv.h"
 #include "fpga-sim/settings/models.h"
 
 #include <getopt.h>
@@ -205,15 +206,16 @@ static int check_operands(struct paths operands)
     return status;
 }
 
-/* Any flag may name an output, so its file must be no other flag's, no operand and not the geometry. An
+/* Any flag may name an output, so its file must be no other flag's, no operand and no channel map. An
  * operand or an INPUT of "-" is the file on standard input. */
 static int check_files(const struct flags *flags, const struct invocation *invocation)
 {
     const struct paths *operands = &invocation->operands;
     if (check_operands(*operands))
         return -EUSAGE;
-    const char *named[1 + FLAGS_MAX] = {invocation->settings.detector.geometry};
-    size_t count = 1;
+    const char *named[2 + FLAGS_MAX] = {invocation->settings.detector.geometry,
+                                        invocation->settings.straws.straw_map};
+    size_t count = 2;
     for (size_t i = 0; i < flags->count; i++)
         if (!strcmp(path_of(&flags->flag[i]), "-") && !strcmp(flags->flag[i].spec->argument, "INPUT"))
             named[count++] = "/dev/stdin";
@@ -298,6 +300,17 @@ static int check_outputs(const struct invocation *invocation, const struct paths
     return status;
 }
 
+/* Loads the map, unless one came with the input. */
+static int prepare_straws(struct straw_settings *straws)
+{
+    static struct straw_map map;
+    int status = straw_timing_check(straws);
+    if (status || straws->map || !straws->straw_map[0])
+        return status;
+    straws->map = &map;
+    return straw_map_load(&map, straws->straw_map);
+}
+
 static int parse_and_run(const struct command *command, void *options, int argc, char **argv)
 {
     struct flags flags = {0};
@@ -331,6 +344,8 @@ static int parse_and_run(const struct command *command, void *options, int argc,
         (status = check_files(&flags, &invocation)) || (status = check_outputs(&invocation, &inputs)))
         return status;
     status = stored_settings_adopt(&invocation, &inputs, command->only_describes);
+    if (!status)
+        status = prepare_straws(&invocation.settings.straws);
     return status ? status : command->run(&invocation);
 }
 

@@ -25,6 +25,7 @@ static int inspect_capture(const struct invocation *invocation, const struct geo
     const struct inspect_options *options = invocation->options;
     struct survey *survey = allocate(1, sizeof(*survey));
     struct capture_reader *reader = NULL;
+    survey->meps.straw_timing = straw_timing_of(&invocation->settings.straws);
     int status = mep_sources_parse(&survey->meps.sources, invocation->settings.farm.sources, geometry);
     if (!status)
         status = capture_open_all(&reader, invocation->operands);
@@ -42,7 +43,7 @@ static int inspect_capture(const struct invocation *invocation, const struct geo
 static int inspect_meps(const struct invocation *invocation, const struct geometry *geometry)
 {
     const struct inspect_options *options = invocation->options;
-    struct mep_file file = {0};
+    struct mep_file file = {.census.straw_timing = straw_timing_of(&invocation->settings.straws)};
     int status = mep_sources_parse(&file.census.sources, invocation->settings.farm.sources, geometry);
     if (!status && !(status = mep_file_survey(&file, invocation->operands.item[0])))
         options->json ? print_json_line(stdout, mep_file_json(&file)) : mep_file_print(&file);

@@ -1,8 +1,8 @@
 #include "cli/reload.h"
 
+#include "common/input/input.h"
 #include "formats/csv/geometry_csv.h"
 #include "fpga-sim/settings/models.h"
-#include "common/input/input.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -126,8 +126,10 @@ static int offer(struct trigger *trigger, const struct invocation *invocation)
         return FAIL(EBUSY, "a recording is kept with one set of settings");
     int status = check_plugin();
     if (status || (status = read_file_alone(&file_alone)) ||
-        (status = command_reread_settings(invocation, &next)) || (status = check_keys(&next)) ||
-        (status = check_overridden(&file_alone, &next)) ||
+        (status = command_reread_settings(invocation, &next)))
+        return status;
+    next.straws.map = known.whole.straws.map;
+    if ((status = check_keys(&next)) || (status = check_overridden(&file_alone, &next)) ||
         (status = check_geometry(&next, trigger->config.geometry)) ||
         (status = trigger_offer_settings(trigger, &next)))
         return status;

@@ -1,6 +1,7 @@
 #include "cli/stored_settings.h"
 
 #include "formats/csv/geometry_csv.h"
+#include "formats/csv/straw_map_csv.h"
 #include "fpga-sim/settings/models.h"
 #include "trigger/l0/recording.h"
 
@@ -16,6 +17,7 @@ struct stored {
     const char *path;
     const char *settings, *geometry; /* texts; the second is NULL where the settings name it by its path */
     const char *capture;             /* NULL for a file of accepted events */
+    const char *straw_map;           /* a text; NULL for the built-in one */
 };
 
 /* One set, with the given settings on top. */
@@ -24,6 +26,7 @@ struct resolved {
     struct geometry geometry; /* if has_geometry */
     bool has_geometry;        /* the command needs one, and none was given */
     bool lacks_plugin;
+    struct straw_map straw_map; /* that the settings may point to */
 };
 
 /* The path in the settings counted from where the run was started, which is not known any more. */
@@ -55,6 +58,24 @@ static int load_geometry(struct resolved *resolved, const char *name, const stru
     return status ? status : geometry_load(&resolved->geometry, path);
 }
 
+/* Unless one was given. A recording is of L0, which reads no straws, and so has none. */
+static int take_straw_map(struct resolved *resolved, const struct stored *stored, bool was_named)
+{
+    struct straw_settings *straws = &resolved->settings.straws;
+    if (strcmp(straws->straw_map, NOT_GIVEN) != 0)
+        return 0;
+    straws->straw_map[0] = '\0';
+    if (!stored->straw_map)
+        return was_named && !stored->capture
+                   ? FAIL(ENOENT,
+                          "%s lacks the straw_map that its settings name: give it with --set straw_map=CSV",
+                          stored->path)
+                   : 0;
+    snprintf(straws->straw_map, VALUE_TEXT_BYTES, "%s", stored->path);
+    straws->map = &resolved->straw_map;
+    return straw_map_parse(&resolved->straw_map, stored->path, stored->straw_map);
+}
+
 /* A plugin is code, and runs only where the user names it. One that is named brings its own conditions. */
 static void leave_plugin_to_user(struct resolved *resolved, const struct settings *in_force)
 {
@@ -80,7 +101,11 @@ static int resolve(struct resolved *resolved, const struct invocation *invocatio
     char name[VALUE_TEXT_BYTES], *path = settings->detector.geometry;
     memcpy(name, path, sizeof(name));
     memcpy(path, NOT_GIVEN, sizeof(NOT_GIVEN));
+    bool names_straw_map = settings->straws.straw_map[0];
+    memcpy(settings->straws.straw_map, NOT_GIVEN, sizeof(NOT_GIVEN));
     int status = command_lay_given(invocation, settings);
+    if (!status)
+        status = take_straw_map(resolved, stored, names_straw_map);
     bool is_given = strcmp(path, NOT_GIVEN) != 0;
     if (!is_given)
         path[0] = '\0';
@@ -114,6 +139,11 @@ static int resolve_later(struct resolved *later, const struct invocation *invoca
     wanted.detector = later->settings.detector;
     wanted.finder = later->settings.finder;
     wanted.straws = later->settings.straws;
+    if (wanted.straws.map && in_force->straws.map) /* the same map may go by two names */
+        snprintf(wanted.straws.straw_map, VALUE_TEXT_BYTES, "%s",
+                 memcmp(wanted.straws.map, in_force->straws.map, sizeof(struct straw_map)) != 0
+                     ? ""
+                     : in_force->straws.straw_map);
     memcpy(wanted.detector.geometry, in_force->detector.geometry, VALUE_TEXT_BYTES);
     const char *key = later->has_geometry && !is_in_force(&later->geometry, in_force)
                           ? "geometry"
@@ -129,7 +159,8 @@ static int resolve_later(struct resolved *later, const struct invocation *invoca
 
 static struct stored stored_in(const struct mep_reader *reader)
 {
-    return (struct stored){reader->path, reader->settings.text, reader->geometry.text, NULL};
+    return (struct stored){reader->path, reader->settings.text, reader->geometry.text, NULL,
+                           reader->straw_map.text};
 }
 
 int stored_settings_follow(const struct invocation *invocation, const struct mep_reader *reader,
@@ -211,7 +242,7 @@ static int take_recording(struct adoption *adoption, const char *capture)
         ferror(file) ? error_from_errno(path)
         : length <= 0 || !feof(file)
             ? FAIL(EINVAL, "%s, which holds the recording's settings, is empty or no UTF-8 text", path)
-            : take(adoption, &(struct stored){path, text, NULL, capture});
+            : take(adoption, &(struct stored){path, text, NULL, capture, NULL});
     free(text);
     fclose(file);
     return status;

@@ -79,7 +79,7 @@ int l2_stage_run(enum l2_task task, const struct settings *settings, const struc
     struct l2_stage *stage = allocate(1, sizeof(*stage));
     stage->task = task;
     stage->record = record;
-    stage->unpacker.geometry = beam->geometry;
+    unpacker_set_up(&stage->unpacker, beam->geometry, &settings->straws);
     stage->readout = readout_open(settings, beam->geometry, beam->seed);
     int status = levels_open(&stage->levels, settings, beam->geometry, 1);
     if (!status) {

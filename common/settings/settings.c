@@ -1,6 +1,7 @@
 #include "common/settings/settings.h"
 
 #include "common/base/error.h"
+#include "common/straws/straws.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -258,6 +259,8 @@ uint64_t settings_hash(const struct settings *settings, const struct geometry *g
     settings_write(settings, file);
     for (const struct tube *tube = geometry->tube; tube < geometry->tube + geometry->channel_count; tube++)
         fprintf(file, "%a %a %a %u %u\n", tube->x_mm, tube->y_mm, tube->t0_ns, tube->disk, tube->state);
+    if (settings->straws.map)
+        fwrite(settings->straws.map, sizeof(struct straw_map), 1, file);
     fclose(file);
 
     uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */

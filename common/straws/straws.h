@@ -1,9 +1,9 @@
 /* NA62's straw spectrometer: two chambers, the magnet, two more. A chamber has the views u, v, x and y, and a
  * view has four staggered planes of straws, with a gap for the beam. Compiles as C and as CUDA.
  *
- * The channel map is our own. Two boards read a view: channel = 512 * view + cell, where views count along
- * the beam and cells across the view, whatever their plane, so that neighbouring cells' wires are 4.4 mm
- * apart. */
+ * The tracker and the model number the straws 512 * view + cell, where views count along the beam and cells
+ * across the view, whatever their plane, so that neighbouring cells' wires are 4.4 mm apart. Without a
+ * straw_map that is the readout channel too. */
 #pragma once
 
 #include "common/base/clock.h"
@@ -21,8 +21,14 @@ enum {
     STRAW_CHANNELS = STRAW_BOARDS * STRAW_BOARD_CHANNELS,
 };
 
-/* The boards count steps of 8 fine units. Of the 16 periods that they read, we put 4 before the trigger's. */
-enum { STRAW_STEP_FINE = 8, STRAW_PERIODS = 16, STRAW_PERIODS_BEFORE = 4 };
+/* The boards count steps of 8 fine units, and read 16 periods. */
+enum { STRAW_STEP_FINE = 8, STRAW_PERIODS = 16 };
+
+enum { STRAW_UNCONNECTED = UINT16_MAX };
+
+struct straw_map {
+    uint16_t straw[STRAW_CHANNELS]; /* by readout channel, each once at most; or STRAW_UNCONNECTED */
+};
 
 #define STRAW_RADIUS_MM 4.875F
 #define STRAW_LENGTH_MM 2100.0F

@@ -32,6 +32,7 @@ void mep_reader_close(struct mep_reader *reader)
     free(reader->meps);
     free(reader->settings.text);
     free(reader->geometry.text);
+    free(reader->straw_map.text);
     free(reader);
 }
 
@@ -127,6 +128,7 @@ static int add_head(struct mep_reader *reader)
         sum->lost.count[loss] += head.lost.count[loss];
     text_clear(&reader->settings);
     text_clear(&reader->geometry);
+    text_clear(&reader->straw_map);
     return 0;
 }
 
@@ -204,6 +206,8 @@ static int read_item(struct mep_reader *reader)
             extend_settings(reader, 0);
         } else if (reader->mep.sub_id == STORED_GEOMETRY) {
             text_extend(&reader->geometry, reader->mep.fragment, 0);
+        } else if (reader->mep.sub_id == STORED_STRAW_MAP) {
+            text_extend(&reader->straw_map, reader->mep.fragment, 0);
         }
     }
 }

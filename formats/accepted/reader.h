@@ -23,6 +23,7 @@ struct mep_reader {
     struct stored_head head; /* version 0 for any other file; of files that were joined, the sum */
     struct stored_settings names;
     struct stored_text settings, geometry; /* that judged the events to come; older files lack the second */
+    struct stored_text straw_map;          /* none for the built-in one */
     bool settings_are_whole;
     uint64_t events, whole_bytes; /* so far */
     bool is_cut;
@@ -41,7 +42,7 @@ enum mep_item {
     MEP_ITEM_END,
     MEP_ITEM_PACKET,   /* a MEP as it was sent, in `packet` and `mep` */
     MEP_ITEM_EVENT,    /* in `event` */
-    MEP_ITEM_SETTINGS, /* in `names`, `settings` and `geometry` */
+    MEP_ITEM_SETTINGS, /* in `names`, `settings`, `geometry` and `straw_map` */
 };
 
 /* An enum mep_item; or -errno, with the file, the place and the cause. A file of accepted events that stops

@@ -131,6 +131,11 @@ void store_geometry(struct store *store, const char *csv)
     append_pieces(store, STORED_GEOMETRY, csv, strlen(csv));
 }
 
+void store_straw_map(struct store *store, const char *csv)
+{
+    append_pieces(store, STORED_STRAW_MAP, csv, strlen(csv));
+}
+
 void store_settings(struct store *store, const struct settings *settings)
 {
     struct {

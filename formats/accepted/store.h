@@ -10,8 +10,9 @@ struct store;
 /* The file must not exist. `path` must outlive the store. */
 int store_open(struct store **opened, const char *path);
 
-/* Once, before the first settings. */
+/* Each once at most, before the first settings. */
 void store_geometry(struct store *store, const char *csv);
+void store_straw_map(struct store *store, const char *csv);
 
 /* The settings by which the events from now on were judged. */
 void store_settings(struct store *store, const struct settings *settings);

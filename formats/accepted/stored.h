@@ -21,8 +21,9 @@ enum stored_kind {
     STORED_HEAD = 0xf0,
     STORED_SETTINGS,
     STORED_DECISION,
-    STORED_GEOMETRY,      /* a piece of the geometry's CSV; all those after one head make the whole */
-    STORED_SETTINGS_PIECE /* the start of a settings text that is too long for its record */
+    STORED_GEOMETRY,       /* a piece of the geometry's CSV; all those after one head make the whole */
+    STORED_SETTINGS_PIECE, /* the start of a settings text that is too long for its record */
+    STORED_STRAW_MAP       /* as STORED_GEOMETRY; there is none for the built-in map */
 };
 
 /* What a file lacks, by its name in JSON and as a sentence that the count begins. The first three count

@@ -13,6 +13,14 @@ struct unpacking {
     unsigned rich_count; /* goes on counting when there is no more room */
 };
 
+void unpacker_set_up(struct unpacker *unpacker, const struct geometry *geometry,
+                     const struct straw_settings *straws)
+{
+    unpacker->geometry = geometry;
+    unpacker->straw_timing = straw_timing_of(straws);
+    unpacker->straw_map = straws->map;
+}
+
 static void note_header(struct unpacking *event, const struct mep_fragment *fragment, bool special,
                         bool errors)
 {
@@ -38,11 +46,28 @@ static int take_rich(struct unpacking *event, const struct mep_fragment *fragmen
     return 0;
 }
 
+/* From readout channels to straws, for the hits from `first` on. */
+static void map_straws(struct unpacker *unpacker, unsigned first)
+{
+    struct srb_hits *hits = &unpacker->straws;
+    unsigned kept = first;
+    for (unsigned i = first; i < hits->count; i++) {
+        hits->hit[kept] =
+            (struct straw_hit){unpacker->straw_map->straw[hits->hit[i].channel], hits->hit[i].time_fine};
+        kept += hits->hit[kept].channel != STRAW_UNCONNECTED;
+    }
+    unpacker->unmapped_straw_hits += hits->count - kept;
+    hits->count = kept;
+}
+
 static int take_straws(struct unpacking *event, const struct mep_fragment *fragment)
 {
     struct srb_hits *hits = &event->unpacker->straws;
-    if (srb_decode(fragment, hits))
+    unsigned first = hits->count;
+    if (srb_decode(fragment, &event->unpacker->straw_timing, hits))
         return -EINVAL;
+    if (event->unpacker->straw_map)
+        map_straws(event->unpacker, first);
     note_header(event, fragment, hits->special, hits->errors);
     return 0;
 }
@@ -60,8 +85,9 @@ static int take_fragment(struct unpacking *event, const struct mep_fragment *fra
     if (fragment->source != MEP_SOURCE_RICH && fragment->source != MEP_SOURCE_STRAW &&
         fragment->source != MEP_SOURCE_L0TP)
         return 0;
-    if (fragment->timestamp != timestamp)
-        return FAIL(EINVAL, "its timestamp is %u, but another board's is %u", fragment->timestamp, timestamp);
+    uint32_t own = srb_trigger_timestamp(fragment, &event->unpacker->straw_timing);
+    if (own != timestamp)
+        return FAIL(EINVAL, "its timestamp is %u, but another board's is %u", own, timestamp);
     if (fragment->source != MEP_SOURCE_L0TP)
         return take_board(event, fragment);
     int status = l0tp_record_decode(fragment, event->trigger);
@@ -113,13 +139,14 @@ int unpack_event(struct unpacker *unpacker, const struct mep_fragment *fragments
 {
     assert(fragment_count && level_batch_has_room(batch));
     size_t index = level_batch_count(batch);
+    uint32_t timestamp = srb_trigger_timestamp(fragments, &unpacker->straw_timing);
     batch->event[index] = (struct level_event){
-        fragments->event, {.time_fine = (int64_t)fragments->timestamp * PERIOD_FINE, .word = L0TP_PHYSICS}};
+        fragments->event, {.time_fine = (int64_t)timestamp * PERIOD_FINE, .word = L0TP_PHYSICS}};
     struct unpacking event = {unpacker, .trigger = &batch->event[index].trigger};
     unpacker->straws.count = 0;
     int status = 0;
     for (const struct mep_fragment *fragment = fragments; fragment < fragments + fragment_count; fragment++)
-        if (take_fragment(&event, fragment, fragments->timestamp))
+        if (take_fragment(&event, fragment, timestamp))
             status = FAIL(EINVAL, "event %u, source 0x%02x, board %d: %s", fragment->event, fragment->source,
                           fragment->sub_id, error_message());
     if (!event.has_trigger)

@@ -8,15 +8,22 @@
 
 enum { UNPACK_RICH_EDGES = 4096 }; /* in all slots: more make an event too large */
 
-/* Starts zeroed. One for each thread; it is too large for a stack. */
+/* Starts zeroed, and is then set up. One for each thread; it is too large for a stack. */
 struct unpacker {
     const struct geometry *geometry; /* whose masked channels are left out; may be NULL */
-    uint64_t error_fragments;        /* in which the board reports an error */
+    struct straw_timing straw_timing;
+    const struct straw_map *straw_map; /* NULL for the built-in one */
+    uint64_t error_fragments;          /* in which the board reports an error */
+    uint64_t unmapped_straw_hits;      /* on channels that straw_map leaves unconnected */
 
     struct board_event board;
     struct srb_hits straws;
     struct edge rich[UNPACK_RICH_EDGES];
 };
+
+/* What they point to must outlive the unpacker. */
+void unpacker_set_up(struct unpacker *unpacker, const struct geometry *geometry,
+                     const struct straw_settings *straws);
 
 /* Adds the event to a batch that has room. Takes any bytes, and allocates nothing.
  * The fragments, one at least, come in any order; those of other sources than the RICH, the straws and the

@@ -32,6 +32,8 @@ struct board {
 
 struct readout {
     struct straw_model straw_model;
+    struct straw_timing straw_timing;
+    uint16_t straw_channel[STRAW_CHANNELS]; /* by straw; or STRAW_UNCONNECTED */
     uint64_t seed;
     uint32_t rich_boards, next_event;
     struct l0tp_trigger previous;
@@ -54,6 +56,20 @@ static void set_up(struct board *board, uint8_t source, unsigned number, int fir
     board->end_fine = (first_slot + slots) * PERIOD_FINE;
 }
 
+static void set_up_straws(struct readout *readout, const struct straw_settings *settings)
+{
+    readout->straw_timing = straw_timing_of(settings);
+    for (unsigned i = 0; i < STRAW_BOARDS; i++) {
+        set_up(&readout->straws[i], MEP_SOURCE_STRAW, i, readout->straw_timing.first_slot, STRAW_PERIODS);
+        readout->straws[i].offset_fine = readout->straw_timing.t0_fine;
+    }
+    for (unsigned straw = 0; straw < STRAW_CHANNELS; straw++)
+        readout->straw_channel[straw] = settings->map ? STRAW_UNCONNECTED : straw;
+    for (unsigned channel = 0; settings->map && channel < STRAW_CHANNELS; channel++)
+        if (settings->map->straw[channel] != STRAW_UNCONNECTED)
+            readout->straw_channel[settings->map->straw[channel]] = channel;
+}
+
 struct readout *readout_open(const struct settings *settings, const struct geometry *geometry, uint64_t seed)
 {
     struct readout *readout = allocate(1, sizeof(*readout));
@@ -64,8 +80,7 @@ struct readout *readout_open(const struct settings *settings, const struct geome
         set_up(&readout->rich[i], MEP_SOURCE_RICH, i, TEL62_FIRST_SLOT, TEL62_SLOTS);
         readout->rich[i].offset_fine = fine_of_ns(models_of(settings)->boards.board_offsets_ns.item[i]);
     }
-    for (unsigned i = 0; i < STRAW_BOARDS; i++)
-        set_up(&readout->straws[i], MEP_SOURCE_STRAW, i, -STRAW_PERIODS_BEFORE, STRAW_PERIODS);
+    set_up_straws(readout, &settings->straws);
     return readout;
 }
 
@@ -167,22 +182,27 @@ static void expose_straws(struct readout *readout, int64_t trigger_fine)
         straw_response(&readout->straw_model, &random, readout->charged, charged_count, trigger_fine, hits);
     for (unsigned i = 0; count > STRAW_HITS_MAX && i < STRAW_BOARDS; i++)
         readout->straws[i].edge_count = BOARD_EDGES_MAX + 1;
-    for (unsigned i = 0; count <= STRAW_HITS_MAX && i < count; i++)
-        add_pulse(&readout->straws[hits[i].channel / STRAW_BOARD_CHANNELS],
-                  hits[i].channel % STRAW_BOARD_CHANNELS, hits[i].time_fine + (uint8_t)trigger_fine);
+    for (unsigned i = 0; count <= STRAW_HITS_MAX && i < count; i++) {
+        unsigned channel = readout->straw_channel[hits[i].channel];
+        if (channel != STRAW_UNCONNECTED)
+            add_pulse(&readout->straws[channel / STRAW_BOARD_CHANNELS], channel % STRAW_BOARD_CHANNELS,
+                      hits[i].time_fine + (uint8_t)trigger_fine);
+    }
 }
 
-/* Encodes the board's edges and clears them. The event number, timestamp and flag are those of `like`. */
-static struct mep_fragment read_board(struct board *board, struct mep_fragment like, uint8_t word)
+/* Encodes the board's edges and clears them. The event number, trigger and flag are those of `like`. */
+static struct mep_fragment read_board(struct board *board, struct mep_fragment like, uint8_t word,
+                                      const struct straw_timing *timing)
 {
     struct board_readout readout = {board->number, word, like.timestamp, board->edge, board->edge_count};
     board->edge_count = 0;
     like.source = board->source;
+    like.timestamp += board->source == MEP_SOURCE_STRAW ? timing->timestamp_offset : 0;
     like.sub_id = board->number;
     like.payload = board->payload;
     like.length = readout.edge_count > BOARD_EDGES_MAX ? 0
                   : board->source == MEP_SOURCE_RICH   ? tel62_encode(board->payload, &readout)
-                                                       : srb_encode(board->payload, &readout);
+                                                       : srb_encode(board->payload, &readout, timing);
     return like;
 }
 
@@ -208,9 +228,11 @@ size_t readout_answer(struct readout *readout, const struct l0tp_trigger *trigge
     };
     size_t count = 1;
     for (uint32_t boards = readout->rich_boards; boards; boards &= boards - 1)
-        fragment[count++] = read_board(&readout->rich[__builtin_ctz(boards)], fragment[0], trigger->word);
+        fragment[count++] = read_board(&readout->rich[__builtin_ctz(boards)], fragment[0], trigger->word,
+                                       &readout->straw_timing);
     for (unsigned i = 0; i < STRAW_BOARDS; i++)
-        fragment[count++] = read_board(&readout->straws[i], fragment[0], trigger->word);
+        fragment[count++] =
+            read_board(&readout->straws[i], fragment[0], trigger->word, &readout->straw_timing);
     *fragments = fragment;
     return count;
 }

@@ -126,7 +126,7 @@ unsigned straw_response(const struct straw_model *model, struct random *random,
                         const struct charged_particle *particles, size_t particle_count, int64_t trigger_fine,
                         struct straw_hit hits[STRAW_HITS_MAX])
 {
-    int first_fine = -(int)(trigger_fine & 255) - 256 * STRAW_PERIODS_BEFORE;
+    int first_fine = straw_window_start_fine(straw_timing_of(&model->settings)) - (int)(trigger_fine & 255);
     int end_fine = first_fine + 256 * STRAW_PERIODS;
     struct pulses pulses;
     pulses.count = 0;

@@ -61,6 +61,7 @@ local function protocol(name, title, ports, fields, dissect)
         registered = proto.prefs.ports
         udp_ports:add(registered, proto)
     end
+    return proto
 end
 
 local function add_all(tree, range, ...)
@@ -207,6 +208,8 @@ local function dissect_tel62(payload, tree, f, board)
 end
 
 local SRB_HEADER_BYTES, SRB_SLOTS, SRB_CHANNELS = 8, 16, 256
+local SRB_FAR_FINE, FINE_NS = 100 * 256, 24.951059536 / 256
+local na62mep
 
 local function dissect_srb(payload, tree, f, board, timestamp)
     expect(payload:len() >= SRB_HEADER_BYTES, "a straw payload is shorter than its header")
@@ -221,8 +224,17 @@ local function dissect_srb(payload, tree, f, board, timestamp)
         edges = edges + payload(counts_at + slot, 1):uint()
     end
     expect(SRB_HEADER_BYTES + 4 * math.ceil(edges / 2) == counts_at, "the slots' counts do not fill the payload")
-    local first_slot = (payload(4, 4):le_uint() - timestamp + 2 ^ 31) % 2 ^ 32 - 2 ^ 31
-    expect(math.abs(first_slot) <= 100, "the first slot lies far from its trigger")
+    local function first_slot_fine(offset, t0_ns)
+        return 256 * ((payload(4, 4):le_uint() - timestamp + offset + 2 ^ 31) % 2 ^ 32 - 2 ^ 31)
+               - math.floor(t0_ns / FINE_NS + 0.5)
+    end
+    local t0_ns = tonumber(na62mep.prefs.straw_t0_ns)
+    expect(t0_ns, "the preference straw_t0_ns is no number")
+    local start_fine = first_slot_fine(na62mep.prefs.straw_timestamp_offset, t0_ns)
+    if math.abs(start_fine) > SRB_FAR_FINE then
+        start_fine = first_slot_fine(0, 0) -- as release 0.1.0 wrote them
+    end
+    expect(math.abs(start_fine) <= SRB_FAR_FINE, "the first slot lies far from its trigger")
 
     local at = SRB_HEADER_BYTES
     for slot = 0, SRB_SLOTS - 1 do
@@ -230,7 +242,7 @@ local function dissect_srb(payload, tree, f, board, timestamp)
             local range, word = payload(at, 2), payload(at, 2):le_uint()
             tree:add(f[bits(word, 5, 1) == 0 and "srb.leading" or "srb.trailing"], range,
                      SRB_CHANNELS * board + bits(word, 6, 8))
-                :add(f["srb.time"], range, math.floor(256 * (first_slot + slot) + 8 * bits(word, 0, 5)))
+                :add(f["srb.time"], range, math.floor(start_fine + 256 * slot + 8 * bits(word, 0, 5)))
             at = at + 2
         end
     end
@@ -248,7 +260,7 @@ end
 
 local PAYLOADS = {RICH = dissect_tel62, STRAW = dissect_srb, L0TP = dissect_l0tp}
 
-protocol("na62mep", "NA62 multi-event packet", "58913", {
+na62mep = protocol("na62mep", "NA62 multi-event packet", "58913", {
     {"first_event", "uint24", "First event"},
     {"source", "uint8", "Source ID", base.HEX, SOURCES},
     {"length", "uint16", "Length"},
@@ -268,7 +280,7 @@ protocol("na62mep", "NA62 multi-event packet", "58913", {
     {"srb.trigger", "uint8", "Trigger type", base.HEX},
     {"srb.leading", "uint32", "Leading edge on straw channel"},
     {"srb.trailing", "uint32", "Trailing edge on straw channel"},
-    {"srb.time", "int32", "Time after the timestamp (fine units)"},
+    {"srb.time", "int32", "Time after the trigger's timestamp (fine units)"},
     {"l0tp.fine_time", "uint8", "Fine time"},
     {"l0tp.id", "uint16", "Primitive ID", base.HEX},
     {"l0tp.word", "uint8", "Trigger word", base.HEX},
@@ -295,6 +307,9 @@ protocol("na62mep", "NA62 multi-event packet", "58913", {
     expect(at == tvb:len(), "the fragments do not fill it")
     return string.format("%s board %d: %d events from %d", source_name(source), sub_id, count, first)
 end)
+na62mep.prefs.straw_timestamp_offset =
+    Pref.uint("Straws' timestamp offset", 0x1f01, "Clock periods from a trigger's timestamp to a straw fragment's")
+na62mep.prefs.straw_t0_ns = Pref.string("Straws' T0 (ns)", "-6405", "How late the straws' hits are stamped")
 
 protocol("na62mtp", "NA62 multi-trigger packet", "58914", {
     {"frame", "uint24", "Frame"},

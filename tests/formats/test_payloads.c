@@ -17,12 +17,19 @@ static struct mep_fragment fragment_of(const void *bytes, size_t length, uint32_
     return (struct mep_fragment){.timestamp = timestamp, .payload = bytes, .length = length};
 }
 
+static const struct straw_timing plain = {.first_slot = -4};
+
+static size_t encode_straws(uint8_t *bytes, const struct board_readout *readout)
+{
+    return srb_encode(bytes, readout, &plain);
+}
+
 /* In the form that the TEL62's decoder gives. */
 static int decode_straws(const struct mep_fragment *fragment, struct board_event *event)
 {
     static struct srb_hits hits;
     hits.count = 0;
-    int status = srb_decode(fragment, &hits);
+    int status = srb_decode(fragment, &plain, &hits);
     for (unsigned i = 0; i < hits.count; i++)
         event->edge[i] = (struct edge){hits.hit[i].channel, false, hits.hit[i].time_fine};
     event->edge_count = hits.count;
@@ -61,7 +68,7 @@ static void a_straw_payload_has_na62s_layout(void **state)
 {
     static const uint32_t want[] = {0x00204005, 996, 0x3fdf0041, 0x00000062, 1, 2, 0, 0};
     static const struct edge edges[] = {{1, false, -1024 + 8}, {255, false, 248}, {1, true, 16}};
-    assert_int_equal(srb_encode(payload, &(struct board_readout){5, L0TP_CONTROL, 1000, edges, 3}),
+    assert_int_equal(encode_straws(payload, &(struct board_readout){5, L0TP_CONTROL, 1000, edges, 3}),
                      sizeof(want));
     assert_memory_equal(payload, want, sizeof(want));
 
@@ -70,6 +77,28 @@ static void a_straw_payload_has_na62s_layout(void **state)
     assert_int_equal(decoded.edge_count, 2);
     assert_true(decoded.edge[0].channel == 1 && decoded.edge[0].time_fine == -768 + 8);
     assert_true(decoded.edge[1].channel == 255 && decoded.edge[1].time_fine == 256 + 248);
+}
+
+static void straw_times_count_from_the_trigger_in_either_convention(void **state)
+{
+    static const struct straw_timing na62 = {0x1f01, -261, -65716};
+    static struct srb_hits hits;
+    const uint32_t triggers[] = {0, 1000, UINT32_MAX - 5};
+    for (size_t i = 0; i < COUNT_OF(triggers); i++) {
+        uint32_t words[] = {0x001c0400, triggers[i] - 261, 0x0041, 1, 0, 0, 0};
+        struct mep_fragment fragment = fragment_of(words, sizeof(words), triggers[i] + 0x1f01);
+        fragment.source = MEP_SOURCE_STRAW;
+        hits.count = 0;
+        assert_int_equal(srb_trigger_timestamp(&fragment, &na62), triggers[i]);
+        assert_int_equal(srb_decode(&fragment, &na62, &hits), 0);
+        assert_int_equal(srb_decode(&fragment, &plain, &hits), -EINVAL);
+        words[1] = triggers[i] - 4; /* as release 0.1.0 wrote it */
+        fragment.timestamp = triggers[i];
+        assert_int_equal(srb_trigger_timestamp(&fragment, &na62), triggers[i]);
+        assert_int_equal(srb_decode(&fragment, &na62, &hits), 0);
+        assert_true(hits.count == 2 && hits.hit[0].time_fine == -1100 + 8 &&
+                    hits.hit[1].time_fine == -1024 + 8);
+    }
 }
 
 static void an_l0tp_record_has_na62s_layout(void **state)
@@ -96,7 +125,7 @@ static void a_full_straw_slot_is_marked(void **state)
 {
     static const struct edge edges[SRB_SLOT_EDGES + 1];
     for (unsigned count = SRB_SLOT_EDGES; count <= SRB_SLOT_EDGES + 1; count++) {
-        size_t length = srb_encode(payload, &(struct board_readout){0, L0TP_PHYSICS, 9, edges, count});
+        size_t length = encode_straws(payload, &(struct board_readout){0, L0TP_PHYSICS, 9, edges, count});
         struct mep_fragment fragment = fragment_of(payload, length, 9);
         assert_int_equal(decode_straws(&fragment, &decoded), 0);
         assert_int_equal(decoded.edge_count, SRB_SLOT_EDGES);
@@ -110,7 +139,7 @@ static const struct codec {
     int channels, first_slot, slots, step_fine;
 } codecs[] = {
     {tel62_encode, tel62_decode, 512, TEL62_FIRST_SLOT, TEL62_SLOTS, 1},
-    {srb_encode, decode_straws, 256, -STRAW_PERIODS_BEFORE, STRAW_PERIODS, STRAW_STEP_FINE},
+    {encode_straws, decode_straws, 256, -4, STRAW_PERIODS, STRAW_STEP_FINE},
 };
 
 /* Timestamps lie about the multiples of 2^11, 2^16 and 2^32, where the formats' counters wrap. */
@@ -183,6 +212,7 @@ int main(void)
         cmocka_unit_test(a_mep_has_na62s_layout),
         cmocka_unit_test(a_tel62_payload_has_na62s_layout),
         cmocka_unit_test(a_straw_payload_has_na62s_layout),
+        cmocka_unit_test(straw_times_count_from_the_trigger_in_either_convention),
         cmocka_unit_test(an_l0tp_record_has_na62s_layout),
         cmocka_unit_test(a_full_straw_slot_is_marked),
         cmocka_unit_test(leading_edges_come_back),

@@ -31,6 +31,7 @@ static int set_up(void **state)
     settings.straws.straw_noise_hz = 0;
     geometry_default(&geometry);
     readout = readout_open(&settings, &geometry, 1);
+    unpacker_set_up(&unpacker, NULL, &settings.straws);
     batch =
         (struct level_batch){batch_in(blocks[0], EVENTS, 4096), batch_in(blocks[1], EVENTS, 4096), events};
     return 0;
@@ -100,12 +101,15 @@ static void straw_hits_come_from_all_particles_in_the_window(void **state)
     add_particle(0, 0, 0, true);
     answer(L0TP_PHYSICS);
     unpack_event(&unpacker, fragments, FRAGMENTS, true, &batch);
+    uint32_t first_slot;
+    memcpy(&first_slot, fragments[FIRST_STRAW].payload + 4, sizeof(first_slot));
+    assert_true(fragments[FIRST_STRAW].timestamp == 0x10000 + 0x1f01 && first_slot == 0x10000 - 261);
     unsigned lone = batch_hit_count(&batch.straws, 0);
     assert_in_range(lone, 20, 45);
     for (unsigned i = 0; i < lone; i++) {
         int time_fine = straw_batch_hits(&batch.straws, 0)[i].time_fine;
         assert_true(time_fine * FINE_NS > -15 && time_fine * FINE_NS < 175);
-        assert_int_equal((time_fine + TRIGGER_FINE) % STRAW_STEP_FINE, 0);
+        assert_int_equal((time_fine + TRIGGER_FINE + unpacker.straw_timing.t0_fine) % STRAW_STEP_FINE, 0);
     }
 
     add_particle(2000, 0, 0, true);
@@ -165,11 +169,14 @@ static void flaws_are_flagged(void **state)
 
 static void too_many_straw_hits_are_flagged(void **state)
 {
-    static const struct edge edges[SRB_SLOT_EDGES];
+    struct edge edges[SRB_SLOT_EDGES];
+    for (unsigned i = 0; i < SRB_SLOT_EDGES; i++)
+        edges[i] = (struct edge){.time_fine = unpacker.straw_timing.t0_fine};
     uint8_t payload[1024];
     answer(L0TP_PHYSICS);
     size_t length = srb_encode(
-        payload, &(struct board_readout){0, L0TP_PHYSICS, fragments->timestamp, edges, SRB_SLOT_EDGES});
+        payload, &(struct board_readout){0, L0TP_PHYSICS, fragments->timestamp, edges, SRB_SLOT_EDGES},
+        &unpacker.straw_timing);
     for (unsigned i = FIRST_STRAW; i < FRAGMENTS; i++) {
         fragments[i].payload = payload;
         fragments[i].length = length;

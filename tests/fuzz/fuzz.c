@@ -82,6 +82,7 @@ static void judge_events(struct mep_builder *builder, struct books *books, int64
     static struct level_work work;
     require(levels ||
             (!levels_open(&levels, &settings, &geometry, 1) && !levels_work_open(levels, &work, 1)));
+    unpacker_set_up(&unpacker, NULL, &settings.straws);
     struct mep_event event;
     struct mep_fragment fragments[MEP_FRAGMENTS_MAX];
     for (enum mep_news news; (news = mep_builder_take(builder, now_ns, &event));) {
@@ -109,7 +110,8 @@ static void fuzz_meps(const uint8_t *data, size_t size)
                                         .window_events = 8192,
                                         .window_bytes = 1 << 20,
                                         .timeout_ns = size % 2 * 40,
-                                        .burst_gap_ns = 100};
+                                        .burst_gap_ns = 100,
+                                        .straw_timing = straw_timing_of(&settings.straws)};
     struct mep_builder *builder = mep_builder_open(&config, &books);
     for (size_t length; size >= MEP_HEADER_BYTES; data += length, size -= length) {
         length = MIN(size, MAX(mep_length(data), MEP_HEADER_BYTES));

@@ -10,7 +10,8 @@ static struct straw_hit hits[STRAW_HITS_MAX];
 static struct straw_model ideal_model(void)
 {
     settings_default(&settings);
-    settings.straws = (struct straw_settings){.straw_efficiency = 1, .straw_dead_ns = 50};
+    settings.straws =
+        (struct straw_settings){.straw_efficiency = 1, .straw_dead_ns = 50, .straw_first_slot = 4};
     return straw_model_of(&settings);
 }
 

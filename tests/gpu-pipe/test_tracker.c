@@ -46,7 +46,8 @@ static struct event_tracks tracks_of_hits(unsigned count)
 /* In straws that neither blur nor scatter, nor make noise. */
 static struct event_tracks tracks_of(const struct charged_particle *particles, size_t count)
 {
-    struct straw_model model = {{.straw_efficiency = 1}, settings_apparatus(&settings)};
+    struct straw_model model = {{.straw_efficiency = 1, .straw_first_slot = 4},
+                                settings_apparatus(&settings)};
     return tracks_of_hits(straw_response(&model, &(struct random){1}, particles, count, 77, hits));
 }
 

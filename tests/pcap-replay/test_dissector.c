@@ -99,6 +99,20 @@ static void it_decodes_the_straws_and_the_l0tp(void **state)
                         "80 0x01 0x0006\n");
 }
 
+static void it_takes_the_straws_offset_and_t0_off(void **state)
+{
+    uint32_t real[COUNT_OF(straw_mep)];
+    memcpy(real, straw_mep, sizeof(real));
+    real[3] = 777 + 0x1f01;
+    real[5] = 777 - 261;
+    struct fixture fixture = fixture_open("na62.pcap");
+    fixture_add(fixture, 1, PORT_MEP, real, sizeof(real));
+    fixture_close(fixture);
+    assert_string_equal(tshark("-r na62.pcap -e na62mep.srb.time"), "-1084,188\n");
+    assert_string_equal(tshark("-r na62.pcap -e na62mep.srb.time -o na62mep.straw_t0_ns:-6412.42"),
+                        "-1008,264\n");
+}
+
 static void it_agrees_with_na62s_decoder_on_real_hits(void **state)
 {
     size_t length;
@@ -128,12 +142,13 @@ static bool mtp_is_sound(const uint8_t *payload, size_t length)
 static bool mep_is_sound(const uint8_t *payload, size_t length)
 {
     static struct board_event event;
+    static const struct straw_timing na62 = {0x1f01, -261, -65716};
     static struct srb_hits straws;
     struct mep mep;
     straws.count = 0;
     return !mep_decode(payload, length, &mep) &&
            (mep.source != SOURCE_RICH || !tel62_decode(mep.fragment, &event)) &&
-           (mep.source != MEP_SOURCE_STRAW || !srb_decode(mep.fragment, &straws));
+           (mep.source != MEP_SOURCE_STRAW || !srb_decode(mep.fragment, &na62, &straws));
 }
 
 /* Flips each bit of a sound packet in turn, then cuts it at each length. */
@@ -176,6 +191,7 @@ int main(void)
         cmocka_unit_test(it_decodes_mtps_on_any_port_that_it_is_told),
         cmocka_unit_test(it_decodes_meps_down_to_the_edges),
         cmocka_unit_test(it_decodes_the_straws_and_the_l0tp),
+        cmocka_unit_test(it_takes_the_straws_offset_and_t0_off),
         cmocka_unit_test(it_agrees_with_na62s_decoder_on_real_hits),
         cmocka_unit_test(it_calls_malformed_what_the_trigger_refuses),
     };

@@ -15,6 +15,7 @@ tests += {
   'mep_builder': files('l1/test_mep_builder.c'),
   'stored': files('l1/test_stored.c'),
   'stored_settings': files('l1/test_stored_settings.c'),
+  'straw_readout': files('l1/test_straw_readout.c'),
   'sampling': files('monitor/test_sampling.c'),
 }
 exclusive_tests += {

@@ -36,6 +36,7 @@ struct books {
     counter events_unstored;       /* or else these, once it has failed */
     counter fragments_conflicting; /* that came again with other content */
     counter hits_unmapped;         /* in time with their trigger, on channels that the geometry lacks */
+    counter straw_hits_unmapped;   /* on channels that straw_map leaves unconnected */
     counter bursts_misfit;         /* whose hits cannot have come from the geometry */
     counter events_lost_earlier, faults_earlier; /* what a stored input lacks: events, and all else */
 

@@ -72,7 +72,9 @@ static const struct counter_row l0_table[] = {
 #define L1_EVENTS(fate, reason) \
     {L1_FATE(events, "Events, by their fate.", reason, events[fate]), .key = (reason), \
      .gravity = (fate) >= MEP_INCOMPLETE ? COUNTS_LOSS : COUNTS_ROUTINE, \
-     .what = (fate) >= MEP_INCOMPLETE && (fate) != MEP_SHED ? "events were kept unjudged: " reason : NULL},
+     .what = (fate) == MEP_MISTIMED ? "events were kept unjudged: " reason " (if all, see straw_timestamp_offset)" \
+           : (fate) == MEP_UNDECODABLE ? "events were kept unjudged: " reason " (if all, see straw_t0_ns)" \
+           : (fate) >= MEP_INCOMPLETE && (fate) != MEP_SHED ? "events were kept unjudged: " reason : NULL},
 
 static const struct counter_row l1_table[] = {
     {"in", AT(packets_in), .group = "packets", .key = "in"},
@@ -95,6 +97,8 @@ static const struct counter_row l1_table[] = {
      METRIC("l1_bursts_cut_total", "Bursts without their start or end.")},
     {KEYED(hits_unmapped), .what = "hits were on channels that the geometry lacks",
      METRIC("l1_hits_unmapped_total", "RICH hits on channels that the geometry lacks.")},
+    {KEYED(straw_hits_unmapped), .what = "straw hits were on channels that straw_map leaves unconnected",
+     METRIC("l1_straw_hits_unmapped_total", "Straw hits on channels that the map leaves unconnected.")},
     {KEYED(bursts_misfit), .gravity = COUNTS_LOSS,
      .what = "bursts did not fit the geometry, so their verdicts are unsound: check --geometry",
      METRIC("l1_bursts_misfit_total", "Bursts that did not fit the geometry.")},

@@ -25,6 +25,7 @@ static void count_events(struct farm *farm, const struct farm_batch *batch)
     struct books *books = &farm->books;
     geometry_fit_add(&farm->fit, &batch->fit);
     counter_add(&books->hits_unmapped, batch->fit.unmapped_hits);
+    counter_add(&books->straw_hits_unmapped, batch->unmapped_straw_hits);
     counter_add(&books->fragments_flagged, batch->flagged_fragments);
     for (const struct mep_event *event = batch->events; event < batch->events + batch->count; event++) {
         counter_add(&books->events[event->fate], 1);

@@ -24,6 +24,7 @@ static void open_receiver(struct farm *farm, unsigned queue)
         .queue = queue,
         .queues = farm->queues,
         .deal_events_log2 = settings->deal_events_log2,
+        .straw_timing = straw_timing_of(&config->settings->straws),
     };
     receiver->farm = farm;
     receiver->front =
@@ -58,6 +59,7 @@ static int open_worker(struct farm *farm, struct worker *worker)
     const struct farm_config *config = &farm->config;
     worker->farm = farm;
     worker->settings = config->settings;
+    unpacker_set_up(&worker->unpacker, config->geometry, &config->settings->straws);
     int status = levels_open(&worker->levels, config->settings, config->geometry, config->threads_a_worker);
     return status ? status : levels_work_open(worker->levels, &worker->work, BATCH_EVENTS);
 }

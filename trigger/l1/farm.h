@@ -16,7 +16,7 @@ struct farm_batch {
     uint32_t burst;
     const struct settings *settings; /* that judge it */
     size_t count, bytes, text_bytes;
-    uint64_t flagged_fragments;
+    uint64_t flagged_fragments, unmapped_straw_hits;
     struct geometry_fit fit;
     struct mep_event *events;
     uint8_t *meps;

@@ -4,21 +4,31 @@
 #include "common/base/json.h"
 #include "common/base/output.h"
 #include "formats/csv/geometry_csv.h"
+#include "formats/csv/straw_map_csv.h"
 #include "rt-config/thread.h"
 #include "trigger/l1/candidates_csv.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static void store_maps(struct store *store, const struct trigger_config *config)
+{
+    char *csv = geometry_text(config->geometry);
+    store_geometry(store, csv);
+    free(csv);
+    if (!config->settings->straws.map)
+        return;
+    csv = straw_map_text(config->settings->straws.map);
+    store_straw_map(store, csv);
+    free(csv);
+}
+
 static void store_batch(struct level1 *level1, const struct farm_batch *batch)
 {
     struct books *books = farm_own_books(level1->farm);
     int64_t start_ns = clock_thread_ns();
-    if (!level1->stored_settings) {
-        char *csv = geometry_text(level1->trigger.config.geometry);
-        store_geometry(level1->store, csv);
-        free(csv);
-    }
+    if (!level1->stored_settings)
+        store_maps(level1->store, &level1->trigger.config);
     if (batch->settings != level1->stored_settings)
         store_settings(level1->store, level1->stored_settings = batch->settings);
     for (const struct mep_event *event = batch->events; event < batch->events + batch->count; event++)

@@ -189,6 +189,20 @@ void farm_end_stored_burst(struct farm *farm)
         end_burst(farm->receivers, stored_span);
 }
 
+/* A stored event may have been mistimed only by the settings of its run. */
+static void time_anew(const struct farm *farm, struct mep_event *event)
+{
+    struct straw_timing timing = straw_timing_of(&farm->config.settings->straws);
+    struct mep_fragment fragments[MEP_FRAGMENTS_MAX];
+    mep_event_fragments(event, fragments);
+    uint32_t timestamp = srb_trigger_timestamp(fragments, &timing);
+    for (unsigned i = 1; i < event->fragment_count; i++)
+        if (srb_trigger_timestamp(&fragments[i], &timing) != timestamp)
+            return;
+    event->timestamp = timestamp;
+    event->fate = MEP_ACCEPTED;
+}
+
 void farm_offer_event(struct farm *farm, const struct mep_event *stored)
 {
     struct farm_receiver *receiver = farm->receivers;
@@ -198,7 +212,9 @@ void farm_offer_event(struct farm *farm, const struct mep_event *stored)
 
     struct mep_event event = *stored;
     event.lines = 0;
-    if (event.fate != MEP_INCOMPLETE && event.fate != MEP_MISTIMED)
+    if (event.fate == MEP_MISTIMED)
+        time_anew(farm, &event);
+    else if (event.fate != MEP_INCOMPLETE)
         event.fate = MEP_ACCEPTED;
     counter_add(&receiver->books.events_in, 1);
     uint8_t *meps = add_event(receiver, event, 0);

@@ -65,8 +65,7 @@ static void judge(struct worker *worker, struct farm_batch *batch)
 {
     const struct farm_config *config = &worker->farm->config;
     int64_t last_ns = clock_thread_ns();
-    batch->text_bytes = worker->unpacker.error_fragments = 0;
-    worker->unpacker.geometry = config->geometry;
+    batch->text_bytes = worker->unpacker.error_fragments = worker->unpacker.unmapped_straw_hits = 0;
     batch->fit = (struct geometry_fit){0};
     bool is_custom = !strcmp(batch->settings->finder.finder, FINDER_CUSTOM_NAME);
     for (size_t first = 0, count; first < batch->count; first += count) {
@@ -91,6 +90,7 @@ static void judge(struct worker *worker, struct farm_batch *batch)
         last_ns = clock_thread_ns();
     }
     batch->flagged_fragments = worker->unpacker.error_fragments;
+    batch->unmapped_straw_hits = worker->unpacker.unmapped_straw_hits;
 }
 
 bool farm_worker_poll(void *state)

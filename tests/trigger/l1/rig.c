@@ -35,6 +35,7 @@ static void judge_all(const struct settings *settings, struct readout *readout, 
     static struct unpacker unpacker;
     struct levels *levels;
     struct level_work work;
+    unpacker_set_up(&unpacker, NULL, &settings->straws);
     assert_int_equal(levels_open(&levels, settings, &geometry, 1), 0);
     assert_int_equal(levels_work_open(levels, &work, 500), 0);
     for (size_t next = 0; next < count; level_batch_clear(&work.batch)) {

@@ -4,7 +4,7 @@
 #include "trigger/l1/events/builder.h"
 
 #include "common/base/error.h"
-#include "formats/mep/edges.h"
+#include "formats/mep/srb.h"
 #include "trigger/l1/events/window.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ struct mep_builder {
     struct mep_builder_config config;
     struct books *books;
     struct window window;
-    struct mep mep; /* the packet in hand */
+    struct mep mep; /* the packet in hand, with its triggers' timestamps */
 
     /* LEAPING jumps ahead within the burst, RESTARTING begins the next burst, and ENDING ends this one. In
      * those three, every waiting event leaves first. */
@@ -75,12 +75,21 @@ static bool is_ours(const struct mep_builder_config *config, const struct mep *m
     return true;
 }
 
+static int take_in_hand(struct mep_builder *builder, const uint8_t *packet, size_t length)
+{
+    struct mep *mep = &builder->mep;
+    int status = mep_decode(packet, length, mep);
+    for (unsigned i = 0; !status && mep->source == MEP_SOURCE_STRAW && i < mep->fragment_count; i++)
+        mep->fragment[i].timestamp = srb_trigger_timestamp(&mep->fragment[i], &builder->config.straw_timing);
+    return status;
+}
+
 static enum packet_fate decode(struct mep_builder *builder, const uint8_t *packet, size_t length)
 {
     struct mep *mep = &builder->mep;
     if (length < MEP_HEADER_BYTES || mep_length(packet) != length)
         return PACKET_BAD_LENGTH;
-    if (mep_decode(packet, length, mep) || !mep->fragment_count)
+    if (take_in_hand(builder, packet, length) || !mep->fragment_count)
         return PACKET_BAD_HEADER;
     if (!builder->config.sources->place[mep->source][mep->sub_id])
         return PACKET_UNKNOWN_BOARD;
@@ -191,7 +200,7 @@ static void settle(struct mep_builder *builder)
     size_t length;
     const struct suspect *suspect = queue_peek(&builder->suspects, &length);
     length -= sizeof(*suspect);
-    mep_decode(suspect->bytes, length, &builder->mep);
+    take_in_hand(builder, suspect->bytes, length);
     if (window_fit(&builder->window, &builder->mep, sender_of(builder)) == FIT_STRAY)
         counter_add(&builder->books->packets[PACKET_WILD], 1);
     else

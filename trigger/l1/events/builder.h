@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/settings/straw_settings.h"
 #include "trigger/books/books.h"
 
 /* Room for 28 ms between an event's first fragment and its last, when whole events come at 1 MHz. */
@@ -18,6 +19,7 @@ struct mep_builder_config {
     int64_t burst_gap_ns;
     unsigned queue, queues; /* 0 queues are as 1 */
     int deal_events_log2;
+    struct straw_timing straw_timing;
 };
 
 struct mep_builder;

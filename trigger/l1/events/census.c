@@ -19,8 +19,10 @@ static void count(struct mep_census *census)
 
 void mep_census_add(struct mep_census *census, const uint8_t *packet, size_t length)
 {
-    struct mep_builder_config config = {
-        .sources = &census->sources, .window_events = MEP_WINDOW_EVENTS, .window_bytes = MEP_WINDOW_BYTES};
+    struct mep_builder_config config = {.sources = &census->sources,
+                                        .window_events = MEP_WINDOW_EVENTS,
+                                        .window_bytes = MEP_WINDOW_BYTES,
+                                        .straw_timing = census->straw_timing};
     if (!census->builder)
         census->builder = mep_builder_open(&config, &census->books);
     counter_add(&census->books.packets_in, 1);

@@ -5,7 +5,8 @@
 #include "trigger/l1/events/builder.h"
 
 struct mep_census {
-    struct mep_sources sources; /* the caller's to fill; the rest starts zeroed */
+    struct mep_sources sources; /* the caller's to fill, as is the next; the rest starts zeroed */
+    struct straw_timing straw_timing;
     struct books books;
     uint64_t bursts, events_before_burst;
     struct mep_builder *builder;
