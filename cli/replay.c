@@ -186,7 +186,7 @@ static void print_json(const struct job *job)
     const struct feed_counts *left = &job->feed.counts;
     json_t *object = replay_json(&job->result);
     json_object_update_new(
-        object, json_pack("{sI sI sI sI sb sO sb}", "packets_filtered",
+        object, json_pack("{sI sI sI sI sb so sb}", "packets_filtered",
                           (json_int_t)left->capture.fate[CAPTURE_FILTERED], "recorded_answers_left_out",
                           (json_int_t)left->answers, "packets_unsendable", (json_int_t)left->unsendable,
                           "packets_cut", (json_int_t)left->cut, "streamed", job->feed.tape.streams, "threads",

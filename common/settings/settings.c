@@ -99,9 +99,11 @@ static const struct settings_section *next_section(const struct settings *settin
     return section == own_sections + COUNT_OF(own_sections) - 1 ? settings->model_sections : &last_section;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `section` is declared here
 #define FOR_SECTIONS(section, settings)                                    \
     for (const struct settings_section *section = own_sections; (section); \
          (section) = next_section(settings, section))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static int set(struct settings *settings, const struct settings_section *section,
                const struct value_spec *spec, const char *text)

@@ -20,7 +20,7 @@ static int find_first_time(struct series_member *member)
         return FAIL(ESPIPE, "%s cannot be one of several captures, as each is read twice: save it as a file",
                     input_name(member->path));
     struct capture_file file;
-    struct capture_record record;
+    struct capture_record record = {0};
     int status = capture_file_open(&file, member->path);
     if (!status)
         while ((status = capture_file_next(&file, &record)) > 0 && !record.is_timed)

@@ -325,7 +325,9 @@ void stream_answered(struct stream *stream, struct stream_turn turn, int64_t now
         observe(stream, turn.record);
         if (is_out_of_time(&stream->clock, now_ns))
             list_suspects(stream, turn.record->number, turn.record->number);
-        stream->log.saw_end = turn.record->ends_burst;
+        /* So soon, most boards may yet be about to begin. */
+        stream->log.saw_end =
+            turn.record->ends_burst && !(turn.record->outvoted && turn.record->number < START_FRAMES);
         backlog_pop(turn.backlog);
     }
     stream->log.end_frame++;

@@ -143,7 +143,8 @@ void mix_draw(struct mix *mix, const struct packet *clean, uint16_t spill, uint6
     struct random random = {seed};
     struct fault faults[MIX_FAULTS_MAX];
     uint32_t kinds = 0;
-    mix->count = mix->calm_from_frame = mix->story[0] = 0;
+    mix->count = mix->calm_from_frame = 0;
+    mix->story[0] = '\0';
     for (struct fault *fault = faults; fault < faults + fault_count; fault++) {
         enum kind kind;
         do /* at most one fault of the beam's time, and one unsound board */

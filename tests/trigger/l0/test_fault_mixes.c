@@ -146,7 +146,8 @@ static const char *breach(void)
 
 static uint64_t number_from(const char *variable, uint64_t otherwise)
 {
-    return getenv(variable) ? strtoull(getenv(variable), NULL, 10) : otherwise;
+    const char *text = getenv(variable);
+    return text ? strtoull(text, NULL, 10) : otherwise;
 }
 
 static void every_event_is_right_covered_or_logged_and_judging_resumes(void **state)
@@ -163,8 +164,13 @@ static void every_event_is_right_covered_or_logged_and_judging_resumes(void **st
     uint64_t first = number_from("WARPTRIG_FIRST_MIX", 0), count = number_from("WARPTRIG_MIXES", 300),
              breaches = 0;
     for (uint64_t seed = first; seed < first + count && breaches < 20; seed++) {
-        if (seed == first || seed % MIXES_A_TRIGGER == 0)
+        if (seed == first || seed % MIXES_A_TRIGGER == 0) {
             start_trigger(seed / MIXES_A_TRIGGER % 3);
+            /* A trigger's very first spill may have begun before it, so it is answered only from where it is
+             * heard. */
+            mix_draw(&mix, rig->packets, seed - 1, 0, 0, rig->route.queues);
+            play();
+        }
         mix_draw(&mix, rig->packets, seed, seed, 1 + seed % MIX_FAULTS_MAX, rig->route.queues);
         play();
         const char *what = breach();

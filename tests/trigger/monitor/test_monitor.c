@@ -153,8 +153,8 @@ static void the_demo_goes_on_and_shows_bad_channels_on_either_path(void **state)
 static void the_status_line_is_for_a_terminal_alone(void **state)
 {
     const char *demo = "warptrig demo " PATIENT " --events 2000";
-    assert_null(strchr(run_ok("TERM=xterm %s", demo).err, '\033'));
-    const char *shown = run_ok("TERM=xterm SHELL=/bin/sh script -qec '%s' /dev/null", demo).out;
+    assert_null(strchr(run_done("TERM=xterm %s", demo).err, '\033'));
+    const char *shown = run_done("TERM=xterm SHELL=/bin/sh script -qec '%s' /dev/null", demo).out;
     assert_contains(shown, " events/s | ");
     assert_contains(shown, "\033[JChain ");
 }

@@ -183,7 +183,7 @@ struct frame *frame_window_take(struct frame_window *window, int64_t now_ns, boo
             break;
         bool alone;
         struct open_frame *first = first_before(window, due, &alone);
-        if (first == next || first->quorum || due->quorum || !alone)
+        if ((next && first == next) || first->quorum || due->quorum || !alone)
             return give_out(window, first);
         close_frame(window, due, PACKET_WILD); /* nothing bears it out */
     }
