@@ -46,7 +46,7 @@ static void rings_are_drawn_and_counters_rise(void **state)
     assert_true(json_is_true(browser_value(
         "performance.getEntriesByType('resource').every(entry => entry.name.startsWith(location.origin))")));
 
-    interrupt_ok(&trigger.process);
+    interrupt_done(&trigger.process);
     browser_await("text('#state') == 'No connection' && document.body.classList.contains('stale')");
 }
 
@@ -62,7 +62,7 @@ static void a_trigger_that_hangs_is_not_shown_as_live(void **state)
     interrupt_ok(&trigger.process);
 }
 
-static void nor_is_one_whose_output_is_blocked(void **state)
+static void one_whose_output_is_blocked_goes_on(void **state)
 {
     browser_open();
     char bytes[4096] = "";
@@ -70,14 +70,13 @@ static void nor_is_one_whose_output_is_blocked(void **state)
     int full = open("full", O_RDWR | O_NONBLOCK | O_CLOEXEC);
     while (write(full, bytes, sizeof(bytes)) > 0)
         continue;
-    struct watched trigger = watch_command(text("run --port memif:blocked%d " PATIENT " >full", getpid()));
-    await_message(&trigger.process, "ready on");
+    struct watched trigger = watch_run(">full");
     load(&trigger);
     kill(trigger.process.pid, SIGUSR1);
-    browser_await("text('#state') == 'Stale'");
+    send_spill("--events 4000");
+    await_spills(&trigger, 1);
     while (read(full, bytes, sizeof(bytes)) > 0)
         continue;
-    browser_await("text('#state') == 'Waiting'");
     kill(trigger.process.pid, SIGINT);
     finish(&trigger.process);
     assert_int_equal(trigger.process.status, 0);
@@ -106,7 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rings_are_drawn_and_counters_rise),
         cmocka_unit_test(a_trigger_that_hangs_is_not_shown_as_live),
-        cmocka_unit_test(nor_is_one_whose_output_is_blocked),
+        cmocka_unit_test(one_whose_output_is_blocked_goes_on),
         cmocka_unit_test(a_path_with_html_in_it_stays_text),
     };
     return cmocka_run_group_tests(tests, NULL, browser_close);
