@@ -83,8 +83,8 @@ static void write_lines(FILE *file, const struct line_totals *lines)
 {
     metrics_family(file, "l2_menu_events_total",
                    "Events that a line accepted, in the spills that have ended.");
-    for (const struct line_total *line = lines->line; line < lines->line + lines->count; line++)
-        metrics_value(file, "l2_menu_events_total", line->events, "name", line->name, NULL);
+    for (size_t i = 0; i < lines->count; i++)
+        metrics_value(file, "l2_menu_events_total", lines->line[i].events, "name", lines->line[i].name, NULL);
 }
 
 void farm_monitor_update(struct farm_monitor *monitor, const struct level1 *level1)
