@@ -19,6 +19,7 @@ struct bench {
 /* Each measures, adds its keys to `results`, and then prints if it is asked to. */
 int bench_finders(const struct bench *bench, json_t *results);
 int bench_tracks(const struct bench *bench, json_t *results);
+int bench_raw(const struct bench *bench, json_t *results);
 int bench_latency(const struct bench *bench, json_t *results);
 int bench_rates(const struct bench *bench, json_t *results);
 int bench_monitor(const struct bench *bench, json_t *results);

@@ -11,8 +11,9 @@
 static const struct bench_group {
     const char *name;
     int (*run)(const struct bench *bench, json_t *results);
-} groups[] = {{"finders", bench_finders}, {"tracks", bench_tracks},   {"latency", bench_latency},
-              {"rates", bench_rates},     {"monitor", bench_monitor}, {"levels", bench_levels}};
+} groups[] = {{"finders", bench_finders}, {"tracks", bench_tracks}, {"raw", bench_raw},
+              {"latency", bench_latency}, {"rates", bench_rates},   {"monitor", bench_monitor},
+              {"levels", bench_levels}};
 
 struct bench_options {
     uint64_t events, seed, spills;
@@ -75,6 +76,7 @@ const struct command bench_command = {
                "Without a GROUP it runs them all; each takes under a minute.\n"
                "  finders   every finder on every back end, and the quality of each\n"
                "  tracks    the straw tracker on every back end, and its quality\n"
+               "  raw       raw words in pinned memory to verdicts, for each front end\n"
                "  latency   at 10 MHz: each mode, an idle responder, and the stages\n"
                "  rates     latency against rate: each mode, the CPU, and through the kernel\n"
                "  monitor   latency without the monitor, and with a client polling it\n"

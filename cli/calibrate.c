@@ -2,8 +2,10 @@
 #include "cli/commands.h"
 #include "common/base/output.h"
 #include "common/geometry/board_t0.h"
+#include "common/input/input.h"
 #include "formats/csv/geometry_csv.h"
 #include "trigger/files/source.h"
+#include "trigger/l0/raw/raw_path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +58,13 @@ static int calibrate(struct calibration *calibration, struct event_batch *events
     const struct options *options = invocation->options;
     const struct settings *settings = calibration->settings;
     int status = geometry_load(&calibration->geometry, settings->detector.geometry);
+    enum input input = settings_input(settings);
+    if (input != INPUT_BOARDS)
+        raw_path_clear_times(&calibration->geometry); /* they are measured afresh */
+    if (!status && input == INPUT_TRB3)
+        status = input_is_pipe(invocation->operands.item[0])
+                     ? FAIL(ESPIPE, "TRB3 data is read twice: save it as a file")
+                     : calibrate_fine_times(calibration, invocation->operands);
     if (status || (status = read_events(events, invocation->operands, calibration)))
         return status;
     calibrate_channels(calibration);
@@ -64,7 +73,8 @@ static int calibrate(struct calibration *calibration, struct event_batch *events
         return status;
     (options->json ? calibration_print_json : calibration_print_text)(calibration);
     fflush(stdout);
-    return board_t0_check(&calibration->geometry, settings->detector.merge_window_ns);
+    return input != INPUT_BOARDS ? 0
+                                 : board_t0_check(&calibration->geometry, settings->detector.merge_window_ns);
 }
 
 static int run(const struct invocation *invocation)
@@ -98,7 +108,7 @@ const struct command calibrate_command = {
     .example = "warptrig calibrate spill.pcap --geometry channels.csv -o calibrated.csv",
     .options = flags,
     .options_bytes = sizeof(struct options),
-    .setting_flags = (const char *const[]){"geometry", "ip", "fix_checksums", NULL},
+    .setting_flags = (const char *const[]){"input", "geometry", "ip", "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
     .run = run,

@@ -108,7 +108,7 @@ static int parse_flags(struct flags *flags, int argc, char **argv)
     return 0;
 }
 
-int command_lay_given(const struct invocation *invocation, struct settings *settings)
+static int lay_given(const struct invocation *invocation, struct settings *settings)
 {
     const struct flags *flags = invocation->flags;
     const struct general_options *general = &flags->general;
@@ -128,6 +128,16 @@ int command_lay_given(const struct invocation *invocation, struct settings *sett
         if (flag->setting && settings_set(settings, flag->name, flag->setting))
             return FAIL(EUSAGE, "--%s", error_message());
     return general->plugin[0] ? plugin_load(settings, general->plugin) : 0;
+}
+
+int command_lay_given(const struct invocation *invocation, struct settings *settings)
+{
+    uint64_t *mtu = &settings->network.mtu, mtu_before = *mtu;
+    *mtu = 0;
+    int status = lay_given(invocation, settings);
+    if (!*mtu) /* a TEL62's slice may not fit an ordinary frame */
+        *mtu = settings->input.input == INPUT_TEL62 ? MTU_MAX : mtu_before;
+    return status;
 }
 
 int command_reread_settings(const struct invocation *invocation, struct settings *settings)
@@ -344,6 +354,10 @@ static int parse_and_run(const struct command *command, void *options, int argc,
         (status = check_files(&flags, &invocation)) || (status = check_outputs(&invocation, &inputs)))
         return status;
     status = stored_settings_adopt(&invocation, &inputs, command->only_describes);
+    if (inputs.count && path_has_ending(inputs.item[0], ".hld") && !command_has_flag(&invocation, "from")) {
+        invocation.settings.input.input = INPUT_TRB3;
+        invocation.settings.input.continuous = true;
+    }
     if (!status)
         status = prepare_straws(&invocation.settings.straws);
     return status ? status : command->run(&invocation);

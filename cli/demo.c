@@ -101,8 +101,8 @@ static int run(const struct invocation *invocation)
     if (!options.port[0] != !options.sender_port[0])
         return FAIL(EUSAGE, "--port and --sender-port go together");
     if (options.idle && (options.output[0] || options.stages || options.cycles || options.path != PATH_DPDK ||
-                         settings.monitor.monitor))
-        return FAIL(EUSAGE, "--idle has no rings, stages, cycles, card or monitor");
+                         settings.monitor.monitor || settings.input.input != INPUT_BOARDS))
+        return FAIL(EUSAGE, "--idle has no rings, stages, cycles, card, monitor or raw hits");
     if (options.path == PATH_SMART_NIC)
         snprintf(models_of(&settings)->card.card, sizeof(models_of(&settings)->card.card), "demo-%d",
                  getpid());

@@ -124,6 +124,6 @@ const struct command gen_command = {
     .example = "warptrig gen -o spill.pcap --events 100000 --truth truth.csv",
     .options = flags,
     .options_bytes = sizeof(struct options),
-    .setting_flags = (const char *const[]){TRAFFIC_SETTING_FLAGS, "geometry", "mtu", "queues", NULL},
+    .setting_flags = (const char *const[]){TRAFFIC_SETTING_FLAGS, "input", "geometry", "mtu", "queues", NULL},
     .run = run,
 };

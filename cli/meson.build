@@ -1,5 +1,5 @@
 cli_sources = files(
-  'align.c', 'bench.c', 'calibrate.c', 'command.c', 'demo.c', 'efficiency.c', 'gen.c', 'inspect.c',
+  'align.c', 'bench.c', 'calibrate.c', 'command.c', 'demo.c', 'efficiency.c', 'gen.c', 'hits.c', 'inspect.c',
   'reload.c', 'replay.c', 'rings.c', 'rt_apply.c', 'rt_check.c', 'rt_jitter.c', 'rt_target.c', 'run.c',
   'sim_boards.c', 'sim_l0tp.c', 'sim_meps.c', 'sim_nic.c', 'stored_settings.c', 'trigger.c',
 )

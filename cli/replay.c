@@ -227,7 +227,7 @@ static int run(const struct invocation *invocation)
     struct feed_config reading = {
         .paths = invocation->operands,
         .filter = given(options->filter),
-        .network = &invocation->settings.network,
+        .settings = &invocation->settings,
         .mep_port = invocation->settings.farm.mep_port,
         .rewrite = options->rewrite,
         .buffer_bytes = options->buffer_mb << 20,
@@ -261,7 +261,7 @@ const struct command replay_command = {
     .example = "warptrig replay spill.pcap --port memif:boards --seconds 5 --html report.html",
     .options = flags,
     .options_bytes = sizeof(struct options),
-    .setting_flags = (const char *const[]){"queues", "mtu", "cores", "priority", "eal", NULL},
+    .setting_flags = (const char *const[]){"input", "queues", "mtu", "cores", "priority", "eal", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
     .run = run,

@@ -9,6 +9,7 @@
 #include "formats/csv/geometry_csv.h"
 #include "formats/csv/rings_csv.h"
 #include "rt-config/thread.h"
+#include "trigger/l0/raw/raw_path.h"
 
 #include <dlfcn.h>
 #include <float.h>
@@ -41,7 +42,7 @@ static const struct value_spec rings_options[] = {
 };
 
 struct job {
-    struct geometry geometry;
+    struct geometry geometry, finder_geometry;
     struct pipeline pipeline;
     struct output csv, svg;
     struct grader grader;
@@ -127,7 +128,12 @@ static int job_open(struct job *job, const struct invocation *invocation)
         status = output_open(&job->csv, given(options->output));
     if (!status && job->plot)
         status = output_open(&job->svg, options->plot);
-    return status ? status : open_finder(&job->pipeline.finder, settings, &job->geometry);
+    if (status)
+        return status;
+    job->finder_geometry = job->geometry;
+    if (source_corrects_times(job->pipeline.source))
+        raw_path_clear_times(&job->finder_geometry);
+    return open_finder(&job->pipeline.finder, settings, &job->finder_geometry);
 }
 
 static int deliver(void *state, const struct chunk *chunk)
@@ -239,8 +245,8 @@ const struct command rings_command = {
     .example = "warptrig rings events.m2egp --geometry channels.csv -o rings.csv --plot events.svg",
     .options = rings_options,
     .options_bytes = sizeof(struct rings_options),
-    .setting_flags =
-        (const char *const[]){"geometry", "finder", "backend", "no_hit_times", "ip", "fix_checksums", NULL},
+    .setting_flags = (const char *const[]){"input", "geometry", "finder", "backend", "no_hit_times", "ip",
+                                           "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
     .run = run_rings,

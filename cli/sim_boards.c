@@ -130,7 +130,7 @@ static int send_spills(struct emitter *emitter, const struct invocation *invocat
         return FAIL(EUSAGE, "with --port, --primitives covers one spill of up to %ju events",
                     (uintmax_t)boards_lap_events_max(&options->traffic));
 
-    tape.udp_port = invocation->settings.network.udp_port;
+    tape_take_input(&tape, &invocation->settings);
     emitter->tape = &tape;
     int status = emitter_open(emitter, "", options->primitives);
     if (!status)
@@ -164,7 +164,7 @@ const struct command sim_boards_command = {
     .example = "warptrig sim boards --port memif:boards --events 1M --set loss_share=0.001",
     .options = flags,
     .options_bytes = sizeof(struct boards_options),
-    .setting_flags = (const char *const[]){TRAFFIC_SETTING_FLAGS, "geometry", "mtu", "queues", "cores",
-                                           "priority", "eal", NULL},
+    .setting_flags = (const char *const[]){TRAFFIC_SETTING_FLAGS, "input", "geometry", "mtu", "queues",
+                                           "cores", "priority", "eal", NULL},
     .run = run,
 };

@@ -6,6 +6,7 @@
 #include "formats/accepted/reader.h"
 #include "formats/csv/geometry_csv.h"
 #include "fpga-sim/traffic/emitter.h"
+#include "pcap-replay/capture/file.h"
 #include "trigger/l0/level0.h"
 #include "trigger/l1/level1.h"
 
@@ -191,7 +192,7 @@ static int run(const struct invocation *invocation)
     struct feed_config reading = {
         .paths = invocation->operands,
         .filter = given(options->filter),
-        .network = &settings.network,
+        .settings = &settings,
         .reception = &job.reception,
         .buffer_bytes = BUFFER_BYTES,
         .take_answer = take_recorded_answer,
@@ -204,14 +205,14 @@ static int run(const struct invocation *invocation)
         (reading.filter || command_typed_flag(invocation, (const char *const[]){"fix-checksums", NULL})))
         return FAIL(EUSAGE, "--filter and --fix-checksums are for captures");
     if (is_capture)
-        job.reception = reception_of(reading.paths, &settings.network,
-                                     is_level1 ? settings.farm.mep_port : settings.network.udp_port);
+        job.reception = reception_of(reading.paths, &settings, is_level1);
     struct trigger_config config = {
         .settings = &settings,
         .geometry = &geometry,
-        .speed = !is_capture      ? 0
-                 : options->speed ? options->speed
-                                  : recording_speed(path),
+        .speed = !is_capture                     ? 0
+                 : options->speed                ? options->speed
+                 : path_has_ending(path, ".hld") ? settings.input.trb3_window_ns / HLD_TRIGGER_NS
+                                                 : recording_speed(path),
         .rings_path = given(options->rings),
         .take_answer = take_answer,
         .context = &job,
@@ -239,8 +240,8 @@ const struct command trigger_command = {
     .example = "warptrig trigger spill.pcap -o primitives.csv",
     .options = flags,
     .options_bytes = sizeof(struct options),
-    .setting_flags = (const char *const[]){"geometry", "finder", "backend", "queues", "ip", "sources",
-                                           "mep_port", "fix_checksums", NULL},
+    .setting_flags = (const char *const[]){"input", "geometry", "finder", "backend", "queues", "ip",
+                                           "sources", "mep_port", "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
     .run = run,

@@ -6,7 +6,7 @@ common_sources = files(
   'geometry/board_t0.c', 'geometry/channel_health.c', 'geometry/geometry.c',
   'input/compressed.c', 'input/decoder.c', 'input/input.c', 'input/paths.c', 'input/wide_text.c',
   'physics/menu.c', 'physics/menu_line.c', 'physics/menu_settings.c', 'physics/physics_settings.c',
-  'settings/farm_settings.c', 'settings/finder_settings.c', 'settings/l0tp_settings.c',
+  'settings/farm_settings.c', 'settings/finder_settings.c', 'settings/input_settings.c', 'settings/l0tp_settings.c',
   'settings/monitor_settings.c', 'settings/plugin.c', 'settings/settings.c', 'settings/settings_file.c',
   'settings/straw_settings.c',
   'straws/straws.c',

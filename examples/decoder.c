@@ -2,7 +2,7 @@
  *
  *     byte 0     board
  *     byte 1     1 in the spill's last datagram
- *     bytes 2-3  spill
+ *     bytes 2-3  unused
  *     bytes 4-7  number of this slice of 20 us, from 0
  *     then 32 bits a hit: the channel in the top 12, and the time within the slice, in 25 ps, in the rest
  *
@@ -17,18 +17,18 @@ static uint32_t word_at(const uint8_t *bytes)
     return (uint32_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
 }
 
-enum warptrig_decoded warptrig_decode(const uint8_t *payload, size_t length, uint16_t udp_port,
-                                      struct warptrig_slice *slice)
+enum warptrig_decoded warptrig_decode(const struct warptrig_datagram *datagram, struct warptrig_slice *slice)
 {
-    if (udp_port != UDP_PORT)
+    const uint8_t *payload = datagram->payload;
+    size_t length = datagram->length;
+    if (datagram->udp_port != UDP_PORT)
         return WARPTRIG_NOT_MINE;
     if (length < HEADER_BYTES || length % HIT_BYTES ||
         length > HEADER_BYTES + WARPTRIG_SLICE_HITS_MAX * HIT_BYTES)
         return WARPTRIG_MALFORMED;
 
-    slice->board = payload[0];
+    slice->source = payload[0];
     slice->ends_spill = payload[1];
-    slice->spill = (uint16_t)word_at(payload);
     slice->start_ps = (int64_t)word_at(payload + 4) * SLICE_PS;
     slice->end_ps = slice->start_ps + SLICE_PS;
     for (size_t at = HEADER_BYTES; at < length; at += HIT_BYTES) {

@@ -5,11 +5,12 @@ gpu_sources = files(
   'finders/points/tables.c',
   'levels/judge.c', 'levels/levels.c', 'levels/match.c',
   'live/cpu_worker.c', 'live/pipe.c',
+  'raw/raw_builder.c',
   'tracks/tables.c',
 )
 cuda_sources = files(
   'backend/device_cuda.cu', 'backend/finder_cuda.cu', 'backend/pomh_cuda.cu', 'backend/tracker_cuda.cu',
-  'live/live_cuda.cu',
+  'live/live_cuda.cu', 'raw/raw_builder_cuda.cu',
 )
 
 gpu_libraries = []

@@ -4,14 +4,15 @@
  *     cc -O2 -shared -fPIC $(pkg-config --cflags warptrig) mine.c -o mine.so
  *     warptrig run --plugin mine.so ...
  *
- * Both run on real-time threads, several at once: they keep no state, and neither block nor allocate. */
+ * Both run on real-time threads, and neither block nor allocate. A kernel runs on several at once, and keeps
+ * no state. */
 #ifndef WARPTRIG_PLUGIN_H
 #define WARPTRIG_PLUGIN_H
 
 #include "warptrig.h"
 
 /* A change to this file changes these names, so that an older plugin is refused. */
-#define warptrig_decode warptrig_decode_v1
+#define warptrig_decode warptrig_decode_v2
 #define warptrig_kernel warptrig_kernel_v1
 
 #ifdef __cplusplus
@@ -20,31 +21,47 @@ extern "C" {
 
 /* ---- Another packet format. */
 
-#define WARPTRIG_SLICE_HITS_MAX 4096
+#define WARPTRIG_SLICE_HITS_MAX 8192
 
-struct warptrig_slice_hit {
-    int64_t time_ps;  /* from its slice's start_ps to below end_ps */
-    uint32_t channel; /* below 512; the geometry knows it as 512 * board + channel */
+struct warptrig_datagram {
+    const uint8_t *payload; /* may hold anything, and lie at any address; with state, NULL once, when the
+                               input has ended */
+    size_t length;
+    uint32_t sender_ip; /* in network order */
+    uint16_t sender_port, udp_port;
+    void *state; /* this sender's own warptrig_state_bytes, zeroed at first */
 };
 
-/* All that one board saw in a stretch of time. Through a spill, each board's slices follow one another
- * without a gap, even when they are empty. Times count from the start of the spill, up to 1e16. */
+struct warptrig_slice_hit {
+    int64_t time_ps;   /* from its slice's start_ps to below end_ps; any other is counted as lost */
+    uint32_t channel;  /* on its source */
+    uint32_t width_ps; /* over threshold; 0 if unknown */
+};
+
+/* All that one source saw in a stretch of time, of any length. A source's slices follow one another without a
+ * gap, unless the settings say `skips_empty`. Times count from the start of the spill or, if `continuous`,
+ * from anywhere. */
 struct warptrig_slice {
-    uint32_t board; /* below 32 */
-    uint16_t spill;
-    uint16_t ends_spill;      /* not 0 in the board's last slice */
-    int64_t start_ps, end_ps; /* the end is the next slice's start */
+    uint16_t source;
+    uint16_t sequence; /* one more than in the source's last slice; read only with `skips_empty` */
+    uint8_t part,
+        has_more; /* of a slice in several datagrams: they count from 0, and each gives the whole span */
+    uint8_t ends_spill;       /* not 0 in the source's last slice */
+    int64_t start_ps, end_ps; /* if they are equal, there is no slice yet */
+    uint32_t hits_untimed;    /* that were left out for want of a time */
     uint32_t hit_count;
     struct warptrig_slice_hit hit[WARPTRIG_SLICE_HITS_MAX]; /* in any order */
 };
 
 enum warptrig_decoded { WARPTRIG_DECODED, WARPTRIG_NOT_MINE, WARPTRIG_MALFORMED };
 
-/* Gets the payload of each UDP datagram, which may hold anything and lie at any address, and the port that it
- * went to. The fields before slice->hit start as 0. The caller checks what comes back. */
-typedef enum warptrig_decoded warptrig_decode_fn(const uint8_t *payload, size_t length, uint16_t udp_port,
+/* Gets each UDP datagram. The fields before slice->hit start as 0. The caller checks what comes back. */
+typedef enum warptrig_decoded warptrig_decode_fn(const struct warptrig_datagram *datagram,
                                                  struct warptrig_slice *slice);
 __attribute__((visibility("default"))) warptrig_decode_fn warptrig_decode;
+
+/* A decoder that keeps state defines this too. */
+__attribute__((visibility("default"))) extern const size_t warptrig_state_bytes;
 
 /* ---- Another ring finder. */
 

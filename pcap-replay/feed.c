@@ -31,7 +31,7 @@ static bool take_answer(struct feed *feed, const struct udp_datagram *datagram)
 {
     struct mtp_header header;
     struct primitive primitives[MTP_PRIMITIVES_MAX];
-    if (!feed->tape.numbering.runs || datagram->to.port != feed->config.network->l0tp_port ||
+    if (!feed->tape.numbering.runs || datagram->to.port != feed->config.settings->network.l0tp_port ||
         !mtp_decode(datagram->payload, datagram->length, &header, primitives))
         return false;
     if (feed->config.take_answer)
@@ -43,7 +43,7 @@ static bool take_answer(struct feed *feed, const struct udp_datagram *datagram)
 /* Writes the Ethernet header that other link types lack. Returns its length. */
 static size_t make_header(const struct feed *feed, const struct capture_packet *packet, uint8_t *frame)
 {
-    struct route route = route_of(feed->config.network);
+    struct route route = route_of(&feed->config.settings->network);
     struct ether_header header = {.ether_type = htons(packet->ethertype)};
     memcpy(header.ether_dhost, route.trigger.mac, MAC_BYTES);
     memcpy(header.ether_shost, route.boards.mac, MAC_BYTES);
@@ -62,12 +62,13 @@ static int take(struct feed *feed, const struct capture_packet *packet, uint8_t 
     size_t made = is_ethernet ? 0 : make_header(feed, packet, frame),
            skipped = is_ethernet ? 0 : packet->network_offset;
     size_t length = made + packet->captured_bytes - skipped;
-    if (length > port_frame_bytes(feed->config.network))
+    if (length > port_frame_bytes(&feed->config.settings->network))
         return FAIL(EMSGSIZE,
                     "%s: packet %ju has %zu bytes, too many for an MTU of %ju: raise --mtu at both ends, or "
                     "leave it out with --filter 'less %ju'",
-                    feed->name, (uintmax_t)packet->number, length, (uintmax_t)feed->config.network->mtu,
-                    (uintmax_t)feed->config.network->mtu + ETHER_HDR_LEN - made);
+                    feed->name, (uintmax_t)packet->number, length,
+                    (uintmax_t)feed->config.settings->network.mtu,
+                    (uintmax_t)feed->config.settings->network.mtu + ETHER_HDR_LEN - made);
     memcpy(frame + made, packet->bytes + skipped, length - made);
     struct udp_datagram answer;
     if (udp_parse_ethernet(frame, length, false, &answer) == UDP_OK && take_answer(feed, &answer))
@@ -94,10 +95,11 @@ static int receive(struct feed *feed, const struct capture_packet *packet, uint8
     if (take_answer(feed, &datagram))
         return 0;
     enum packet_fate fate = reception_fate(feed->config.reception, packet, &datagram);
-    bool fits = fate == PACKET_USED && datagram.length <= UDP_FRAME_BYTES_MAX - UDP_FRAME_HEADER_BYTES;
+    bool fits = fate == PACKET_USED && datagram.length <= TAPE_FRAME_BYTES_MAX - UDP_FRAME_HEADER_BYTES;
     size_t payload_bytes = fits ? datagram.length : 0;
     memcpy(frame + UDP_FRAME_HEADER_BYTES, datagram.payload, payload_bytes);
-    datagram.to.ip = fate == PACKET_FOREIGN ? ~feed->config.network->ip : feed->config.network->ip;
+    datagram.to.ip =
+        fate == PACKET_FOREIGN ? ~feed->config.settings->network.ip : feed->config.settings->network.ip;
     size_t length = udp_wrap(frame, &datagram.from, &datagram.to, payload_bytes);
     frame[IP_CHECKSUM_AT] ^= fate == PACKET_BAD_CHECKSUM;
     tape_add(&feed->tape, packet->elapsed_ns, length);
@@ -161,7 +163,7 @@ int feed_open(struct feed *feed, const struct feed_config *config)
                         "%s is a file of MEPs, and no capture: 'warptrig trigger --level l1' reads it",
                         paths.item[i]);
     feed->config.buffer_bytes = queue_capacity_within(config->buffer_bytes);
-    feed->tape.udp_port = config->network->udp_port;
+    tape_take_input(&feed->tape, config->settings);
     feed->tape.mep_port = config->mep_port;
     return fill(feed);
 }

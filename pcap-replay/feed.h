@@ -10,7 +10,7 @@
 struct feed_config {
     struct paths paths; /* as for capture_open_all(); the list must outlive the feed */
     const char *filter; /* a tcpdump expression; NULL for none */
-    const struct network_settings *network;
+    const struct settings *settings;
     uint16_t mep_port; /* as the tape's */
     struct rewrite rewrite;
     struct reception *reception; /* if not NULL, the tape gets what an offline trigger is to receive */

@@ -3,6 +3,7 @@
 #include "formats/mep/sources.h"
 #include "formats/mep/words.h"
 #include "pcap-replay/replay_state.h"
+#include "pcap-replay/restamp.h"
 
 #include <math.h>
 #include <netinet/in.h>
@@ -80,23 +81,35 @@ static void renumber(const struct sender *sender, const struct tape_packet *pack
 {
     const struct progress *progress = &sender->progress;
     const struct tape *tape = sender->schedule->config->tape;
+    enum restamp_end end = RESTAMP_KEEP_END;
+    if (packet->frame != NO_FRAME && progress->lap_frames + packet->frame + 1 == progress->end_frame)
+        end = RESTAMP_SET_END;
+    else if (sender->schedule->config->laps != 1 && tape->runs == 1 && packet->frame + 1 == tape->frames)
+        end = RESTAMP_CLEAR_END;
+    struct udphdr udp;
+    uint8_t *payload = bytes + packet->board_offset, *udp_at = payload - sizeof(udp),
+            *check = udp_at + offsetof(struct udphdr, check);
+    memcpy(&udp, packet->bytes + (udp_at - bytes), sizeof(udp));
+    uint16_t port =
+        htons(tape->udp_port + tape_queue(packet, progress->lap_frames, sender->schedule->queues));
+    checksum_adjust(check, true, &udp.dest, &port, sizeof(port));
+    memcpy(udp_at + offsetof(struct udphdr, dest), &port, sizeof(port));
+    if (tape->raw) {
+        restamp_raw(
+            &(struct restamp){tape->raw->front_end.settings, progress->lap_frames, end, packet->number},
+            payload, ntohs(udp.len) - sizeof(udp));
+        return;
+    }
+
     struct board_header header;
     memcpy(&header, packet->bytes + packet->board_offset, sizeof(header));
     header.frame += progress->lap_frames;
     header.spill += sender->schedule->spill_offset;
-    if (packet->frame != NO_FRAME && progress->lap_frames + packet->frame + 1 == progress->end_frame)
-        header.flags |= BOARD_END_OF_BURST;
-    else if (sender->schedule->config->laps != 1 && tape->runs == 1 && packet->frame + 1 == tape->frames)
-        header.flags &= ~BOARD_END_OF_BURST;
-    uint16_t port = htons(tape->udp_port + (header.frame & (sender->schedule->queues - 1)));
-
-    size_t udp_at = packet->board_offset - sizeof(struct udphdr),
-           port_at = udp_at + offsetof(struct udphdr, dest);
-    uint8_t *check = bytes + udp_at + offsetof(struct udphdr, check);
+    if (end != RESTAMP_KEEP_END)
+        header.flags =
+            (header.flags & ~BOARD_END_OF_BURST) | (end == RESTAMP_SET_END ? BOARD_END_OF_BURST : 0);
     checksum_adjust(check, true, packet->bytes + packet->board_offset, &header, sizeof(header));
-    checksum_adjust(check, true, packet->bytes + port_at, &port, sizeof(port));
-    memcpy(bytes + packet->board_offset, &header, sizeof(header));
-    memcpy(bytes + port_at, &port, sizeof(port));
+    memcpy(payload, &header, sizeof(header));
 }
 
 /* Each lap's event numbers follow those of the lap before. With several queues the step is rounded up to a

@@ -13,7 +13,7 @@ static struct tape_packet *next_packet(struct tape *tape)
 {
     if (tape->streams)
         return queue_reserve(&tape->stream);
-    if (tape->used + tape_packet_bytes(UDP_FRAME_BYTES_MAX) > tape->room)
+    if (tape->used + tape_packet_bytes(TAPE_FRAME_BYTES_MAX) > tape->room)
         tape->bytes = reallocate(tape->bytes, tape->room += tape->room / 2 + (1 << 20), 1);
     return (struct tape_packet *)(tape->bytes + tape->used);
 }
@@ -46,6 +46,33 @@ static void label_mep(struct tape *tape, struct tape_packet *packet, const struc
     tape->end_event = MAX(tape->end_event, packet->number + mep.fragment_count);
 }
 
+void tape_take_input(struct tape *tape, const struct settings *settings)
+{
+    tape->udp_port = settings->network.udp_port;
+    if (settings_input(settings) != INPUT_TEL62 && settings_input(settings) != INPUT_TRB3)
+        return;
+    tape->raw = allocate(1, sizeof(*tape->raw));
+    front_end_open(&tape->raw->front_end, settings);
+}
+
+/* A packet of raw hits belongs to the frame in which its last slice ends. */
+static bool find_raw_frame(struct tape *tape, const struct udp_datagram *datagram,
+                           struct board_header *header)
+{
+    struct raw_labels *raw = tape->raw;
+    const struct front_clock *clock = &raw->front_end.clock;
+    if (front_end_slice(&raw->front_end, datagram, &raw->slices) != PACKET_USED || !raw->slices.count)
+        return false;
+    const struct slice *last = &raw->slices.slice[raw->slices.count - 1];
+    raw->near_ticks = clock_unwrap(clock, last->start_ticks,
+                                   tape->numbering.runs ? raw->near_ticks : (int64_t)last->start_ticks);
+    int64_t end_fine = clock_time_fine(clock, raw->near_ticks + last->span_ticks);
+    *header = (struct board_header){.board = last->source,
+                                    .flags = last->ends_burst ? BOARD_END_OF_BURST : 0,
+                                    .frame = MAX(end_fine - SLICE_PHASE_FINE - 1, 0) / FRAME_FINE};
+    return true;
+}
+
 static void label(struct tape *tape, struct tape_packet *packet)
 {
     struct udp_datagram datagram;
@@ -53,10 +80,10 @@ static void label(struct tape *tape, struct tape_packet *packet)
     if (udp_parse_ethernet(packet->bytes, packet->length, false, &datagram) != UDP_OK)
         return;
     label_mep(tape, packet, &datagram);
-    if ((uint16_t)(datagram.to.port - tape->udp_port) >= QUEUES_MAX)
-        return;
-    packet->port_index = datagram.to.port - tape->udp_port;
-    if (board_decode(datagram.payload, datagram.length, &board) != BOARD_OK)
+    bool is_boards_port = (uint16_t)(datagram.to.port - tape->udp_port) < QUEUES_MAX;
+    packet->port_index = is_boards_port ? datagram.to.port - tape->udp_port : 0;
+    if (tape->raw ? !find_raw_frame(tape, &datagram, &board.header)
+                  : !is_boards_port || board_decode(datagram.payload, datagram.length, &board) != BOARD_OK)
         return;
     packet->mep_offset = 0;
     packet->board_offset = datagram.payload - packet->bytes;
@@ -111,7 +138,7 @@ void tape_end_lap(struct tape *tape)
 
 void tape_start_streaming(struct tape *tape, size_t queue_bytes)
 {
-    queue_open(&tape->stream, queue_bytes, tape_packet_bytes(UDP_FRAME_BYTES_MAX));
+    queue_open(&tape->stream, queue_bytes, tape_packet_bytes(TAPE_FRAME_BYTES_MAX));
     tape->streams = true;
     for (size_t offset = 0; offset < tape->used;) {
         const struct tape_packet *held = (struct tape_packet *)(tape->bytes + offset);
@@ -132,6 +159,7 @@ void tape_restart_stream(struct tape *tape)
 
 void tape_free(struct tape *tape)
 {
+    free(tape->raw);
     free(tape->bytes);
     queue_close(&tape->stream);
 }

@@ -4,14 +4,19 @@
 #pragma once
 
 #include "common/base/queue.h"
+#include "formats/raw/front_end.h"
 #include "formats/wire/udp.h"
 #include "pcap-replay/numbering.h"
+
+/* Of an Ethernet frame; offline, one may hold a whole datagram that came in pieces. */
+enum { TAPE_FRAME_BYTES_MAX = UINT16_MAX };
 
 struct tape_packet {
     int64_t time_ns;
     uint32_t frame;        /* as from numbering_place() */
     uint16_t length;       /* 0 marks the end of a lap */
-    uint16_t board_offset; /* of the header of a sound board packet; 0 for any other packet */
+    uint16_t board_offset; /* of the payload of a sound board packet, or of one of raw hits; 0 for any other
+                              packet */
     uint32_t number;       /* its frame's, or a MEP's first event's, as recorded; 0 for any other packet */
     uint16_t mep_offset;   /* as `board_offset`, of a sound MEP to the farm's ports */
     uint16_t port_index;   /* its UDP port less udp_port; 0 if that is none of the boards' ports */
@@ -20,8 +25,9 @@ struct tape_packet {
 
 /* Starts zeroed but for the ports. */
 struct tape {
-    uint16_t udp_port; /* the first that boards send to */
-    uint16_t mep_port; /* the farm's; 0 treats MEPs as any other packet */
+    uint16_t udp_port;      /* the first that boards send to */
+    uint16_t mep_port;      /* the farm's; 0 treats MEPs as any other packet */
+    struct raw_labels *raw; /* see tape_take_input() */
     char *bytes;
     size_t used, room;
     bool streams;
@@ -39,7 +45,18 @@ struct tape {
     uint64_t instants; /* how many different times its packets have */
 };
 
-/* Where the next packet's bytes go, with room for UDP_FRAME_BYTES_MAX. NULL while the queue is full. */
+/* For a tape of raw hits. */
+struct raw_labels {
+    struct front_end front_end;
+    struct slices slices;
+    int64_t near_ticks;
+};
+
+/* From now on it knows the frames of the input that the settings name, which must outlive it. A plugin's it
+ * cannot. */
+void tape_take_input(struct tape *tape, const struct settings *settings);
+
+/* Where the next packet's bytes go, with room for TAPE_FRAME_BYTES_MAX. NULL while the queue is full. */
 uint8_t *tape_reserve(struct tape *tape);
 
 /* Each must follow a tape_reserve() that gave room. Times never go back. */

@@ -79,7 +79,7 @@ static const char *advice_for(enum packet_fate fate, enum level level)
         return "their checksums are wrong, as when a sender on this host leaves them to its NIC: turn that "
                "offload off";
     case PACKET_FRAGMENT:
-        return "they are IP fragments: the boards must keep to the link's MTU";
+        return "they are IP fragments: some are lost, or boards of the board stream do not keep to the MTU";
     case PACKET_UNKNOWN_BOARD:
         return level == LEVEL_L0 ? "they are from unknown boards: see 'source_id' and --geometry"
                                  : "they are from unknown boards: see --sources";
@@ -89,7 +89,7 @@ static const char *advice_for(enum packet_fate fate, enum level level)
     case PACKET_BAD_LENGTH:
     case PACKET_BAD_HEADER:
     case PACKET_BAD_CLUSTERS:
-        return "they are not in this level's format: see --level";
+        return "they are not in this level's format: see --level and --input";
     default:
         return "they were all refused";
     }
@@ -147,7 +147,10 @@ int unusable_capture(const char *name, const struct capture_counts *capture,
     return FAIL(
         ENODATA,
         "%s: none of its %ju packets is %s, to UDP port %ju ('warptrig inspect' shows what it does hold%s)",
-        name, (uintmax_t)capture->packets, is_level0 ? "of the board stream" : "a MEP",
+        name, (uintmax_t)capture->packets,
+        !is_level0                                 ? "a MEP"
+        : settings_input(settings) == INPUT_BOARDS ? "of the board stream"
+                                                   : "of raw hits in that format",
         (uintmax_t)(is_level0 ? settings->network.udp_port : settings->farm.mep_port),
         is_level0 ? "; MEPs take 'trigger --level l1'" : "");
 }

@@ -3,6 +3,7 @@
 
 #include "common/event/batch.h"
 #include "common/geometry/channel_health.h"
+#include "common/input/paths.h"
 #include "common/settings/settings.h"
 
 enum { CALIBRATION_DISKS = 256 };
@@ -13,8 +14,9 @@ struct calibration {
     struct geometry geometry;
 
     uint8_t health[CHANNELS_MAX]; /* enum channel_health */
-    unsigned channels_timed;      /* the rest get their board's t0; 0 if the input has no hit times */
-    uint32_t boards_untimed;      /* a mask of those that share too few particles with the first board */
+    unsigned channels_fine_timed;
+    unsigned channels_timed; /* the rest get their board's t0; 0 if the input has no hit times */
+    uint32_t boards_untimed; /* a mask of those that share too few particles with the first board */
     struct spot {
         double x_mm, y_mm; /* how far the disk's tubes were moved */
         unsigned rings;    /* with hits on both this disk and one with a lower number */
@@ -22,6 +24,9 @@ struct calibration {
     } spot[CALIBRATION_DISKS];
     double electron_radius_mm; /* 0 if there are too few rings */
 };
+
+/* For TRB3s: sets the ranges of fine counts, from the capture itself, before its events are built. */
+int calibrate_fine_times(struct calibration *calibration, struct paths paths);
 
 /* Masks the channels that fire far more or far less often than their neighbours. */
 void calibrate_channels(struct calibration *calibration);

@@ -47,7 +47,12 @@ static void time_boards(struct calibration *calibration)
     for (unsigned board = 0; board < BOARDS_MAX; board++) {
         struct coincidence peak = {0};
         if (board != first && geometry->board_mask >> board & 1 &&
-            !coincidence_find(&times[first], &times[board], 2 * BOARD_OFFSET_MAX_NS / FINE_NS, &peak))
+            !coincidence_find(&times[first], &times[board],
+                              (settings_input(calibration->settings) == INPUT_BOARDS
+                                   ? 2 * BOARD_OFFSET_MAX_NS
+                                   : RAW_OFFSET_MAX_NS + 1000) /
+                                  FINE_NS,
+                              &peak))
             calibration->boards_untimed |= 1U << board;
         for (unsigned i = 0; i < BOARD_CHANNELS; i++)
             geometry->tube[board * BOARD_CHANNELS + i].t0_ns = peak.late_fine * FINE_NS;

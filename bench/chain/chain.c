@@ -6,6 +6,7 @@
 #include "fpga-sim/boards/unmet.h"
 #include "fpga-sim/card/serve.h"
 #include "fpga-sim/settings/models.h"
+#include "pcap-replay/restamp.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -147,12 +148,16 @@ int chain_run(const struct chain_config *config, struct chain_result *result)
     if (stages == MAP_FAILED)
         return error_from_errno("memory to share with the sender");
 
-    struct traffic traffic = {.tape.udp_port = config->settings->network.udp_port,
-                              .route = route_of(&config->settings->network)};
+    struct traffic traffic = {.route = route_of(&config->settings->network)};
+    tape_take_input(&traffic.tape, config->settings);
     struct spill_tally tally;
     struct spill_sinks sinks = {keep_packet, NULL, keep_tally, &traffic};
     uint64_t events = MIN(config->traffic->events,
                           MIN(POOL_EVENTS, config->traffic->rate_hz * POOL_FRAMES * FRAME_NS / NS_PER_S));
+    if (events < config->traffic->events && settings_input(config->settings) != INPUT_BOARDS) {
+        double round_events = config->traffic->rate_hz * RESTAMP_ROUND_FRAMES * FRAME_NS / NS_PER_S;
+        events = ceil(MAX(floor(events / round_events), 1) * round_events);
+    }
     struct spill_extras extras = {0};
     int status = traffic_generate_with(config->traffic, events, config->settings, config->geometry, &sinks,
                                        &extras, &tally);

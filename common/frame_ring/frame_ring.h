@@ -75,7 +75,7 @@ SHARED_FN uint32_t verdict_of(uint32_t lines, const struct event_rings *rings, b
 
 /* What the answerer needs of an event, kept at its first cell. A flawed event travels without its hits. */
 struct event_note {
-    uint16_t time_fine;
+    alignas(4) uint16_t time_fine;
     uint8_t flaw; /* enum event_flaw */
     uint8_t cells;
 };

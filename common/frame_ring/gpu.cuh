@@ -9,6 +9,16 @@ template <typename T> static __device__ __forceinline__ T load_fresh(const T *ad
     return *(const volatile T *)address;
 }
 
+/* A resident kernel ends by itself when it has not heard its host for so long. */
+static const uint64_t HEARTBEAT_PATIENCE_NS = 3000000000;
+
+static __device__ __forceinline__ uint64_t gpu_clock_ns()
+{
+    uint64_t now_ns;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now_ns));
+    return now_ns;
+}
+
 /* A block's first warp waits for a cell and puts its hits in `words`, two a lane. Returns the header; 0 for a
  * cell that continues an event; ~0 once *stopped is set. The tag of every word is checked, as PCIe reads come
  * in any order. */

@@ -18,6 +18,9 @@ double board_t0_ns(const struct geometry *geometry, unsigned board)
 
 int board_t0_check(const struct geometry *geometry, double merge_window_ns)
 {
+    if (merge_window_ns > BOARD_MERGE_WINDOW_MAX_NS)
+        return FAIL(ERANGE, "merge_window_ns is %g, but the board stream takes at most %d", merge_window_ns,
+                    BOARD_MERGE_WINDOW_MAX_NS);
     /* A board stamps a cluster by its first hit, so its channels count by their mean. */
     double earliest_ns = INFINITY, latest_ns = -INFINITY;
     for (uint32_t boards = geometry->board_mask; boards; boards &= boards - 1) {

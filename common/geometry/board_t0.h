@@ -3,6 +3,8 @@
 
 #include "common/geometry/geometry.h"
 
+enum { BOARD_MERGE_WINDOW_MAX_NS = 10 }; /* raw hits may have a longer one */
+
 /* The mean over the board's live tubes. */
 double board_t0_ns(const struct geometry *geometry, unsigned board);
 

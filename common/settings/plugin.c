@@ -30,6 +30,8 @@ int plugin_load(struct settings *settings, const char *path)
         return FAIL(ENOEXEC, "%s", dlerror());
 
     settings->network.decode = dlsym(plugin, SYMBOL(warptrig_decode));
+    const size_t *state_bytes = dlsym(plugin, SYMBOL(warptrig_state_bytes));
+    settings->network.decoder_state_bytes = state_bytes ? *state_bytes : 0;
     settings->finder.kernel = dlsym(plugin, SYMBOL(warptrig_kernel));
     if (!settings->network.decode && !settings->finder.kernel)
         return FAIL(ENOEXEC,

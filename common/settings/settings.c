@@ -13,7 +13,7 @@
 static const struct value_spec detector_table[] = {
     {"geometry", VALUE_PATH, AT(detector, geometry), "CSV", NULL, "channel map (default: built in)", 0, 0},
     {"merge_window_ns", VALUE_NUMBER, AT(detector, merge_window_ns), "NS", "6",
-     "clusters this soon after an event's first one join it", 1, 10},
+     "hits this soon after an event's first one join it; at most 10 for the board stream", 1, 200},
     {"board_sound_share", VALUE_NUMBER, AT(detector, board_sound_share), "X", "0.2",
      "a board with less of the usual coincidences is unsound; 0 for no watch", 0, 0.9},
     {0},
@@ -25,7 +25,8 @@ static const struct value_spec network_table[] = {
      1, 65528},
     {"source_id", VALUE_COUNT, AT(network, source_id), "N", "0x1c", "the boards' source ID", 0, 255},
     {"queues", VALUE_CHOICE, AT(network, queues_log2), "1|2|4|8", "1", "receive queues, a core each", 0, 0},
-    {"mtu", VALUE_COUNT, AT(network, mtu), "BYTES", "1500", "largest IP packet", 1100, MTU_MAX},
+    {"mtu", VALUE_COUNT, AT(network, mtu), "BYTES", "1500", "largest IP packet; 9000 for tel62 unless given",
+     1100, MTU_MAX},
     {"l0tp_ip", VALUE_IPV4, AT(network, l0tp_ip), "IP", NULL,
      "where answers go (default: to the boards' sender)", 0, 0},
     {"l0tp_mac", VALUE_MAC, AT(network, l0tp_mac), "MAC", NULL, "the same, on the link", 0, 0},
@@ -74,6 +75,7 @@ static const struct value_spec host_table[] = {
 
 static const struct settings_section own_sections[] = {
     SECTION(detector, detector_table, NULL),
+    SECTION(input, input_settings_table, NULL),
     SECTION(finder, finder_settings_table, NULL),
     SECTION(physics, physics_settings_table, NULL),
     SECTION(menu, menu_settings_table, menu_settings_parse),
@@ -185,9 +187,11 @@ static bool is_among(const char *word, const char *const *words)
 static bool is_taken_over(const char *section, const char *key, enum settings_scope scope)
 {
     static const char *const host_keys[] = {
-        "backend",       "eal",        "mode",         "gpus",           "workers",       "batch_events",
-        "batch_wait_us", "choke_file", "farm_workers", "farm_buffer_mb", "fix_checksums", NULL};
-    static const char *const event_sections[] = {"detector", "finder", "physics", "menu", "straws", NULL};
+        "backend",       "eal",           "mode",       "gpus",         "workers",
+        "batch_events",  "batch_wait_us", "choke_file", "farm_workers", "farm_buffer_mb",
+        "fix_checksums", "build_on_cpu",  NULL};
+    static const char *const event_sections[] = {"detector", "input",  "finder", "physics",
+                                                 "menu",     "straws", NULL};
     static const char *const event_keys[] = {"udp_port", "source_id", "mtp_source_id", NULL};
     static const char *const run_sections[] = {"network", "trigger", "farm", "l0tp", NULL};
     return !is_among(key, host_keys) && (is_among(section, event_sections) || is_among(key, event_keys) ||
@@ -260,7 +264,10 @@ uint64_t settings_hash(const struct settings *settings, const struct geometry *g
     assert(file);
     settings_write(settings, file);
     for (const struct tube *tube = geometry->tube; tube < geometry->tube + geometry->channel_count; tube++)
-        fprintf(file, "%a %a %a %u %u\n", tube->x_mm, tube->y_mm, tube->t0_ns, tube->disk, tube->state);
+        fprintf(file, "%a %a %a %u %u %u %u %u %u\n", tube->x_mm, tube->y_mm, tube->t0_ns, tube->disk,
+                tube->state, tube->fine.first, tube->fine.last, tube->reference_fine.first,
+                tube->reference_fine.last);
+    fwrite(geometry->source, sizeof(*geometry->source), geometry->source_count, file);
     if (settings->straws.map)
         fwrite(settings->straws.map, sizeof(struct straw_map), 1, file);
     fclose(file);

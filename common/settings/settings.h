@@ -6,6 +6,7 @@
 #include "common/physics/physics_settings.h"
 #include "common/settings/farm_settings.h"
 #include "common/settings/finder_settings.h"
+#include "common/settings/input_settings.h"
 #include "common/settings/l0tp_settings.h"
 #include "common/settings/monitor_settings.h"
 #include "common/settings/straw_settings.h"
@@ -32,7 +33,8 @@ struct network_settings {
     double mtp_offset_ns;
     bool fix_checksums;
     char eal[VALUE_TEXT_BYTES];
-    warptrig_decode_fn *decode; /* no key: plugin_load() sets it */
+    warptrig_decode_fn *decode; /* no key: plugin_load() sets it, and the next */
+    size_t decoder_state_bytes;
 };
 
 #define MODE_NAMES "resident|launch|stream"
@@ -59,6 +61,7 @@ enum { SETTINGS_MODEL_BYTES = 7168 };
 
 struct settings {
     struct detector_settings detector;
+    struct input_settings input;
     struct finder_settings finder;
     struct physics_settings physics;
     struct menu_settings menu;
@@ -117,6 +120,19 @@ const struct value_spec *settings_spec(const struct settings *settings, const ch
 
 /* The row of a key that is none of the models'. */
 const struct value_spec *settings_own_spec(const char *key);
+
+static inline enum input settings_input(const struct settings *settings)
+{
+    return settings->network.decode ? INPUT_PLUGIN : settings->input.input;
+}
+
+/* Whether L0 listens on that UDP port. TRB3s have one each, and a plugin chooses its own. */
+static inline bool settings_takes_port(const struct settings *settings, uint16_t port)
+{
+    enum { QUEUE_PORTS = 8, TRB3_FIRST_PORT = 50000, TRB3_PORTS = 1024 };
+    return settings->network.decode || (uint16_t)(port - settings->network.udp_port) < QUEUE_PORTS ||
+           (settings->input.input == INPUT_TRB3 && (uint16_t)(port - TRB3_FIRST_PORT) < TRB3_PORTS);
+}
 
 static inline struct apparatus settings_apparatus(const struct settings *settings)
 {

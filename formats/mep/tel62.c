@@ -2,9 +2,7 @@
 
 #include "common/base/error.h"
 #include "formats/mep/words.h"
-
-enum { TEL62_FORMAT = 1, TEL62_FPGAS = 5, FPGA_CHANNELS = 128, TDC_FPGAS = 4 };
-enum { TDC_LEADING = 4, TDC_TRAILING = 5, TDC_ERROR = 6 };
+#include "formats/raw/tel62_words.h"
 
 struct words {
     const uint8_t *next;

@@ -15,6 +15,10 @@ enum {
     QUEUES_MAX = 8, /* frame f goes to the first UDP port plus f modulo the receiver's queues */
 };
 
+/* A cluster or a raw hit this soon after an event's latest one joins it even past the merge window, which
+ * would otherwise cut a piled-up particle in two. */
+#define BUILDER_GLUE_FINE 10
+
 /* Followed by the cluster words in time order, then by the hits of all those clusters. */
 struct board_header {
     uint8_t version, source, board, flags;

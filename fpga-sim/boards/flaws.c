@@ -34,7 +34,7 @@ static int check_channels(const char *key, const struct value_numbers *channels,
 }
 
 int flaws_open(struct flaws *flaws, const struct model_settings *settings, const struct geometry *geometry,
-               bool simulated)
+               bool simulated, bool is_raw)
 {
     const struct board_settings *boards = &settings->boards;
     if (boards->board_offsets_ns.count > howmany(geometry->channel_count, BOARD_CHANNELS))
@@ -43,6 +43,10 @@ int flaws_open(struct flaws *flaws, const struct model_settings *settings, const
     if (settings->faults.down_frames && !(geometry->board_mask >> settings->faults.down_board & 1))
         return FAIL(EINVAL, "down_board: the geometry has no board %u",
                     (unsigned)settings->faults.down_board);
+    for (unsigned board = 0; board < BOARDS_MAX && !is_raw; board++)
+        if (boards->board_offsets_ns.item[board] > BOARD_OFFSET_MAX_NS)
+            return FAIL(ERANGE, "board_offsets_ns: over %d ns takes raw hits: see --input",
+                        BOARD_OFFSET_MAX_NS);
     if (boards->spot_offsets_mm.count % 2)
         return FAIL(EINVAL, "spot_offsets_mm: each disk needs an x and a y");
     if (check_channels("dead_channels", &boards->dead_channels, geometry) ||

@@ -18,7 +18,7 @@ struct flaws {
 /* `simulated` hits have yet to get the geometry's t0_ns. Fails if the settings name what it lacks.
  */
 int flaws_open(struct flaws *flaws, const struct model_settings *settings, const struct geometry *geometry,
-               bool simulated);
+               bool simulated, bool is_raw);
 void flaws_apply(struct flaws *flaws, struct particle *particle);
 
 /* How late channel_offsets_ns makes that channel. */

@@ -141,10 +141,13 @@ static void damage(struct links *links, uint64_t *cause)
 
 int links_send(void *context, const uint8_t *payload, size_t length)
 {
-    struct links *links = context;
+    return links_send_from(context, payload[offsetof(struct board_header, board)], payload, length);
+}
+
+int links_send_from(struct links *links, unsigned board, const uint8_t *payload, size_t length)
+{
     const struct fault_settings *faults = &links->config.settings->faults;
     struct link_tally *tally = links->config.tally;
-    unsigned board = payload[offsetof(struct board_header, board)];
     tally->packets_made++;
 
     uint64_t frame;

@@ -42,5 +42,8 @@ void links_close(struct links *links);
 /* A packet_sink, for a packet of the current frame. */
 int links_send(void *context, const uint8_t *payload, size_t length);
 
+/* The same for a packet of any format. */
+int links_send_from(struct links *links, unsigned board, const uint8_t *payload, size_t length);
+
 /* Ends the current frame: sends the packets that were held until now, or after the spill's last, all. */
 int links_end_frame(struct links *links);

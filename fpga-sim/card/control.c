@@ -2,6 +2,7 @@
 #include "formats/wire/card_slot.h"
 #include "fpga-sim/card/nic_state.h"
 
+#include "common/geometry/board_t0.h"
 #include <string.h>
 
 /* The host's memory at a bus address; NULL if it is misaligned, or not all of `bytes` lie in that memory. */
@@ -22,9 +23,10 @@ static bool is_in_range(double value, const char *key)
 
 static bool is_sound(const struct card_setup *setup)
 {
+    double window_ns = round(setup->merge_window_fine * FINE_NS);
     return setup->board_mask && setup->gather_timeout_ns && setup->gather_timeout_ns <= INT64_MAX &&
            is_in_range(setup->lag_frames, "lag_frames") && is_in_range(setup->udp_port, "udp_port") &&
-           is_in_range(round(setup->merge_window_fine * FINE_NS), "merge_window_ns");
+           is_in_range(window_ns, "merge_window_ns") && window_ns <= BOARD_MERGE_WINDOW_MAX_NS;
 }
 
 /* The frame ring and the counters outlive a reset, so the new intake starts from their present values. */

@@ -58,7 +58,7 @@ struct card_settings {
     double card_reset_chance;
 };
 
-enum { BOARD_OFFSET_MAX_NS = 500 };
+enum { BOARD_OFFSET_MAX_NS = 500, RAW_OFFSET_MAX_NS = 100000 }; /* the second is for raw hits */
 
 /* The sources that make primitives of their own: the boards' hit count, the muon veto and the calorimeter. */
 enum side_source { SIDE_CLASSIC, SIDE_MUV3, SIDE_LKR, SIDE_SOURCES };
@@ -72,6 +72,9 @@ struct board_settings {
     struct value_numbers dead_channels, hot_channels;
     double hot_share;
     struct value_numbers spot_offsets_mm;
+    double dark_hz, dead_time_ns, width_spread_ns, true_slew_a_width,
+        fine_spread; /* of raw hits, as the next */
+    uint64_t first_frame;
     uint64_t classic_hits;
     struct side_settings {
         double offset_ns;

@@ -42,7 +42,12 @@ static int emit_garbled(void *context, const uint8_t *payload, size_t length, un
         *bytes = emitter->tape ? tape_reserve(emitter->tape) : room;
     memcpy(&header, payload, sizeof(header));
     memcpy(bytes + UDP_FRAME_HEADER_BYTES, payload, length);
-    size_t frame_length = route_wrap(&route, header.frame, bytes, length);
+    size_t frame_length =
+        route_wrap(&route,
+                   emitter->settings->input.input == INPUT_BOARDS
+                       ? header.frame
+                       : emitter->extras.frames - 1 + models_of(emitter->settings)->boards.first_frame,
+                   bytes, length);
     int64_t time_ns = emitter->start_ns + llround(emitter->extras.frames * FRAME_NS);
     if (emitter->tape) /* before the flip, so that it is sent when its true frame is due */
         tape_add(emitter->tape, time_ns, frame_length);

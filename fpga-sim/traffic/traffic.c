@@ -94,7 +94,9 @@ int traffic_generate_with(const struct traffic_options *options, uint64_t events
                     "--from gives the events, so there can be no kaon beam: leave out 'beam' and 'decay'");
 
     void *block = allocate(1, batch_bytes(BATCH_EVENTS, BATCH_HITS));
-    struct repeater repeater = {options->from, settings, geometry,
+    struct settings reading = *settings;
+    reading.input.input = INPUT_BOARDS; /* the setting names what is sent */
+    struct repeater repeater = {options->from, &reading, geometry,
                                 .batch = batch_in(block, BATCH_EVENTS, BATCH_HITS), .first_pass = true};
     int status = 0;
     while (!events && repeater.first_pass && !status)

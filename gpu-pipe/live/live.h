@@ -23,7 +23,7 @@ struct cuda_feed;
 struct cuda_feed_config {
     struct frame_ring *frame_ring;
     const struct gpu_device *device;
-    unsigned feeds_on_device;
+    unsigned feeds_on_device, multiprocessors_taken;
     int finder;
     const struct finder_tables *tables;
     const struct channel_set *channels;

@@ -42,7 +42,8 @@ int cuda_feed_set_menu(struct cuda_feed *feed, unsigned slot, const struct menu 
 static int place_memory(struct cuda_feed *feed, const struct cuda_feed_config *config)
 {
     live_arguments *arguments = &feed->arguments;
-    CUDA_TRY(cudaHostRegister(feed->frame_ring, sizeof(struct frame_ring), cudaHostRegisterMapped));
+    CUDA_TRY(cudaHostRegister(feed->frame_ring, sizeof(struct frame_ring),
+                              cudaHostRegisterMapped | cudaHostRegisterPortable));
     feed->registered = true;
     if (feed->mode == MODE_STREAM) {
         CUDA_TRY(cudaMalloc(&arguments->frame_ring, sizeof(struct frame_ring)));
@@ -73,7 +74,7 @@ static int count_workers(struct cuda_feed *feed, const struct cuda_feed_config *
     int blocks_a_multiprocessor;
     CUDA_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_a_multiprocessor, feed->kernel,
                                                            feed->threads, 0));
-    unsigned multiprocessors = config->device->multiprocessors;
+    unsigned multiprocessors = config->device->multiprocessors - config->multiprocessors_taken;
     unsigned most = blocks_a_multiprocessor * multiprocessors / config->feeds_on_device - 1;
     feed->workers =
         config->settings->workers ? config->settings->workers : MIN(2 * multiprocessors - 1, most);

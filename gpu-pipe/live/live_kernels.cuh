@@ -34,15 +34,6 @@ struct live_arguments {
     roster *workers;
 };
 
-static const uint64_t HEARTBEAT_PATIENCE_NS = 3000000000;
-
-static __device__ __forceinline__ uint64_t gpu_clock_ns()
-{
-    uint64_t now_ns;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now_ns));
-    return now_ns;
-}
-
 /* The first warp takes the next cell, so that none waits behind a heavy event. Polling loads the link and
  * slows the host's stores, so it then holds back until that cell is among the next few. */
 static __device__ __forceinline__ uint64_t take_cell(const live_arguments &live)

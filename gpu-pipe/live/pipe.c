@@ -1,6 +1,7 @@
 #include "common/base/error.h"
 #include "gpu-pipe/backend/batches.h"
 #include "gpu-pipe/live/live.h"
+#include "gpu-pipe/raw/raw_builder.h"
 
 #include <stdlib.h>
 
@@ -51,12 +52,15 @@ static int open_feeds(struct pipe *pipe, const int gpu_of_queue[QUEUES_MAX])
 {
     const struct pipe_config *config = &pipe->config;
     struct finder_tables tables;
+    bool builds = config->raw_builder && !config->settings->input.build_on_cpu;
     finder_tables_make(&tables, &config->settings->finder, config->geometry);
     int status = 0;
     for (unsigned queue = 0; queue < config->queues && !status; queue++) {
         struct cuda_feed_config feed = {
             .frame_ring = config->frame_rings[queue],
             .device = &pipe->device[queue],
+            .multiprocessors_taken =
+                builds && gpu_of_queue[queue] == gpu_of_queue[0] ? RAW_BUILDER_BLOCKS : 0,
             .finder = finder_index(config->settings->finder.finder),
             .tables = &tables,
             .channels = &pipe->channels,
@@ -71,8 +75,10 @@ static int open_feeds(struct pipe *pipe, const int gpu_of_queue[QUEUES_MAX])
             status = cuda_feed_open(&pipe->feed[queue], &feed);
     }
     finder_tables_free(&tables);
-    return status;
+    return HAVE_CUDA && builds && !status ? cuda_builder_open(config->raw_builder, &pipe->device[0]) : status;
 }
+
+#define BUILDS_ON_GPU(pipe) (HAVE_CUDA && (pipe)->config.raw_builder && (pipe)->config.raw_builder->cuda)
 
 #define EACH_FEED(pipe) \
     if (HAVE_CUDA)      \
@@ -121,8 +127,12 @@ void pipe_close(struct pipe *pipe)
 {
     if (!pipe)
         return;
+    if (BUILDS_ON_GPU(pipe))
+        cuda_builder_stop(pipe->config.raw_builder);
     EACH_FEED (pipe)
         cuda_feed_stop(*each);
+    if (BUILDS_ON_GPU(pipe))
+        cuda_builder_close(pipe->config.raw_builder);
     EACH_FEED (pipe)
         cuda_feed_close(*each);
     finder_close(pipe->cpu_finder);
@@ -157,9 +167,14 @@ unsigned pipe_tasks_wanted(const struct pipe *pipe)
 
 int pipe_start(struct pipe *pipe, unsigned tasks_a_queue)
 {
-    int status = 0;
+    /* Resident feeds would leave the builder no whole multiprocessor; the others wait for the device as they
+     * start. */
+    bool is_resident = pipe->config.settings->trigger.mode == MODE_RESIDENT;
+    int status = BUILDS_ON_GPU(pipe) && is_resident ? cuda_builder_start(pipe->config.raw_builder) : 0;
     EACH_FEED (pipe)
         status = status ? status : cuda_feed_start(*each);
+    if (BUILDS_ON_GPU(pipe) && !is_resident && !status)
+        status = cuda_builder_start(pipe->config.raw_builder);
     if (pipe->backend == BACKEND_CUDA)
         return status;
 
@@ -198,7 +213,7 @@ int pipe_set_menu(struct pipe *pipe, unsigned slot, const struct menu *menu)
 
 int pipe_check(struct pipe *pipe)
 {
-    int status = 0;
+    int status = BUILDS_ON_GPU(pipe) ? cuda_builder_check(pipe->config.raw_builder) : 0;
     EACH_FEED (pipe)
         status = cuda_feed_check(*each) ? -EIO : status;
     return status;

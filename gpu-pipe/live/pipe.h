@@ -13,7 +13,8 @@ struct pipe_config {
     unsigned queues;
     const struct settings *settings;
     const struct geometry *geometry;
-    unsigned extras; /* enum frame_ring_extras */
+    struct raw_builder *raw_builder; /* or NULL. The pipe moves it to the first GPU, and runs it there */
+    unsigned extras;                 /* enum frame_ring_extras */
 };
 
 struct pipe;

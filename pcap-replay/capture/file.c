@@ -46,7 +46,7 @@ int file_refill(struct capture_file *file, size_t bytes)
     if (!file->filled)
         return 0;
     file_refuse(file, "the file ends inside it");
-    if (file->packets)
+    if (file->packets && !file->hld.frame)
         add_remedy(file, "This keeps the packets before the cut");
     return -EINVAL;
 }
@@ -57,7 +57,8 @@ int capture_file_open(struct capture_file *file, const char *path)
     int status = input_open(&file->stream, path);
     if (!status && !(status = file_need(file, sizeof(uint32_t))))
         return FAIL(EINVAL, "%s is empty", input_name(path));
-    if (status < 0 || (status = pcapng_file_begin(file)) || (status = pcap_file_begin(file)))
+    if (status < 0 || (status = pcapng_file_begin(file)) || (status = pcap_file_begin(file)) ||
+        (status = hld_file_begin(file)))
         return MIN(status, 0);
     file_refuse(file, "neither pcap nor pcapng");
     add_remedy(file, "If Wireshark can read it, this converts it");
@@ -70,12 +71,15 @@ void capture_file_close(struct capture_file *file)
         fclose(file->stream);
     free(file->interface);
     free(file->buffer);
+    free(file->hld.frame);
     *file = (struct capture_file){0};
 }
 
 int capture_file_next(struct capture_file *file, struct capture_record *record)
 {
-    int status = file->is_pcapng ? pcapng_file_next(file, record) : pcap_file_next(file, record);
+    int status = file->is_pcapng   ? pcapng_file_next(file, record)
+                 : file->hld.frame ? hld_file_next(file, record)
+                                   : pcap_file_next(file, record);
     file->packets += status > 0;
     return status;
 }

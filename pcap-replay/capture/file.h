@@ -1,9 +1,11 @@
-/* The packets of one pcap or pcapng file, as they are stored. */
+/* The packets of one pcap, pcapng or .hld file, as they are stored. */
 #pragma once
 
 #include "common/base/base.h"
 
 #include <stdio.h>
+
+enum { HLD_TRIGGER_NS = 1000000 }; /* an .hld file has no times, so its packets are given these */
 
 struct capture_link {
     uint16_t type;   /* a LINKTYPE_ value */
@@ -35,6 +37,11 @@ struct capture_file {
     size_t record_header_bytes; /* of pcap */
     size_t interface_count;     /* in this section */
     struct capture_interface *interface;
+    struct hld_state {
+        uint8_t *frame; /* NULL for any other file */
+        size_t event_bytes_left;
+        int64_t triggers;
+    } hld;
     uint8_t *buffer;
     size_t at, filled, room;
 };

@@ -1,4 +1,4 @@
-/* What the pcap and pcapng parsers share. */
+/* What the files' parsers share. */
 #pragma once
 
 #include "pcap-replay/capture/file.h"
@@ -43,8 +43,10 @@ int file_refuse(const struct capture_file *file, const char *cause);
 
 /* Each begins a file, and returns 1; or 0 if the first four bytes are not its format's; or -errno. */
 int pcap_file_begin(struct capture_file *file);
+int hld_file_begin(struct capture_file *file);
 int pcapng_file_begin(struct capture_file *file);
 
 /* As capture_file_next(). */
 int pcap_file_next(struct capture_file *file, struct capture_record *record);
+int hld_file_next(struct capture_file *file, struct capture_record *record);
 int pcapng_file_next(struct capture_file *file, struct capture_record *record);

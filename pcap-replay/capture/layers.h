@@ -1,8 +1,8 @@
 /* The layers that captures have and our ports do not: other link types, IPv6 and fragments. */
 #pragma once
 
+#include "formats/wire/fragments.h"
 #include "pcap-replay/capture/capture.h"
-#include "pcap-replay/capture/fragments.h"
 
 /* Sets the packet's `ethertype` and `network_offset`. */
 void layers_find_network(struct capture_packet *packet);

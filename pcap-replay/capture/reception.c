@@ -4,15 +4,16 @@
 
 enum { PACKETS_LOOKED_AT = 10000 };
 
-/* A plugin's decoder chooses its own ports. */
 static bool is_for_our_port(const struct reception *reception, const struct udp_datagram *datagram)
 {
-    return reception->network->decode || (uint16_t)(datagram->to.port - reception->udp_port) < QUEUES_MAX;
+    return reception->is_level1
+               ? (uint16_t)(datagram->to.port - reception->settings->farm.mep_port) < QUEUES_MAX
+               : settings_takes_port(reception->settings, datagram->to.port);
 }
 
-struct reception reception_of(struct paths paths, const struct network_settings *network, uint16_t udp_port)
+struct reception reception_of(struct paths paths, const struct settings *settings, bool is_level1)
 {
-    struct reception reception = {network, udp_port, false};
+    struct reception reception = {settings, is_level1, false};
     struct capture_reader *reader;
     if (input_is_pipe(paths.item[0]) || capture_open_all(&reader, paths))
         return reception; /* whoever reads it will meet the same failure */
@@ -31,9 +32,9 @@ enum packet_fate reception_fate(struct reception *reception, const struct captur
 {
     if (!is_for_our_port(reception, datagram))
         return PACKET_FOREIGN;
-    if (!reception->network->fix_checksums && !capture_checksums_hold(packet, datagram))
+    if (!reception->settings->network.fix_checksums && !capture_checksums_hold(packet, datagram))
         return PACKET_BAD_CHECKSUM;
-    bool is_to_own_address = datagram->to.ip == reception->network->ip;
+    bool is_to_own_address = datagram->to.ip == reception->settings->network.ip;
     reception->has_own_address |= is_to_own_address;
     return is_to_own_address || !reception->has_own_address ? PACKET_USED : PACKET_FOREIGN;
 }

@@ -8,13 +8,13 @@
 #include "pcap-replay/capture/capture.h"
 
 struct reception {
-    const struct network_settings *network;
-    uint16_t udp_port;    /* the first of QUEUES_MAX */
-    bool has_own_address; /* the capture has datagrams to network->ip, so others are not for this trigger */
+    const struct settings *settings;
+    bool is_level1;
+    bool has_own_address; /* the capture has datagrams to its `ip`, so others are not for this trigger */
 };
 
 /* Looks at the start of the capture, unless that is a pipe. */
-struct reception reception_of(struct paths paths, const struct network_settings *network, uint16_t udp_port);
+struct reception reception_of(struct paths paths, const struct settings *settings, bool is_level1);
 
 /* For a packet that unwrapped: PACKET_USED, PACKET_FOREIGN or PACKET_BAD_CHECKSUM. */
 enum packet_fate reception_fate(struct reception *reception, const struct capture_packet *packet,

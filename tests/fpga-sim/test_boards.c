@@ -135,7 +135,7 @@ static void settings_that_cannot_be_modelled_are_refused(void **state)
         {"spot_offsets_mm=3", "an x and a y"},
         {"dead_channels=1.5", "'1.5' is not a whole number"},
         {"board_offsets_ns=1,,2", "'' is not a number"},
-        {"board_offsets_ns=0,-2", "-2 is outside 0 to 500"},
+        {"board_offsets_ns=0,-2", "-2 is outside 0 to 100000"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct process process = run("warptrig sim boards -o none.pcap --set %s", cases[i][0]);

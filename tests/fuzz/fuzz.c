@@ -5,8 +5,10 @@
 #include "formats/csv/geometry_csv.h"
 #include "formats/csv/truth_csv.h"
 #include "formats/mep/unpack.h"
+#include "formats/raw/front_end.h"
 #include "fpga-sim/settings/models.h"
 #include "gpu-pipe/levels/levels.h"
+#include "gpu-pipe/raw/raw_builder.h"
 #include "pcap-replay/capture/capture.h"
 #include "trigger/files/source.h"
 #include "trigger/l0/events/intake.h"
@@ -150,6 +152,58 @@ static void read_events(const char *path)
     free(block);
 }
 
+/* One datagram's first slices, each built as a frame. */
+static void fuzz_raw(enum input input, const uint8_t *data, size_t size)
+{
+    static struct frame_ring *frame_ring;
+    static struct raw_builder *builder;
+    settings.input.input = input;
+    require(frame_ring || !frame_ring_open(&frame_ring));
+    builder = builder ? builder : raw_builder_open(&settings, &geometry, &frame_ring, 1);
+    static struct front_end front_end;
+    static struct slices slices;
+    front_end_open(&front_end, &settings);
+    struct udp_datagram datagram = {
+        .to.port = settings.network.udp_port, .payload = data, .length = MIN(size, 16384)};
+    if (front_end_slice(&front_end, &datagram, &slices) != PACKET_USED)
+        return;
+
+    memcpy(raw_builder_payloads(builder, 0), slices.payload, slices.bytes);
+    struct raw_job *job = raw_builder_job(builder, 0);
+    for (const struct slice *slice = slices.slice; slice < slices.slice + MIN(slices.count, 4); slice++) {
+        require(slice->offset + slice->bytes <= size);
+        uint32_t first = slice->offset / sizeof(uint32_t);
+        job->slice[0] = (struct raw_slice){0,
+                                           first,
+                                           FRAME_FINE,
+                                           slice->start_ticks,
+                                           slice->bytes / sizeof(uint32_t),
+                                           64 + first % QUAD_WORDS,
+                                           .is_swapped = slice->is_swapped};
+        raw_builder_post(builder, 0,
+                         (struct raw_order){builder->cells[0], .slice_count = 1, .sure_to_fine = INT32_MAX});
+        require(job->result.counts.hits <= slice->bytes / sizeof(uint32_t));
+    }
+}
+
+static void fuzz_tel62(const uint8_t *data, size_t size)
+{
+    fuzz_raw(INPUT_TEL62, data, size);
+}
+
+static void fuzz_trb3(const uint8_t *data, size_t size)
+{
+    fuzz_raw(INPUT_TRB3, data, size);
+}
+
+/* The framer too. Wrong checksums are let through. */
+static void read_tel62_capture(const char *path)
+{
+    settings.input.input = INPUT_TEL62;
+    require(!settings_set(&settings, "fix_checksums", "yes"));
+    read_events(path);
+}
+
 /* The file's own structure, with a filter that is compiled for each link type. */
 static void read_packets(const char *path)
 {
@@ -209,6 +263,10 @@ static const struct target {
     {"meps", fuzz_meps, NULL},
     {"accepted.mep", NULL, read_accepted},
     {"capture.pcapng", NULL, read_packets},
+    {"tel62", fuzz_tel62, NULL},
+    {"trb3", fuzz_trb3, NULL},
+    {"tel62.pcap", NULL, read_tel62_capture},
+    {"capture.hld", NULL, read_packets},
     {"hits.csv.gz", NULL, read_events},
 };
 

@@ -49,7 +49,7 @@ static void open_pipe(enum backend backend)
     settings.trigger.mode = MODE_RESIDENT;
     cells = cells_checked = 0;
     assert_int_equal(frame_ring_open(&frame_ring), 0);
-    struct pipe_config config = {{frame_ring}, 1, &settings, &geometry, 0};
+    struct pipe_config config = {{frame_ring}, 1, &settings, &geometry, NULL, 0};
     assert_int_equal(pipe_open(&judging, &config), 0);
     assert_int_equal(pipe_start(judging, pipe_tasks_wanted(judging) > 0), 0);
 }

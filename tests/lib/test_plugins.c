@@ -72,7 +72,7 @@ static void send_words(struct capture_writer *writer, unsigned number, const uin
     capture_write(writer, (number + 1) * 20000LL, frame, udp_wrap(frame, &from, &to, count * sizeof(*words)));
 }
 
-/* Board 1 loses slice `lost`, and sends slice `spoiled` again: as it is, cut short, and with a wild hit. It
+/* Board 1 loses slice `lost`, and sends slice `spoiled` again: as it is, and cut short. It
  * alone goes on past the spill. */
 static void write_capture(unsigned slice_count, int lost, int spoiled)
 {
@@ -90,8 +90,6 @@ static void write_capture(unsigned slice_count, int lost, int spoiled)
                 continue;
             send_words(writer, number, slice.word, 2 + slice.word_count);
             send_words(writer, number, slice.word, 1);
-            slice.word[2] = UINT32_MAX;
-            send_words(writer, number, slice.word, 3);
         }
     assert_int_equal(capture_writer_close(writer) | fclose(file), 0);
 }
@@ -106,9 +104,8 @@ static void their_packets_give_the_rings_of_their_hits(void **state)
     write_capture(SLICES, NO_SLICE, 4);
     const char *remarks = rings_of_capture().err;
     run_ok("cmp found.csv wanted.csv");
-    assert_contains(remarks, "duplicate: 1");
-    assert_contains(remarks, "bad_length: 1");
-    assert_contains(remarks, "bad_clusters: 1");
+    assert_contains(remarks, "1 packets not used: duplicate");
+    assert_contains(remarks, "1 packets not used: bad_length");
     assert_contains(run("warptrig rings theirs.pcap").err, "is of the board stream");
 }
 
@@ -139,8 +136,21 @@ static void a_slice_that_fits_no_frame_is_counted(void **state)
     write_capture(SLICES + 1, NO_SLICE, NO_SLICE);
     json_t *summary = parse_json(run("warptrig trigger theirs.pcap --plugin decoder.so --json").out);
     assert_int_equal(json_at(summary, "books.events_judged"), event_count);
-    assert_true(json_at(summary, "books.frames_stale") > 0);
+    assert_true(json_at(summary, "books.packets.late") > 0);
     assert_true(json_is_true(json_object_get(json_object_get(summary, "books"), "balanced")));
+}
+
+/* Its hits count from time markers in earlier datagrams. */
+static void a_decoder_with_state_accounts_for_every_word_of_real_captures(void **state)
+{
+    build_plugin("vmm3");
+    const char *const names[] = {"frontends/vmm3.pcapng", "frontends/vmm3-rpc.pcapng"};
+    const int hit_words[] = {149180, 75353};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        json_t *counts = json_done("hits %s --plugin vmm3.so", data_file(names[i]));
+        assert_int_equal(json_at(counts, "hits") + json_at(counts, "hits_untimed"), hit_words[i]);
+        assert_true(json_at(counts, "hits") > 0.8 * hit_words[i]);
+    }
 }
 
 #define PORT "memif:plugins%d"
@@ -254,6 +264,7 @@ int main(void)
         cmocka_unit_test(a_lost_slice_leaves_its_frames_unjudged),
         cmocka_unit_test(a_cut_capture_leaves_its_last_frame_unjudged),
         cmocka_unit_test(a_slice_that_fits_no_frame_is_counted),
+        cmocka_unit_test(a_decoder_with_state_accounts_for_every_word_of_real_captures),
         cmocka_unit_test(their_kernel_finds_rings_offline_live_and_in_the_library),
         cmocka_unit_test(unfit_plugins_are_refused),
         cmocka_unit_test(their_packets_pass_the_live_chain),

@@ -153,9 +153,8 @@ static void rotated_files_are_read_in_the_order_of_their_times(void **state)
         assert_int_equal(time_ns[i], FIXTURE_START_NS + 1000 * i);
 
     static struct feed feed;
-    struct feed_config config = {.paths = {2, (const char *[]){"a.pcap2", "a.pcap1"}},
-                                 .network = &settings.network,
-                                 .buffer_bytes = 1 << 20};
+    struct feed_config config = {
+        .paths = {2, (const char *[]){"a.pcap2", "a.pcap1"}}, .settings = &settings, .buffer_bytes = 1 << 20};
     assert_int_equal(feed_open(&feed, &config), 0);
     assert_near(feed.tape.lap_ns, 4000, 1);
     feed_close(&feed);

@@ -1,7 +1,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/random.h"
-#include "pcap-replay/capture/fragments.h"
+#include "formats/wire/fragments.h"
 #include "tests/support/captures.h"
 
 #include <net/ethernet.h>

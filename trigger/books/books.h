@@ -26,6 +26,10 @@ struct books {
     counter unsound[BOARDS_MAX]; /* frames in which that board was */
     counter events_shed, events_overflowed, events_stale;
 
+    /* L0, of raw hits */
+    counter hits_outside, hits_untimed, hits_masked, hits_narrow, hits_dark, frames_overfull;
+    counter slices_bad_block, slices_bad_word, slices_board_error, slices_wild, slices_unmapped;
+
     /* L1 */
     counter fragments_in; /* of the packets that were used */
     counter fragments_built, fragments_duplicate, fragments_late;
@@ -35,7 +39,7 @@ struct books {
     counter events_stored;         /* all that are neither rejected nor shed, if there is a file; */
     counter events_unstored;       /* or else these, once it has failed */
     counter fragments_conflicting; /* that came again with other content */
-    counter hits_unmapped;         /* in time with their trigger, on channels that the geometry lacks */
+    counter hits_unmapped;         /* on channels that the geometry lacks; raw ones at L0 too */
     counter straw_hits_unmapped;   /* on channels that straw_map leaves unconnected */
     counter bursts_misfit;         /* whose hits cannot have come from the geometry */
     counter events_lost_earlier, faults_earlier; /* what a stored input lacks: events, and all else */

@@ -5,6 +5,7 @@
 #include "formats/mep/mep.h"
 #include "pcap-replay/capture/notes.h"
 #include "trigger/files/capture_frames.h"
+#include "trigger/files/raw_events.h"
 #include "trigger/l0/events/builder.h"
 #include "trigger/unusable.h"
 
@@ -17,6 +18,7 @@ struct capture_events {
     struct event_file *file;
     const struct settings *settings;
     struct capture_reader *reader;
+    struct raw_events *raw; /* for raw hits; all the rest is for the board stream */
     struct capture_frames frames;
     uint64_t meps; /* MEPs seen before any frame, for the error message */
 
@@ -31,6 +33,10 @@ int capture_events_open(struct capture_events **events, struct event_file *file,
     struct capture_events *opened = *events = allocate(1, sizeof(*opened));
     opened->file = file;
     opened->settings = settings;
+    if (settings_input(settings) != INPUT_BOARDS) {
+        int status = capture_open_all(&opened->reader, file->paths);
+        return status ? status : raw_events_open(&opened->raw, file, opened->reader, settings);
+    }
     int status = board_t0_check(file->geometry, settings->detector.merge_window_ns);
     if (status || (status = capture_open_all(&opened->reader, file->paths)))
         return status;
@@ -41,6 +47,7 @@ int capture_events_open(struct capture_events **events, struct event_file *file,
 void capture_events_close(struct capture_events *events)
 {
     if (events) {
+        raw_events_close(events->raw);
         capture_frames_close(&events->frames);
         capture_close(events->reader);
     }
@@ -91,6 +98,8 @@ static int next_frame(struct capture_events *events)
 
 int capture_events_read(struct capture_events *events, struct event_batch *batch)
 {
+    if (events->raw)
+        return raw_events_read(events->raw, batch);
     while (batch_has_room(batch)) {
         struct built_event event;
         if (events->frame && builder_next(&events->builder, &event)) {
@@ -122,6 +131,8 @@ bool capture_events_remark(const struct capture_events *events,
         snprintf(what, sizeof(what), "packets %s", capture_fate_names[fate].phrase);
         remark(path, what, capture_counts(events->reader)->fate[fate]);
     }
+    if (events->raw)
+        return (int)raw_events_remark(events->raw) | (int)recording_tell_gaps(events->file->paths);
     for (enum packet_fate fate = PACKET_USED + 1; fate < PACKET_FATE_COUNT; fate++) {
         snprintf(what, sizeof(what), "packets dropped as %s", packet_fate_name(fate));
         remark(path, what, events->frames.fates[fate]);

@@ -10,7 +10,7 @@ void capture_frames_open(struct capture_frames *frames, struct paths paths, cons
     board_map_make(&frames->map, settings, geometry);
     config.map = &frames->map;
     config.timeout_ns = settings->trigger.deadline_us * 1000 / 2;
-    frames->reception = reception_of(paths, &settings->network, settings->network.udp_port);
+    frames->reception = reception_of(paths, settings, false);
     frames->assembler = assembler_open(&config, frames->fates);
     frames->soundness = (struct soundness){&frames->map, .queues = 1};
 }

@@ -19,7 +19,7 @@ struct event_source {
     const char **ordered;
     char name[PATHS_NAME_BYTES];
     uint64_t events, stored_bytes; /* the size of all files; 0 if unknown */
-    bool failed;
+    bool failed, corrects_times;
 };
 
 static const struct event_format *format_of(const char *path)
@@ -58,6 +58,7 @@ int source_open_all(struct event_source **source, struct paths paths, enum sourc
         return -EINVAL;
     struct event_source *opened = allocate(1, sizeof(*opened));
     opened->format = format == SOURCE_BY_ENDING ? format_of(paths.item[0]) : formats[format];
+    opened->corrects_times = !opened->format && settings_input(settings) != INPUT_BOARDS;
     opened->stored_bytes = size_of_all(paths);
     paths.item = opened->ordered = paths_in_order(paths);
     paths_name(paths, opened->name);
@@ -112,6 +113,11 @@ int source_read_numbered(struct event_source *source, struct event_batch *batch,
 int source_read(struct event_source *source, struct event_batch *batch)
 {
     return source_read_numbered(source, batch, NULL);
+}
+
+bool source_corrects_times(const struct event_source *source)
+{
+    return source->corrects_times;
 }
 
 double source_progress(const struct event_source *source)

@@ -32,6 +32,9 @@ int source_read(struct event_source *source, struct event_batch *batch);
 /* The same, and numbers[i] names event i of the batch: a hit CSV's own number, or else a count from 0. */
 int source_read_numbered(struct event_source *source, struct event_batch *batch, uint64_t *numbers);
 
+/* Whether its hits have had the geometry's t0_ns taken off, as raw ones have. */
+bool source_corrects_times(const struct event_source *source);
+
 /* How much of the input has been read, from 0 to 1; negative if its size is unknown. */
 double source_progress(const struct event_source *source);
 

@@ -13,6 +13,8 @@ static struct books own_books(const struct datapath *datapath)
     books_add(&books, &transmitter->answerer.counts, 1);
     for (unsigned queue = 0; queue < datapath->queues; queue++)
         books_add_intake(&books, &datapath->receiver[queue].intake.counts);
+    if (datapath->raw)
+        raw_path_add_books(datapath->raw, &books);
     return books;
 }
 
@@ -35,7 +37,8 @@ static void open_transmitter(struct datapath *datapath, int64_t deadline_ns)
     struct transmitter *transmitter = &datapath->transmitter;
     struct answerer_config answering = {
         .stream = {1U << network->queues_log2, FRAME_NS / config->speed, deadline_ns,
-                   ceil(config->settings->trigger.spill_s * NS_PER_S / FRAME_NS), report_spill, datapath},
+                   ceil(config->settings->trigger.spill_s * NS_PER_S / FRAME_NS), report_spill, datapath,
+                   config->raw_builder && config->settings->input.continuous},
         .source = network->mtp_source_id,
         .delay_frames = network->mtp_delay_frames,
         .shift_fine = mtp_shift_fine(network->mtp_delay_frames, network->mtp_offset_ns),
@@ -68,14 +71,21 @@ struct datapath *datapath_open(const struct datapath_config *config)
     assembling.map = &datapath->map;
     assembling.queues = queues;
     assembling.timeout_ns = deadline_ns / 2;
+    if (config->raw_builder) {
+        datapath->raw = raw_path_open(config->raw_builder, settings, config->geometry, config->speed, true);
+        datapath->raw->clock_ns = config->port_count ? clock_ns : NULL;
+    }
     for (; assembling.queue < queues; assembling.queue++) {
         struct receiver *receiver = &datapath->receiver[assembling.queue];
         receiver->datapath = datapath;
         receiver->front =
             (struct front){config->ports, config->port_count, assembling.queue, settings->network.ip,
                            .tap = config->taps ? &config->taps[assembling.queue] : NULL};
-        intake_open(&receiver->intake, config->frame_rings[assembling.queue], &assembling,
-                    settings->network.ip, settings->detector.merge_window_ns);
+        if (datapath->raw)
+            receiver->slicer = &datapath->raw->slicer[assembling.queue];
+        else
+            intake_open(&receiver->intake, config->frame_rings[assembling.queue], &assembling,
+                        settings->network.ip, settings->detector.merge_window_ns);
         receiver->intake.clock_ns = config->port_count ? clock_ns : NULL;
         front_open(&receiver->front);
     }
@@ -90,6 +100,7 @@ void datapath_close(struct datapath *datapath)
         intake_close(&datapath->receiver[queue].intake);
         front_close(&datapath->receiver[queue].front);
     }
+    raw_path_close(datapath->raw);
     queue_close(&datapath->transmitter.spill_reports);
     free(datapath);
 }
@@ -98,6 +109,11 @@ struct rt_task datapath_receiver(struct datapath *datapath, unsigned queue)
 {
     static const char *const names[QUEUES_MAX] = {"rx0", "rx1", "rx2", "rx3", "rx4", "rx5", "rx6", "rx7"};
     return (struct rt_task){names[queue], receiver_poll, &datapath->receiver[queue]};
+}
+
+struct rt_task datapath_framer(struct datapath *datapath)
+{
+    return (struct rt_task){"frame", framer_poll, datapath};
 }
 
 struct rt_task datapath_transmitter(struct datapath *datapath)
@@ -177,6 +193,11 @@ void datapath_drain(struct datapath *datapath)
     datapath->draining = true;
     if (datapath->config.card)
         card_drain(datapath->config.card);
+}
+
+void datapath_note_gpu_fault(struct datapath *datapath)
+{
+    datapath->builder_has_failed = true;
 }
 
 bool datapath_is_drained(const struct datapath *datapath)

@@ -9,11 +9,13 @@
 #include "trigger/books/latency.h"
 #include "trigger/l0/answerer.h"
 #include "trigger/l0/events/intake.h"
+#include "trigger/l0/raw/raw_path.h"
 
 struct datapath_config {
     struct port *const *ports; /* boards may send to any; answers leave by the first */
     size_t port_count;
-    struct card *card; /* if not NULL, it takes the place of the ports and the receivers */
+    struct card *card;               /* if not NULL, it takes the place of the ports and the receivers */
+    struct raw_builder *raw_builder; /* NULL for the board stream */
     struct frame_ring *frame_rings[QUEUES_MAX];
     const struct settings *settings;
     const struct geometry *geometry;
@@ -35,6 +37,7 @@ struct datapath *datapath_open(const struct datapath_config *config);
 void datapath_close(struct datapath *datapath);
 
 struct rt_task datapath_receiver(struct datapath *datapath, unsigned queue);
+struct rt_task datapath_framer(struct datapath *datapath); /* for raw hits */
 struct rt_task datapath_transmitter(struct datapath *datapath);
 
 /* The rest is for one supervising thread, while the tasks run. */
@@ -58,4 +61,5 @@ bool datapath_withdraw_menu(struct datapath *datapath);
 
 /* Stops taking packets. What has been taken is answered, which takes a deadline at most. */
 void datapath_drain(struct datapath *datapath);
+void datapath_note_gpu_fault(struct datapath *datapath);
 bool datapath_is_drained(const struct datapath *datapath);

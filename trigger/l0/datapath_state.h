@@ -7,7 +7,8 @@
 struct receiver {
     struct datapath *datapath;
     struct front front;
-    struct intake intake;
+    struct intake intake; /* for the board stream; or else: */
+    struct slicer *slicer;
     /* Who sent the first sound packet: answers go there unless the settings name the L0TP. Written once. */
     alignas(CACHE_LINE_BYTES) struct udp_endpoint sender;
     atomic_bool knows_sender, stopped;
@@ -28,10 +29,12 @@ struct datapath {
     struct datapath_config config;
     unsigned queues; /* that have a receiver */
     struct board_map map;
-    atomic_bool draining;
+    struct raw_path *raw; /* NULL for the board stream */
+    atomic_bool draining, has_framed_all, builder_has_failed;
     struct transmitter transmitter;
     struct receiver receiver[];
 };
 
 bool receiver_poll(void *state);
+bool framer_poll(void *state);
 bool transmitter_poll(void *state);

@@ -7,7 +7,7 @@ int displays_open(struct level0 *level0)
     const struct trigger_config *config = &level0->trigger.config;
     struct monitor_config monitor = {
         .settings = config->settings,
-        .geometry = config->geometry,
+        .geometry = &level0->finder_geometry,
         .frame_rings = level0->frame_rings,
         .device = pipe_device_name(level0->pipe),
         .input = config->card ? config->card : config->ports.item[0],

@@ -19,11 +19,18 @@ static bool logs_events(const struct trigger_config *config)
     return config->rings_path || config->take_event;
 }
 
+static bool is_raw(const struct trigger_config *config)
+{
+    return settings_input(config->settings) != INPUT_BOARDS;
+}
+
 static int open_frame_ring(struct level0 *level0, struct frame_ring **frame_ring)
 {
     const struct trigger_config *config = &level0->trigger.config;
     if (!config->card)
         return frame_ring_open(frame_ring);
+    if (is_raw(config))
+        return FAIL(EUSAGE, "the card unpacks only the board stream: take --path dpdk for raw hits");
     if (level0->trigger.queues > 1)
         return FAIL(EUSAGE, "the card has one queue: leave 'queues' at 1");
     int status = card_open(&level0->card, config->card, config->settings, config->geometry, config->speed);
@@ -37,7 +44,7 @@ static int open_pipe(struct level0 *level0)
     struct pipe_config pipe = {
         .queues = level0->trigger.queues,
         .settings = config->settings,
-        .geometry = config->geometry,
+        .geometry = &level0->finder_geometry,
         .extras =
             (logs_events(config) ? FRAME_RING_WITH_RINGS : 0) | (config->stages ? FRAME_RING_WITH_TIMES : 0),
     };
@@ -46,6 +53,12 @@ static int open_pipe(struct level0 *level0)
         if (status)
             return status;
         pipe.frame_rings[queue] = level0->frame_rings[queue];
+    }
+    level0->finder_geometry = *config->geometry;
+    if (is_raw(config)) {
+        raw_path_clear_times(&level0->finder_geometry);
+        pipe.raw_builder = level0->raw_builder =
+            raw_builder_open(config->settings, config->geometry, level0->frame_rings, pipe.queues);
     }
     return pipe_open(&level0->pipe, &pipe);
 }
@@ -69,7 +82,8 @@ static int open_level(struct trigger *trigger)
     struct level0 *level0 = (struct level0 *)trigger;
     const struct trigger_config *config = &trigger->config;
     level0->settings_by_slot[0] = *config->settings;
-    int status = board_t0_check(config->geometry, config->settings->detector.merge_window_ns);
+    int status =
+        is_raw(config) ? 0 : board_t0_check(config->geometry, config->settings->detector.merge_window_ns);
     if (!status && !(status = open_files(level0)) && !(status = open_pipe(level0)))
         trigger->device = pipe_device_name(level0->pipe);
     return status;
@@ -84,7 +98,8 @@ static unsigned receivers_a_queue(const struct level0 *level0)
 static unsigned pipe_tasks_on(const struct level0 *level0, long cores)
 {
     assert(level0->trigger.queues);
-    long spare = (cores - 1) / (long)level0->trigger.queues - receivers_a_queue(level0);
+    long spare =
+        (cores - 1 - !!level0->raw_builder) / (long)level0->trigger.queues - receivers_a_queue(level0);
     return MIN(pipe_tasks_wanted(level0->pipe), MAX(spare, 1));
 }
 
@@ -95,7 +110,7 @@ static unsigned count_tasks(struct trigger *trigger, struct near_devices *near)
         near->address[near->count++] = pipe_pci_address(level0->pipe, queue);
     unsigned pipe_tasks =
         pipe_tasks_on(level0, sysconf(_SC_NPROCESSORS_ONLN) - 1 - trigger->config.cores_for_others);
-    return trigger->queues * (receivers_a_queue(level0) + pipe_tasks) + 1;
+    return trigger->queues * (receivers_a_queue(level0) + pipe_tasks) + 1 + !!level0->raw_builder;
 }
 
 static int prepare(struct trigger *trigger, unsigned cores)
@@ -130,6 +145,8 @@ static void list_tasks(struct level0 *level0, struct task_list *tasks)
             tasks->task[tasks->count++] = (struct rt_task){judging, task.poll, task.state};
         }
     }
+    if (level0->raw_builder)
+        tasks->task[tasks->count++] = metered(level0, QUEUES_MAX + 1, datapath_framer(level0->datapath));
     tasks->task[tasks->count++] = metered(level0, QUEUES_MAX, datapath_transmitter(level0->datapath));
 }
 
@@ -141,6 +158,7 @@ static int start(struct trigger *trigger, struct task_list *tasks)
         .ports = trigger->ports,
         .port_count = config->ports.count,
         .card = level0->card,
+        .raw_builder = level0->raw_builder,
         .settings = config->settings,
         .geometry = config->geometry,
         .speed = config->speed,
@@ -227,7 +245,10 @@ static int drain(struct trigger *trigger)
 
 static bool is_drained(struct trigger *trigger)
 {
-    return !trigger_is_live(trigger) || datapath_is_drained(((struct level0 *)trigger)->datapath);
+    struct level0 *level0 = (struct level0 *)trigger;
+    if (watch_fault(level0->watch))
+        datapath_note_gpu_fault(level0->datapath);
+    return !trigger_is_live(trigger) || datapath_is_drained(level0->datapath);
 }
 
 static void summarise(struct trigger *trigger, struct trigger_summary *summary)
@@ -247,6 +268,7 @@ static void summarise(struct trigger *trigger, struct trigger_summary *summary)
     }
     double events = MAX(summary->books.events_in, 1);
     summary->has_cycles = trigger->config.counts_cycles;
+    summary->receive_cycles = level0->meters[QUEUES_MAX + 1].cycles / events;
     summary->answer_cycles = level0->meters[QUEUES_MAX].cycles / events;
     for (unsigned queue = 0; queue < trigger->queues; queue++)
         summary->receive_cycles += level0->meters[queue].cycles / events;
@@ -272,6 +294,7 @@ static int close_level(struct trigger *trigger, int status, const struct trigger
     watch_stop(level0->watch);
     datapath_close(level0->datapath);
     pipe_close(level0->pipe);
+    raw_builder_close(level0->raw_builder);
     for (unsigned queue = 0; queue < trigger->queues && !level0->card; queue++)
         frame_ring_close(level0->frame_rings[queue]);
     card_close(level0->card);

@@ -16,11 +16,13 @@ extern const struct level_steps level0_steps;
 struct level0 {
     struct trigger trigger;
     struct frame_ring *frame_rings[QUEUES_MAX];
+    struct raw_builder *raw_builder; /* NULL for the board stream */
+    struct geometry finder_geometry;
     struct pipe *pipe;
     unsigned pipe_tasks; /* for each queue */
     struct card *card;
     struct datapath *datapath;
-    struct meter meters[QUEUES_MAX + 1]; /* the receivers', and last the transmitter's */
+    struct meter meters[QUEUES_MAX + 2]; /* the receivers', the transmitter's and the framer's */
     struct queue event_log;
     struct output rings_csv;
     struct recording *recording;

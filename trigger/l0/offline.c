@@ -22,14 +22,14 @@ void offline_answer(struct level0 *level0)
     }
 }
 
-static int answer_all(struct level0 *level0)
+static int judge_and_answer(struct level0 *level0)
 {
     struct datapath *datapath = level0->datapath;
     for (unsigned queue = 0; queue < datapath->queues; queue++) {
-        struct intake *intake = &datapath->receiver[queue].intake;
-        intake_poll(intake, level0->offline_now_ns);
+        if (!datapath->raw)
+            intake_poll(&datapath->receiver[queue].intake, level0->offline_now_ns);
         while (!backlog_judged_until(&datapath->transmitter.answerer.stream.backlog[queue],
-                                     FRAME_RING_LOAD(intake->frame_ring->cells_written))) {
+                                     FRAME_RING_LOAD(level0->frame_rings[queue]->cells_written))) {
             if (watch_fault(level0->watch))
                 return FAIL(EIO, "%s", watch_fault(level0->watch));
             if (level0->pipe_tasks) {
@@ -40,6 +40,20 @@ static int answer_all(struct level0 *level0)
     }
     offline_answer(level0);
     return 0;
+}
+
+static int answer_all(struct level0 *level0)
+{
+    struct raw_path *raw = level0->datapath->raw;
+    for (;;) {
+        bool worked = raw && (raw_path_poll(raw, level0->offline_now_ns) || raw_path_is_building(raw));
+        while (raw && raw_path_is_building(raw) && !watch_fault(level0->watch))
+            raw_path_publish(raw, level0->offline_now_ns);
+        int status = watch_fault(level0->watch) ? FAIL(EIO, "%s", watch_fault(level0->watch))
+                                                : judge_and_answer(level0);
+        if (status || !worked)
+            return status;
+    }
 }
 
 /* In ticks, so that timeouts fall in their order; but at one leap once all is quiet. */
@@ -63,8 +77,11 @@ int offline_receive(struct level0 *level0, int64_t time_ns, unsigned queue, cons
     if (status)
         return status;
     struct udp_datagram datagram;
-    intake_packet(&level0->datapath->receiver[queue].intake, bytes, length, level0->offline_now_ns,
-                  &datagram);
+    struct receiver *receiver = &level0->datapath->receiver[queue];
+    if (receiver->slicer)
+        slicer_packet(receiver->slicer, bytes, length, level0->offline_now_ns, &datagram);
+    else
+        intake_packet(&receiver->intake, bytes, length, level0->offline_now_ns, &datagram);
     return answer_all(level0);
 }
 
@@ -73,7 +90,12 @@ int offline_finish(struct level0 *level0)
     struct datapath *datapath = level0->datapath;
     struct answerer *answerer = &datapath->transmitter.answerer;
     for (unsigned queue = 0; queue < datapath->queues; queue++)
-        intake_flush(&datapath->receiver[queue].intake, level0->offline_now_ns);
+        if (datapath->raw)
+            slicer_flush(datapath->receiver[queue].slicer, level0->offline_now_ns);
+        else
+            intake_flush(&datapath->receiver[queue].intake, level0->offline_now_ns);
+    if (datapath->raw)
+        raw_path_flush(datapath->raw);
     int status = answer_all(level0);
     while (!status && !answerer_is_drained(answerer))
         status = pass_time(level0, level0->offline_now_ns + answerer->stream.config.frame_ns);

@@ -5,17 +5,32 @@
 /* Short enough that boards on different ports stay well within lag_frames of each other. */
 enum { PACKETS_A_POLL = 16 };
 
+static inline void note_sender(struct receiver *receiver, const struct udp_datagram *datagram)
+{
+    if (!atomic_load_explicit(&receiver->knows_sender, memory_order_relaxed)) {
+        receiver->sender = datagram->from;
+        receiver->knows_sender = true;
+    }
+}
+
 static inline bool take_packet(void *state, const uint8_t *bytes, size_t length, int64_t now_ns)
 {
     struct receiver *receiver = state;
     struct udp_datagram datagram;
     if (!intake_packet(&receiver->intake, bytes, length, now_ns, &datagram))
         return false;
-    if (!atomic_load_explicit(&receiver->knows_sender, memory_order_relaxed)) {
-        receiver->sender = datagram.from;
-        receiver->knows_sender = true;
-    }
+    note_sender(receiver, &datagram);
     intake_poll(&receiver->intake, now_ns);
+    return true;
+}
+
+static inline bool take_raw_packet(void *state, const uint8_t *bytes, size_t length, int64_t now_ns)
+{
+    struct receiver *receiver = state;
+    struct udp_datagram datagram;
+    if (!slicer_packet(receiver->slicer, bytes, length, now_ns, &datagram))
+        return false;
+    note_sender(receiver, &datagram);
     return true;
 }
 
@@ -24,11 +39,30 @@ bool receiver_poll(void *state)
     struct receiver *receiver = state;
     const struct datapath *datapath = receiver->datapath;
     if (atomic_load_explicit(&datapath->draining, memory_order_relaxed)) {
-        intake_flush(&receiver->intake, clock_ns());
+        if (receiver->slicer)
+            slicer_flush(receiver->slicer, clock_ns());
+        else
+            intake_flush(&receiver->intake, clock_ns());
         receiver->stopped = true;
         return false;
     }
-
+    if (receiver->slicer)
+        return front_poll(&receiver->front, PACKETS_A_POLL, take_raw_packet, receiver);
     return front_poll(&receiver->front, PACKETS_A_POLL, take_packet, receiver) ||
            intake_poll(&receiver->intake, clock_ns());
+}
+
+bool framer_poll(void *state)
+{
+    struct datapath *datapath = state;
+    bool stopped = atomic_load_explicit(&datapath->draining, memory_order_relaxed);
+    for (unsigned queue = 0; queue < datapath->queues && stopped; queue++)
+        stopped = datapath->receiver[queue].stopped;
+    if (stopped)
+        raw_path_flush(datapath->raw);
+    bool worked = raw_path_poll(datapath->raw, clock_ns());
+    /* A GPU that has failed finishes no job, so its frames are left to their deadlines. */
+    if (stopped && !worked && (!raw_path_is_building(datapath->raw) || datapath->builder_has_failed))
+        datapath->has_framed_all = true;
+    return worked;
 }

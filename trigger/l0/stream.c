@@ -66,7 +66,7 @@ void stream_end_spill(struct stream *stream)
 {
     if (!stream_in_spill(stream))
         return;
-    counter_add(&stream->books->bursts_cut, !stream->log.saw_end);
+    counter_add(&stream->books->bursts_cut, !stream->log.saw_end && !stream->config.is_continuous);
     stream->state = STREAM_BETWEEN;
     stream->config.spill_ended(stream->config.context, &stream->log);
 }
@@ -166,8 +166,9 @@ static bool opens_spill(const struct stream *stream, const struct frame_record *
 {
     bool may_go_on = stream_in_spill(stream) && record->spill == stream->log.spill &&
                      (int32_t)(stream->log.end_frame - stream->front[0].unseen) < RESTART_SILENCE_FRAMES;
-    return !record->outvoted && record->number < stream->config.queues && stream->state != STREAM_RUNNING &&
-           !may_go_on;
+    bool is_first = record->number < stream->config.queues ||
+                    (stream->config.is_continuous && stream->state == STREAM_WAITING);
+    return !record->outvoted && is_first && stream->state != STREAM_RUNNING && !may_go_on;
 }
 
 /* The queue's oldest frame, once the stale and the wild ones have gone; or NULL. */
@@ -190,7 +191,10 @@ static struct stream_turn begin_spill(struct stream *stream, struct backlog *bac
     const struct frame_record *record = backlog_oldest(backlog);
     struct spill_log *log = &stream->log;
     stream_end_spill(stream);
-    uint32_t owed_from = resumes ? log->end_frame : 0, first = owed_from;
+    uint32_t owed_from = resumes                        ? log->end_frame
+                         : stream->config.is_continuous ? record->number
+                                                        : 0,
+             first = owed_from;
     log->dead.count = log->suspect.count = 0;
     if (record->number - owed_from >= (stream->state == STREAM_WAITING ? START_FRAMES : GAP_FRAMES_MAX)) {
         first = record->number & -stream->config.queues;
@@ -286,7 +290,8 @@ static struct stream_turn go_without(struct stream *stream, struct backlog *owed
     }
     if (!stream_in_spill(stream) || !stream_is_overdue(stream, now_ns))
         return wait;
-    if (!holds_ours && stream->log.end_frame >= stream->config.spill_frames && !stranger) {
+    uint32_t frames = stream->log.end_frame - (stream->config.is_continuous ? stream->front[0].next : 0);
+    if (!holds_ours && frames >= stream->config.spill_frames && !stranger) {
         stream_end_spill(stream);
         return wait;
     }

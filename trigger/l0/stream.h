@@ -24,6 +24,7 @@ struct stream_config {
     uint32_t spill_frames; /* silence ends a spill from this frame on */
     void (*spill_ended)(void *context, const struct spill_log *log);
     void *context;
+    bool is_continuous; /* its one spill begins with the first frame that comes, and has no mark of its end */
 };
 
 struct stream {

@@ -52,6 +52,7 @@ static void do_chores(struct datapath *datapath)
 {
     struct transmitter *transmitter = &datapath->transmitter;
     bool stopped = !datapath->config.card || card_is_drained(datapath->config.card);
+    stopped &= !datapath->raw || datapath->has_framed_all;
     for (unsigned queue = 0; queue < datapath->queues; queue++) {
         front_send_replies(&datapath->receiver[queue].front, 0);
         stopped &= datapath->receiver[queue].stopped;

@@ -30,6 +30,7 @@ static void open_receiver(struct farm *farm, unsigned queue)
     receiver->front =
         (struct front){config->ports, config->port_count, queue, .ip = config->settings->network.ip};
     front_open(&receiver->front);
+    fragments_reserve(&receiver->reassembly.fragments);
     receiver->builder = mep_builder_open(&builder, &receiver->books);
     queue_open(&receiver->reports, REPORT_BYTES, sizeof(struct burst_report));
     receiver->batches = allocate(farm->batch_count, sizeof(*receiver->batches));
@@ -50,6 +51,7 @@ static void close_receiver(const struct farm *farm, struct farm_receiver *receiv
     }
     free(receiver->batches);
     front_close(&receiver->front);
+    fragments_release(&receiver->reassembly.fragments);
     queue_close(&receiver->reports);
     mep_builder_close(receiver->builder);
 }

@@ -4,6 +4,7 @@
 #include "common/base/queue.h"
 #include "dpdk-rx/front.h"
 #include "formats/mep/unpack.h"
+#include "formats/wire/reassembly.h"
 #include "trigger/l1/events/builder.h"
 #include "trigger/l1/farm.h"
 
@@ -34,6 +35,7 @@ struct farm_receiver {
     /* The receiver's. */
     alignas(CACHE_LINE_BYTES) struct farm *farm;
     struct front front;
+    struct reassembly reassembly;
     struct mep_builder *builder;
     struct farm_batch *filling; /* or NULL */
     int64_t filling_since_ns;

@@ -118,12 +118,24 @@ static void take_news(struct farm_receiver *receiver, int64_t now_ns)
             mep_builder_copy(receiver->builder, meps);
 }
 
+static void count_lost_datagrams(struct farm_receiver *receiver, bool has_ended)
+{
+    uint64_t lost = reassembly_take_lost(&receiver->reassembly, has_ended);
+    counter_add(&receiver->books.packets_in, lost);
+    counter_add(&receiver->books.packets[PACKET_FRAGMENT], lost);
+}
+
 /* Timeouts go by `caught_up_ns`, so that no event is given up while its fragments wait in the port. */
 static bool take_frame(void *state, const uint8_t *frame, size_t length, int64_t now_ns)
 {
     struct farm_receiver *receiver = state;
     struct udp_datagram datagram;
-    enum packet_fate fate = packet_unwrap(frame, length, receiver->front.ip, &datagram);
+    enum packet_fate fate =
+        reassembly_unwrap(&receiver->reassembly, frame, length, receiver->front.ip, &datagram);
+    if (fate == PACKET_FRAGMENT) {
+        count_lost_datagrams(receiver, false);
+        return true;
+    }
     counter_add(&receiver->books.packets_in, 1);
     if (fate != PACKET_USED ||
         datagram.to.port - receiver->farm->config.settings->farm.mep_port >= QUEUES_MAX) {
@@ -137,6 +149,7 @@ static bool take_frame(void *state, const uint8_t *frame, size_t length, int64_t
 
 static void drain(struct farm_receiver *receiver)
 {
+    count_lost_datagrams(receiver, true);
     mep_builder_flush(receiver->builder);
     take_news(receiver, receiver->caught_up_ns);
     if (receiver->in_burst) /* of stored events */

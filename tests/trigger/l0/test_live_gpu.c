@@ -45,6 +45,14 @@ static void pipes_share_a_device(void **state)
     assert_same_rings_as_cpu("--events 90000 --rate 30MHz", "", "--queues 4"); /* with narrower blocks */
 }
 
+static void raw_hits_are_built_on_the_gpu(void **state)
+{
+    need_gpu();
+    assert_same_rings_as_cpu("--events 70000 --input tel62", "--input tel62", "");
+    assert_same_rings_as_cpu("--events 70000 --input tel62", "--input tel62", "--mode launch");
+    assert_same_rings_as_cpu("--events 70000 --input trb3 --rate 20MHz", "--input trb3", "--queues 4");
+}
+
 static void another_finder_runs_live(void **state)
 {
     need_gpu();
@@ -78,6 +86,7 @@ int main(void)
         cmocka_unit_test(every_mode_gives_the_cpus_rings),
         cmocka_unit_test(events_of_several_cells_and_too_large_ones_pass),
         cmocka_unit_test(pipes_share_a_device),
+        cmocka_unit_test(raw_hits_are_built_on_the_gpu),
         cmocka_unit_test(another_finder_runs_live),
         cmocka_unit_test(the_software_levels_decide_as_on_the_cpu),
         cmocka_unit_test(a_kernel_without_heartbeat_ends_and_the_run_fails_open),

@@ -49,6 +49,17 @@ static void a_recording_is_reproduced_offline_and_live(void **state)
     run_ok("cmp live.csv again.csv");
 }
 
+static void raw_hits_are_replayed_and_recorded_too(void **state)
+{
+    run_ok("warptrig gen -o gen.pcap --events 3000 --input trb3");
+    json_t *live = replay_to_trigger("gen.pcap --input trb3 " SLOW,
+                                     "--input trb3 --record raw.pcap --record-buffer 8 -o live.csv");
+    json_t *offline = parse_json(run_ok("warptrig trigger raw.pcap --rings offline.csv --json").out);
+    assert_true(json_at(live, "books.events_judged") > 2500);
+    assert_int_equal(json_at(offline, "answers_reproduced"), json_at(live, "books.frames_answered"));
+    run_ok("cmp live.csv offline.csv");
+}
+
 /* The pipe is not read until the replay is over. */
 static void a_stalled_disk_costs_packets_of_the_recording_only(void **state)
 {
@@ -147,6 +158,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recording_is_reproduced_offline_and_live),
+        cmocka_unit_test(raw_hits_are_replayed_and_recorded_too),
         cmocka_unit_test(a_stalled_disk_costs_packets_of_the_recording_only),
         cmocka_unit_test(two_signals_together_keep_the_recording),
         cmocka_unit_test(a_full_disk_is_reported_at_once_and_what_was_written_stays),

@@ -3,7 +3,6 @@
 #include "common/base/error.h"
 #include "trigger/l0/events/frame_window.h"
 #include "trigger/l0/events/history.h"
-#include "trigger/l0/events/reframer.h"
 
 #include <stdlib.h>
 
@@ -24,11 +23,6 @@ struct assembler {
     bool has_doubt; /* a frame that was given out has been contradicted; the earliest is the next */
     uint32_t doubted_frame;
 
-    /* With a plugin, the packets that arrive are not those that fill frames. */
-    struct reframer *reframer;
-    counter *arrival_fates, reframed_fates[PACKET_FATE_COUNT];
-    uint64_t arrivals_unbooked;
-
     struct board_scratch unmasked;
 };
 
@@ -41,7 +35,6 @@ struct assembler_config assembler_config_of(const struct settings *settings, con
         .queues = 1,
         .lag_frames = settings->trigger.lag_frames,
         .timeout_ns = INT64_MAX,
-        .decode = settings->network.decode,
     };
 }
 
@@ -50,9 +43,7 @@ struct assembler *assembler_open(const struct assembler_config *config, counter 
     assert(config->lag_frames < WINDOW_TURNS && powerof2(config->queues));
     struct assembler *assembler = allocate(1, sizeof(*assembler));
     assembler->config = *config;
-    assembler->arrival_fates = fates;
-    assembler->fates = config->decode ? assembler->reframed_fates : fates;
-    assembler->reframer = config->decode ? reframer_open(config) : NULL;
+    assembler->fates = fates;
     frame_window_open(&assembler->window, &assembler->config, assembler->fates);
     return assembler;
 }
@@ -62,7 +53,6 @@ void assembler_close(struct assembler *assembler)
     if (!assembler)
         return;
     frame_window_close(&assembler->window);
-    reframer_close(assembler->reframer);
     free(assembler);
 }
 
@@ -149,56 +139,22 @@ static enum packet_fate check(const struct assembler_config *config, const struc
 bool assembler_add(struct assembler *assembler, const struct udp_datagram *datagram, int64_t now_ns)
 {
     struct board_packet packet;
-    enum packet_fate fate =
-        assembler->reframer ? reframer_add(assembler->reframer, datagram) : PACKET_FOREIGN;
-    if (fate == PACKET_CONFLICT)
-        doubt(assembler, reframer_slice_frame(assembler->reframer));
-    if (fate == PACKET_FOREIGN && (fate = check(&assembler->config, datagram, &packet)) == PACKET_USED)
+    enum packet_fate fate = check(&assembler->config, datagram, &packet);
+    if (fate == PACKET_USED)
         admit(assembler, &packet, now_ns);
-    if (fate != PACKET_USED)
-        counter_add(&assembler->arrival_fates[fate], 1);
-    else if (assembler->reframer)
-        assembler->arrivals_unbooked++;
+    else
+        counter_add(&assembler->fates[fate], 1);
     return fate == PACKET_USED;
-}
-
-/* Each arrival gets one fate: that of a reframed packet that went unused, while there are any. One arrival is
- * kept back to answer for the frames that are still open. */
-static void book_arrivals(struct assembler *assembler)
-{
-    while (assembler->arrivals_unbooked > (assembler->window.count > 0)) {
-        enum packet_fate fate = PACKET_FATE_COUNT - 1;
-        while (fate != PACKET_USED && !counter_read(&assembler->reframed_fates[fate]))
-            fate--;
-        assembler->reframed_fates[fate] = 0;
-        counter_add(&assembler->arrival_fates[fate], 1);
-        assembler->arrivals_unbooked--;
-    }
-}
-
-static bool admit_reframed(struct assembler *assembler, int64_t now_ns)
-{
-    struct board_packet packet;
-    bool has_packet = reframer_next(assembler->reframer, assembler->window.flushed, &packet);
-    if (has_packet)
-        admit(assembler, &packet, now_ns);
-    return has_packet;
 }
 
 const struct frame *assembler_take(struct assembler *assembler, int64_t now_ns)
 {
     if (assembler->given) /* only now, so that it does not hold up that frame's events */
         history_add(&assembler->history, assembler->given, assembler->config.queues);
-    /* A flushed window gives up on every frame, so it must first have all that the reframer holds. */
-    struct frame *frame;
-    bool may_flush = !assembler->reframer;
-    while (!(frame = frame_window_take(&assembler->window, now_ns, may_flush)) && !may_flush)
-        may_flush = !admit_reframed(assembler, now_ns);
+    struct frame *frame = frame_window_take(&assembler->window, now_ns);
     if (frame && assembler->has_doubt) {
         frame->doubts_frames = MAX((int32_t)(frame->number - assembler->doubted_frame), 1);
         assembler->has_doubt = false;
     }
-    if (!frame && assembler->reframer)
-        book_arrivals(assembler);
     return assembler->given = frame;
 }

@@ -17,11 +17,10 @@
 struct assembler_config {
     uint32_t board_mask;
     uint8_t source;
-    uint16_t udp_port;          /* the first of QUEUES_MAX */
-    unsigned queue, queues;     /* takes the frames whose number is `queue` modulo `queues`, a power of two */
-    unsigned lag_frames;        /* how far most boards get ahead before a frame is given up */
-    int64_t timeout_ns;         /* or how long */
-    warptrig_decode_fn *decode; /* NULL without a plugin */
+    uint16_t udp_port;      /* the first of QUEUES_MAX */
+    unsigned queue, queues; /* takes the frames whose number is `queue` modulo `queues`, a power of two */
+    unsigned lag_frames;    /* how far most boards get ahead before a frame is given up */
+    int64_t timeout_ns;     /* or how long */
     const struct board_map *map; /* must outlive the assembler; NULL masks no channel */
 };
 
@@ -30,8 +29,7 @@ struct assembler_config assembler_config_of(const struct settings *settings, con
 
 struct assembler;
 
-/* Each packet adds one to fates[its fate]: a used one when its frame is given out. A plugin's packet is used
- * if all that is made of it is. */
+/* Each packet adds one to fates[its fate]: a used one when its frame is given out. */
 struct assembler *assembler_open(const struct assembler_config *config, counter fates[PACKET_FATE_COUNT]);
 void assembler_close(struct assembler *assembler);
 

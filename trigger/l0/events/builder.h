@@ -4,10 +4,6 @@
 #include "common/event/event.h"
 #include "trigger/l0/events/frame.h"
 
-/* A cluster this soon after an event's latest one joins it even past the merge window, which would otherwise
- * cut a piled-up particle in two. */
-#define BUILDER_GLUE_FINE 10
-
 struct built_event {
     union {
         struct {

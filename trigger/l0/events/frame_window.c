@@ -171,14 +171,14 @@ static struct open_frame *oldest_due(struct frame_window *window, int64_t now_ns
     return due;
 }
 
-struct frame *frame_window_take(struct frame_window *window, int64_t now_ns, bool may_flush)
+struct frame *frame_window_take(struct frame_window *window, int64_t now_ns)
 {
     while (window->count) {
         struct open_frame *next = find(window, window->next);
         if (next && is_whole(window, next))
             return give_out(window, next);
         struct open_frame *due =
-            oldest_due(window, now_ns, (window->flushed && may_flush) || window->count == OPEN_FRAMES_MAX);
+            oldest_due(window, now_ns, window->flushed || window->count == OPEN_FRAMES_MAX);
         if (!due)
             break;
         bool alone;

@@ -54,5 +54,5 @@ enum packet_fate frame_window_add(struct frame_window *window, const struct boar
 /* What the board sent for that frame was wild. */
 void frame_window_disown(struct frame_window *window, struct position position, unsigned board);
 
-/* As assembler_take(). `flushed` counts only if `may_flush`. */
-struct frame *frame_window_take(struct frame_window *window, int64_t now_ns, bool may_flush);
+/* As assembler_take(). */
+struct frame *frame_window_take(struct frame_window *window, int64_t now_ns);

@@ -26,6 +26,7 @@ struct fragment {
 /* Starts zeroed. */
 struct fragments {
     size_t pending;
+    uint64_t dropped;                                 /* datagrams that were given up */
     struct assembly *assembly[FRAGMENTS_PENDING_MAX]; /* the pending ones, oldest first; then spare ones */
 };
 
@@ -41,4 +42,6 @@ bool fragment_is_valid(const struct fragment *fragment);
 /* A repeated fragment is ignored. One that contradicts those before it starts its datagram afresh. */
 struct reassembled fragments_add(struct fragments *fragments, const struct fragment *fragment);
 
+/* Allocates now all that it can ever need. */
+void fragments_reserve(struct fragments *fragments);
 void fragments_release(struct fragments *fragments);

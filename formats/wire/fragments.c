@@ -1,4 +1,4 @@
-#include "pcap-replay/capture/fragments.h"
+#include "formats/wire/fragments.h"
 
 #include "common/base/error.h"
 
@@ -29,6 +29,8 @@ bool fragment_is_valid(const struct fragment *fragment)
 static void retire(struct fragments *fragments, size_t index)
 {
     struct assembly *retired = fragments->assembly[index];
+    fragments->dropped +=
+        !retired->progress.has_last || retired->progress.filled_bytes < retired->progress.end;
     for (fragments->pending--; index < fragments->pending; index++)
         fragments->assembly[index] = fragments->assembly[index + 1];
     fragments->assembly[index] = retired;
@@ -100,6 +102,12 @@ struct reassembled fragments_add(struct fragments *fragments, const struct fragm
         return (struct reassembled){0};
     retire(fragments, index);
     return (struct reassembled){assembly->bytes, progress->end, progress->pieces};
+}
+
+void fragments_reserve(struct fragments *fragments)
+{
+    for (size_t i = 0; i < FRAGMENTS_PENDING_MAX; i++)
+        fragments->assembly[i] = allocate(1, sizeof(struct assembly));
 }
 
 void fragments_release(struct fragments *fragments)

@@ -1,0 +1,37 @@
+#include "common/settings/input_settings.h"
+
+#define AT(field) offsetof(struct input_settings, field)
+
+const struct value_spec input_settings_table[] = {
+    {"input", VALUE_CHOICE, AT(input), INPUT_NAMES, "boards", "what the boards send", 0, 0},
+    {"continuous", VALUE_SWITCH, AT(continuous), NULL, NULL,
+     "the beam has no spills, and clocks start anywhere", 0, 0},
+    {"skips_empty", VALUE_SWITCH, AT(skips_empty), NULL, NULL, "sources send nothing for a time without hits",
+     0, 0},
+    {"slices_overlap", VALUE_SWITCH, AT(slices_overlap), NULL, NULL,
+     "hits outside their slice come again in its neighbour", 0, 0},
+    {"build_on_cpu", VALUE_SWITCH, AT(build_on_cpu), NULL, NULL,
+     "decode and sort on the host, even with a GPU", 0, 0},
+    {"event_hits_min", VALUE_COUNT, AT(event_hits_min), "N", "1",
+     "fewer hits together are dark counts, and no event", 1, 255},
+    {"width_min_ns", VALUE_NUMBER, AT(width_min_ns), "NS", "0", "hits with less time over threshold are cut",
+     0, 1000},
+    {"width_max_ns", VALUE_NUMBER, AT(width_max_ns), "NS", "50", "a trailing edge is sought so far", 1, 1000},
+    {"width_usual_ns", VALUE_NUMBER, AT(width_usual_ns), "NS", "20", "the width at which a hit is on time", 0,
+     1000},
+    {"slew_a_width", VALUE_NUMBER, AT(slew_a_width), "X", "0",
+     "how much later a hit is stamped for each ns of width less", -1, 1},
+    {"tel62_slots", VALUE_COUNT, AT(tel62_slots), "N", "32", "clock periods that each trigger reads", 1,
+     1024},
+    {"tel62_first_slot", VALUE_NUMBER, AT(tel62_first_slot), "N", "0",
+     "the first of them, after the trigger's", -1024, 1024},
+    {"trb3_window_ns", VALUE_NUMBER, AT(trb3_window_ns), "NS", "6387.471241216",
+     "what each trigger reads; the triggers' period too, unless triggered", 100, 1e6},
+    {"trb3_window_start_ns", VALUE_NUMBER, AT(trb3_window_start_ns), "NS", "-6400",
+     "its start, after the reference channel's hit", -1e6, 1e6},
+    {"trb3_triggered", VALUE_SWITCH, AT(trb3_triggered), NULL, NULL,
+     "triggers come at any time, which the TDCs' common clock tells", 0, 0},
+    {"trb3_ignored_errors", VALUE_COUNT, AT(trb3_ignored_errors), "MASK", "0",
+     "error bits of a TDC that hide no hit", 0, 0xffff},
+    {0},
+};

@@ -1,0 +1,97 @@
+/* What the host asks of the builder for one frame of raw hits, and what it gets back. Compiles as C and as
+ * CUDA. */
+#pragma once
+
+#include "common/frame_ring/frame_ring.h"
+#include "common/geometry/geometry.h"
+#include "common/settings/input_settings.h"
+#include "formats/raw/edge.h"
+#include "formats/wire/board.h"
+
+enum {
+    RAW_JOBS = 64, /* under way at once */
+    /* Of one frame, with its margins: over what 40 MHz brings, also with trailing edges. */
+    RAW_SLICES_MAX = 2048,
+    RAW_STAGED_WORDS = 20480, /* the slices' descriptors, and their words */
+    QUAD_WORDS = 4,           /* are fetched together */
+    RAW_EDGES_MAX = 16384,
+    RAW_EVENTS_MAX = 1280,
+    RAW_PAYLOAD_BYTES = 1 << 25, /* of each queue */
+    RAW_TIME_BITS = 17,          /* hold a frame with its margins */
+};
+
+struct raw_slice {
+    int64_t start_fine;             /* after the frame's start, on its source's clock */
+    uint32_t first_word;            /* in raw_memory.payloads */
+    uint32_t span_fine;             /* 0 if its edges have been checked */
+    uint16_t start_ticks;           /* their low bits */
+    uint16_t word_count, staged_at; /* the second has the first word's place in its quad */
+    uint16_t source : 10;           /* its index */
+    uint16_t is_new : 1;            /* no earlier frame had it, so its faults are counted here */
+    uint16_t is_swapped : 1;
+};
+
+struct raw_order {
+    uint64_t cells_released; /* of its ring, lately */
+    uint16_t ring, slice_count;
+    uint16_t turn; /* counts its ring's jobs; set by raw_builder_post() */
+    bool is_shed, is_incomplete;
+    int32_t sure_from_fine,
+        sure_to_fine; /* outside these times, some source's burst had not begun or was over */
+};
+
+struct raw_counts {
+    uint32_t hits;
+    uint32_t hits_outside, hits_unmapped, hits_masked, hits_narrow, hits_dark;
+    uint32_t slices_damaged[DAMAGE_KINDS]; /* by the bit of enum slice_damage */
+};
+
+struct raw_result {
+    uint64_t first_cell;
+    uint32_t cell_count, event_count;
+    uint32_t damaged_boards;
+    uint32_t is_shed, is_overfull, is_uncovered;
+    struct raw_counts counts;
+};
+
+struct raw_job {
+    alignas(CACHE_LINE_BYTES) uint64_t posted; /* the job's number plus 1, once all else is written */
+    struct raw_order order;
+    alignas(CACHE_LINE_BYTES) struct raw_slice slice[RAW_SLICES_MAX];
+    alignas(CACHE_LINE_BYTES) struct raw_result result;
+    uint64_t finished; /* likewise */
+};
+
+/* Host memory that the builder reads and writes. A queue's payloads go round a circle of RAW_PAYLOAD_BYTES.
+ */
+struct raw_memory {
+    struct raw_job jobs[RAW_JOBS];
+    alignas(CACHE_LINE_BYTES) uint32_t heartbeats, stop;
+    alignas(CACHE_LINE_BYTES) uint32_t payloads[1]; /* and on, for every queue */
+};
+
+struct raw_source {
+    struct tdc_source channels;
+    struct fine_range reference_fine;
+};
+
+struct raw_channel {
+    int32_t t0_fine : 28;
+    uint32_t state : 4; /* enum tube_state */
+    struct fine_range fine;
+};
+
+/* What the builder knows of the settings and the detector. */
+struct raw_tables {
+    enum input input;
+    int32_t lead_fine, trail_fine; /* the margins before and after a frame, in which hits are looked at */
+    int32_t window_fine;
+    bool has_hit_times, uses_widths, slices_overlap;
+    uint32_t event_hits_min;
+    int32_t width_min_fine, width_max_fine, width_usual_fine, slew_65536ths;
+    int64_t trb3_start_ps;
+    uint32_t trb3_ignored_errors;
+    unsigned source_count;
+    struct raw_source source[SOURCES_MAX];
+    struct raw_channel channel[CHANNELS_MAX];
+};

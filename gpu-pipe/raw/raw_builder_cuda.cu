@@ -1,0 +1,169 @@
+/* The resident kernel that builds frames: each block waits at a doorbell of its own, for every so many-th
+ * job. */
+#include "common/frame_ring/gpu.cuh"
+#include "gpu-pipe/backend/check.cuh"
+#include "gpu-pipe/raw/decode.h"
+#include "gpu-pipe/raw/events.h"
+#include "gpu-pipe/raw/raw_builder.h"
+
+#include <stdlib.h>
+
+struct builder_arguments {
+    const raw_tables *tables;
+    raw_memory *memory;
+    const uint32_t *payloads;
+    frame_ring *rings[QUEUES_MAX];
+    uint64_t *turns; /* by ring: whose turn it is, above the low half of the cells taken */
+};
+
+struct cuda_builder {
+    int gpu;
+    bool registered;
+    builder_arguments arguments;
+    cudaStream_t stream;
+};
+
+/* Waits, and gives up when told to stop or when the host's heartbeat has. One thread. */
+struct patience {
+    uint32_t beats, polls;
+    uint64_t heard_ns;
+
+    __device__ bool lasts(const raw_memory *memory)
+    {
+        if (++polls % 256)
+            return true;
+        uint32_t latest = load_fresh(&memory->heartbeats);
+        if (latest != beats || !heard_ns)
+            heard_ns = gpu_clock_ns();
+        beats = latest;
+        return !load_fresh(&memory->stop) && gpu_clock_ns() - heard_ns < HEARTBEAT_PATIENCE_NS;
+    }
+};
+
+/* The first warp reads the doorbell and the order in one load: they share a cache line, which the host writes
+ * in order. */
+static __device__ bool await_job(const raw_memory *memory, uint64_t number, raw_order *order,
+                                 patience *waiting)
+{
+    enum { ORDER_WORDS = sizeof(raw_order) / sizeof(uint64_t) };
+    static_assert(offsetof(raw_job, order) == sizeof(uint64_t) && 1 + ORDER_WORDS <= 4, "one sector");
+    const uint64_t *line = &memory->jobs[number % RAW_JOBS].posted;
+    for (;;) {
+        uint64_t word;
+        asm volatile("ld.acquire.sys.u64 %0, [%1];"
+                     : "=l"(word)
+                     : "l"(line + min(threadIdx.x, (unsigned)ORDER_WORDS))
+                     : "memory");
+        if (__shfl_sync(~0U, word, 0) == number + 1) {
+            if (threadIdx.x - 1 < ORDER_WORDS)
+                ((uint64_t *)order)[threadIdx.x - 1] = word;
+            return true;
+        }
+        if (!__shfl_sync(~0U, threadIdx.x || waiting->lasts(memory), 0))
+            return false;
+    }
+}
+
+/* A ring's jobs take their cells in turn. One word says both, so that no fence is needed. */
+static __device__ bool take_turn(const builder_arguments &arguments, raw_scratch *scratch, patience *waiting)
+{
+    const raw_order &order = scratch->order;
+    volatile uint64_t *turn = &arguments.turns[order.ring];
+    uint64_t word;
+    while ((uint16_t)((word = *turn) >> 32) != order.turn)
+        if (!waiting->lasts(arguments.memory))
+            return false;
+    const uint32_t cells =
+        raw_take_cells(scratch, order.cells_released + (uint32_t)(word - order.cells_released));
+    *turn = (uint64_t)(order.turn + 1) << 32 | cells;
+    return true;
+}
+
+static __global__
+__launch_bounds__(BLOCK_THREADS, 1) void build_resident(const __grid_constant__ builder_arguments arguments)
+{
+    extern __shared__ uint4 shared[];
+    raw_scratch *scratch = (raw_scratch *)shared;
+    const raw_tables *__restrict__ tables = arguments.tables;
+    patience waiting = {};
+    for (uint64_t number = blockIdx.x;; number += gridDim.x) {
+        raw_job *job = &arguments.memory->jobs[number % RAW_JOBS];
+        if (!__syncthreads_and(threadIdx.x >= WARP_THREADS ||
+                               await_job(arguments.memory, number, &scratch->order, &waiting)))
+            return;
+        /* Waiting has emptied the cache. It fills again while the words are fetched. */
+        const char *line = threadIdx.x < 64 ? (const char *)tables + 128 * threadIdx.x
+                                            : (const char *)tables->channel + 128 * (threadIdx.x - 64);
+        if (threadIdx.x < 256)
+            asm volatile("prefetch.global.L1 [%0];" ::"l"(line));
+        raw_decode(tables, scratch, job, arguments.payloads);
+        raw_find_events(tables, scratch);
+        if (!__syncthreads_and(threadIdx.x || take_turn(arguments, scratch, &waiting)))
+            return;
+        raw_write_events(tables, scratch, arguments.rings[scratch->order.ring]);
+        if (threadIdx.x < sizeof(raw_result) / sizeof(uint32_t))
+            ((uint32_t *)&job->result)[threadIdx.x] = ((const uint32_t *)&scratch->made.result)[threadIdx.x];
+        __syncthreads();
+        if (!threadIdx.x)
+            asm volatile("st.release.sys.u64 [%0], %1;" ::"l"(&job->finished), "l"(number + 1) : "memory");
+    }
+}
+
+int cuda_builder_open(struct raw_builder *builder, const struct gpu_device *device)
+{
+    struct cuda_builder *cuda = builder->cuda = (struct cuda_builder *)allocate(1, sizeof(*cuda));
+    builder_arguments *arguments = &cuda->arguments;
+    CUDA_TRY(cudaSetDevice(cuda->gpu = device->index));
+    if (cudaFuncSetAttribute(build_resident, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             sizeof(raw_scratch)))
+        return FAIL(ENOMEM, "%s has too little shared memory to build events from raw hits: set build_on_cpu",
+                    device->name);
+    CUDA_TRY(cudaHostRegister(builder->memory, builder->memory_bytes, cudaHostRegisterMapped));
+    cuda->registered = true;
+    CUDA_TRY(cudaHostGetDevicePointer(&arguments->memory, builder->memory, 0));
+    arguments->payloads = arguments->memory->payloads;
+    for (unsigned queue = 0; queue < builder->queues; queue++)
+        CUDA_TRY(cudaHostGetDevicePointer(&arguments->rings[queue], builder->frame_rings[queue], 0));
+    CUDA_TRY(cudaStreamCreateWithFlags(&cuda->stream, cudaStreamNonBlocking));
+    int status = cuda_upload((const uint64_t **)&arguments->turns, builder->cells, sizeof(builder->cells));
+    return status ? status : cuda_upload(&arguments->tables, &builder->tables, sizeof(raw_tables));
+}
+
+int cuda_builder_start(struct raw_builder *builder)
+{
+    struct cuda_builder *cuda = builder->cuda;
+    CUDA_TRY(cudaSetDevice(cuda->gpu));
+    build_resident<<<RAW_BUILDER_BLOCKS, BLOCK_THREADS, sizeof(raw_scratch), cuda->stream>>>(cuda->arguments);
+    CUDA_TRY(cudaGetLastError());
+    return 0;
+}
+
+int cuda_builder_check(struct raw_builder *builder)
+{
+    __atomic_fetch_add(&builder->memory->heartbeats, 1, __ATOMIC_RELAXED);
+    cudaError_t status = cudaStreamQuery(builder->cuda->stream);
+    return status == cudaErrorNotReady ? 0
+                                       : FAIL(EIO, "the builder on GPU %d has ended: %s", builder->cuda->gpu,
+                                              status ? cudaGetErrorString(status) : "it heard no heartbeat");
+}
+
+void cuda_builder_stop(struct raw_builder *builder)
+{
+    __atomic_store_n(&builder->memory->stop, true, __ATOMIC_RELAXED);
+    if (builder->cuda->stream)
+        cudaStreamSynchronize(builder->cuda->stream);
+}
+
+void cuda_builder_close(struct raw_builder *builder)
+{
+    struct cuda_builder *cuda = builder->cuda;
+    cudaSetDevice(cuda->gpu);
+    if (cuda->stream)
+        cudaStreamDestroy(cuda->stream);
+    if (cuda->registered)
+        cudaHostUnregister(builder->memory);
+    cudaFree(cuda->arguments.turns);
+    cudaFree((void *)cuda->arguments.tables);
+    free(cuda);
+    builder->cuda = NULL;
+}
