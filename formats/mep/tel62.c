@@ -1,8 +1,8 @@
 #include "formats/mep/tel62.h"
 
 #include "common/base/error.h"
+#include "formats/mep/tel62_layout.h"
 #include "formats/mep/words.h"
-#include "formats/raw/tel62_words.h"
 
 struct words {
     const uint8_t *next;

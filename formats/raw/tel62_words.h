@@ -2,10 +2,8 @@
  * take any word. formats/mep/tel62.h has the same layout for triggered events. Compiles as C and as CUDA. */
 #pragma once
 
+#include "formats/mep/tel62_layout.h"
 #include "formats/raw/edge.h"
-
-enum { TEL62_FORMAT = 1, TEL62_FPGAS = 5, FPGA_CHANNELS = 128, TDC_FPGAS = 4, TEL62_TIME_BITS = 19 };
-enum { TDC_LEADING = 4, TDC_TRAILING = 5, TDC_ERROR = 6 };
 
 /* One FPGA's slots: their headers, and their TDC words. */
 struct tel62_run {
