@@ -10,9 +10,9 @@ enum { TDCS_FIRST_FINE = SLICE_PHASE_FINE + 64 };
 
 struct tdcs;
 
-/* Fails for settings that the model cannot follow. All arguments must outlive *tdcs, which is to be closed
+/* Fails for settings that the model cannot follow. All arguments must outlive *opened, which is to be closed
  * even then. */
-int tdcs_open(struct tdcs **tdcs, const struct settings *settings, const struct geometry *geometry,
+int tdcs_open(struct tdcs **opened, const struct settings *settings, const struct geometry *geometry,
               struct links *links);
 void tdcs_close(struct tdcs *tdcs);
 

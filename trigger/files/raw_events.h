@@ -7,8 +7,8 @@
 
 struct raw_events;
 
-/* All arguments must outlive *events, which is to be closed even after a failure. */
-int raw_events_open(struct raw_events **events, const struct event_file *file, struct capture_reader *reader,
+/* All arguments must outlive *opened, which is to be closed even after a failure. */
+int raw_events_open(struct raw_events **opened, const struct event_file *file, struct capture_reader *reader,
                     const struct settings *settings);
 void raw_events_close(struct raw_events *events);
 

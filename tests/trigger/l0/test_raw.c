@@ -8,9 +8,10 @@
 
 static const char *const inputs[] = {"tel62", "trb3"};
 
-#define EACH_INPUT(input)                                                        \
-    for (const char *const *input = inputs; (input) < inputs + COUNT_OF(inputs); \
-         (input)++) // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): `input` is declared here
+#define EACH_INPUT(input) \
+    for (const char *const *input = inputs; (input) < inputs + COUNT_OF(inputs); (input)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Leaves NAME.pcap, and its rings in NAME.csv. */
 static json_t *simulate(const char *name, const char *input, const char *flags)

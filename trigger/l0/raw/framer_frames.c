@@ -10,9 +10,10 @@ enum {
     SURVEYS_A_TIMEOUT = 16,
 };
 
-#define EACH_TRACK(track)                                                                           \
-    for (struct source_track *track = framer->track; (track) < framer->track + framer->track_count; \
-         (track)++) // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): `track` is declared here
+#define EACH_TRACK(track) \
+    for (struct source_track *track = framer->track; (track) < framer->track + framer->track_count; (track)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static struct cover cover_of(const struct framer *framer, const struct source_track *track)
 {
