@@ -3,7 +3,11 @@
 #include "tests/support/gpu.h"
 
 #include "common/base/random.h"
+#include "formats/mep/tel62.h"
+#include "formats/wire/reassembly.h"
 
+#include <arpa/inet.h>
+#include <limits.h>
 #include <string.h>
 
 static const char *const inputs[] = {"tel62", "trb3"};
@@ -205,6 +209,97 @@ static void datagrams_may_come_in_fragments(void **state)
            pieces);
 }
 
+/* A disguise leaves the IP checksum out. */
+static enum packet_fate take_piece(struct reassembly *reassembly, struct capture_reader *reader,
+                                   struct udp_datagram *datagram)
+{
+    enum { IP_AT = 7, IP_HALFWORDS = 10, CHECKSUM_AT = IP_AT + 5 };
+    static uint16_t frame[UDP_FRAME_BYTES_MAX / 2];
+    struct capture_packet packet;
+    assert_true(capture_next_packet(reader, &packet) > 0);
+    memcpy(frame, packet.bytes, packet.captured_bytes);
+    uint32_t sum = 0;
+    for (int i = 0; i < IP_HALFWORDS; i++)
+        sum += frame[IP_AT + i];
+    frame[CHECKSUM_AT] = ~(sum % UINT16_MAX);
+    return reassembly_unwrap(reassembly, (const uint8_t *)frame, packet.captured_bytes,
+                             inet_addr("192.0.2.2"), datagram);
+}
+
+/* As a live port's receiver does it. The last datagram lacks a piece. */
+static void a_receiver_puts_fragments_together(void **state)
+{
+    simulate("clean", "tel62", "--events 500");
+    struct capture_reader *whole, *pieces;
+    assert_int_equal(capture_open(&whole, "clean.pcap"), 0);
+    assert_int_equal(
+        capture_open(&pieces,
+                     disguise_capture(&(struct disguise){"pieces", .fragment_bytes = 1480}, "clean.pcap")),
+        0);
+    static struct reassembly reassembly;
+    fragments_reserve(&reassembly.fragments);
+    struct udp_datagram got, wanted = {0};
+    int64_t time_ns;
+    for (int datagrams = 0; datagrams < 20;) {
+        enum packet_fate fate = take_piece(&reassembly, pieces, &got);
+        if (fate == PACKET_FRAGMENT)
+            continue;
+        assert_true(fate == PACKET_USED && capture_next_datagram(whole, &wanted, &time_ns) > 0 &&
+                    got.length == wanted.length);
+        assert_true(got.from.ip == inet_addr("192.0.2.1") && got.to.port == wanted.to.port);
+        assert_memory_equal(got.payload, wanted.payload, got.length);
+        datagrams++;
+    }
+    assert_int_equal(reassembly_take_lost(&reassembly, true), 0);
+    assert_int_equal(take_piece(&reassembly, pieces, &got), PACKET_FRAGMENT);
+    assert_int_equal(reassembly_take_lost(&reassembly, true), 1);
+    fragments_release(&reassembly.fragments);
+    capture_close(whole);
+    capture_close(pieces);
+}
+
+/* Leaves out clean.pcap's fragments without hits, but for the first and last, and numbers the rest in a row.
+ */
+static void write_sparse(unsigned lost)
+{
+    struct capture_reader *reader;
+    assert_int_equal(capture_open(&reader, "clean.pcap"), 0);
+    struct fixture fixture = fixture_open("sparse.pcap");
+    struct udp_datagram datagram;
+    uint8_t payload[UDP_FRAME_BYTES_MAX];
+    size_t empty_bytes = tel62_encode(payload, &(struct board_readout){.word = L0TP_PHYSICS});
+    static struct mep mep;
+    uint32_t numbers[UINT8_MAX + 1] = {0};
+    for (int64_t time_ns; capture_next_datagram(reader, &datagram, &time_ns) > 0;) {
+        assert_int_equal(mep_decode(datagram.payload, datagram.length, &mep), 0);
+        for (struct mep_fragment *fragment = mep.fragment; fragment < mep.fragment + mep.fragment_count;
+             fragment++) {
+            if (fragment->length == empty_bytes && !fragment->ends_burst && numbers[mep.sub_id])
+                continue;
+            fragment->event = numbers[mep.sub_id]++;
+            if (mep.sub_id || fragment->event != lost)
+                fixture_add(fixture, time_ns, datagram.to.port, payload, mep_append(payload, 0, fragment));
+        }
+    }
+    assert_in_range(numbers[0], 100, 400);
+    fixture_close(fixture);
+    capture_close(reader);
+}
+
+static void empty_slices_may_be_skipped_but_not_lost(void **state)
+{
+    json_t *clean = simulate("clean", "tel62", "--events 300 --rate 100kHz");
+    write_sparse(UINT_MAX);
+    run_ok("warptrig rings sparse.pcap --input tel62 --set skips_empty=yes -o sparse.csv && cmp sparse.csv "
+           "clean.csv");
+    json_t *summary =
+        parse_json(run_ok("warptrig trigger sparse.pcap --input tel62 --set skips_empty=yes --json").out);
+    assert_int_equal(json_at(summary, "books.rings"), json_at(clean, "rings"));
+    assert_int_equal(run("warptrig trigger sparse.pcap --input tel62").status, 3);
+    write_sparse(50);
+    assert_int_equal(run("warptrig trigger sparse.pcap --input tel62 --set skips_empty=yes").status, 3);
+}
+
 static void a_capture_of_another_input_is_refused(void **state)
 {
     simulate("raw", "tel62", "--events 200");
@@ -247,6 +342,8 @@ int main(void)
         cmocka_unit_test(the_real_trb3_file_has_its_hits),
         cmocka_unit_test(the_real_trb3_file_is_built_into_events),
         cmocka_unit_test(datagrams_may_come_in_fragments),
+        cmocka_unit_test(a_receiver_puts_fragments_together),
+        cmocka_unit_test(empty_slices_may_be_skipped_but_not_lost),
         cmocka_unit_test(a_capture_of_another_input_is_refused),
         cmocka_unit_test(the_gpu_builds_what_the_cpu_does_from_any_words),
     };
