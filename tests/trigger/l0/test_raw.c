@@ -267,7 +267,8 @@ static void write_sparse(unsigned lost)
     struct fixture fixture = fixture_open("sparse.pcap");
     struct udp_datagram datagram;
     uint8_t payload[UDP_FRAME_BYTES_MAX];
-    size_t empty_bytes = tel62_encode(payload, &(struct board_readout){.word = L0TP_PHYSICS});
+    size_t empty_bytes =
+        tel62_encode(payload, &(struct board_readout){.word = L0TP_PHYSICS, .edges = &(struct edge){0}});
     static struct mep mep;
     uint32_t numbers[UINT8_MAX + 1] = {0};
     for (int64_t time_ns; capture_next_datagram(reader, &datagram, &time_ns) > 0;) {
