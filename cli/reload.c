@@ -73,21 +73,9 @@ static int check_geometry(const struct settings *settings, const struct geometry
                : FAIL(EBUSY, "the geometry in %s has changed, which needs a restart", path);
 }
 
-/* For free(). All settings have the same keys on the same lines. */
-static char *text_of(const struct settings *settings)
-{
-    char *text;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    assert(file);
-    settings_write(settings, file);
-    fclose(file);
-    return text;
-}
-
 static int check_overridden(const struct settings *file_alone, const struct settings *whole)
 {
-    char *texts[] = {text_of(&known.file_alone), text_of(file_alone), text_of(whole)};
+    char *texts[] = {settings_text(&known.file_alone), settings_text(file_alone), settings_text(whole)};
     int status = 0;
     for (char *before = texts[0], *now = texts[1], *used = texts[2]; before && now && used && !status;) {
         const char *line_before = strsep(&before, "\n"), *line = strsep(&now, "\n"),

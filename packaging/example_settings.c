@@ -19,13 +19,7 @@ int main(void)
 {
     static struct settings settings;
     settings_default(&settings);
-    char *text;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    if (!file)
-        return EXIT_FAILURE;
-    settings_write(&settings, file);
-    fclose(file);
+    char *text = settings_text(&settings);
 
     puts("# Every setting of warptrig " WARPTRIG_VERSION
          ", at its default. Copy this file, take the ; off the\n"

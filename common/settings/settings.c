@@ -177,6 +177,17 @@ void settings_write(const struct settings *settings, FILE *file)
     }
 }
 
+char *settings_text(const struct settings *settings)
+{
+    char *text;
+    size_t length;
+    FILE *file = open_memstream(&text, &length);
+    assert(file);
+    settings_write(settings, file);
+    fclose(file);
+    return text;
+}
+
 static bool is_among(const char *word, const char *const *words)
 {
     while (*words && strcasecmp(word, *words) != 0)

@@ -98,6 +98,9 @@ int settings_set(struct settings *settings, const char *key, const char *text);
 /* Writes them as a file that settings_read() takes back. */
 void settings_write(const struct settings *settings, FILE *file);
 
+/* The same, for free(). All settings have the same keys on the same lines. */
+char *settings_text(const struct settings *settings);
+
 /* How much of the settings that were stored with data is taken over. Those of the host never are. */
 enum settings_scope {
     SCOPE_EVENTS, /* what it takes to read and judge the events; for a command that sends them anew */

@@ -144,12 +144,8 @@ void store_settings(struct store *store, const struct settings *settings)
     } last = {0};
     for (int line = 0; line < MENU_LINES; line++)
         snprintf(last.names.line_name[line], MENU_NAME_BYTES, "%s", settings->menu.line[MENU_L2][line].name);
-    char *text;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    assert(file);
-    settings_write(settings, file);
-    fclose(file);
+    char *text = settings_text(settings);
+    size_t length = strlen(text);
     size_t tail = MIN(length, sizeof(last.text));
     memcpy(last.text, text + length - tail, tail);
     append_pieces(store, STORED_SETTINGS_PIECE, text, length - tail);

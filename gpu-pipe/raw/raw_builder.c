@@ -1,6 +1,7 @@
 #include "gpu-pipe/raw/raw_builder.h"
 
 #include "common/base/error.h"
+#include "common/base/prefetch.h"
 #include "formats/raw/front_end.h"
 #include "gpu-pipe/raw/decode.h"
 #include "gpu-pipe/raw/events.h"
@@ -87,8 +88,8 @@ void raw_builder_post(struct raw_builder *builder, uint64_t number, struct raw_o
     job->order = order;
     FRAME_RING_STORE(job->posted, number + 1);
     /* The GPU has read the next job's slices, and their lines would come back one by one. */
-    for (size_t at = 0; at < order.slice_count * sizeof(*job->slice); at += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)raw_builder_job(builder, number + 1)->slice + at, 1);
+    prefetch_bytes(raw_builder_job(builder, number + 1)->slice, order.slice_count * sizeof(*job->slice),
+                   TO_WRITE);
     if (builder->cuda)
         return;
     build(builder, job);

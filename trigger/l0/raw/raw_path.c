@@ -1,6 +1,7 @@
 #include "trigger/l0/raw/raw_path.h"
 
 #include "common/base/error.h"
+#include "common/base/prefetch.h"
 #include "common/frame_ring/host.h"
 
 #include <stdlib.h>
@@ -169,13 +170,6 @@ static bool post_next(struct raw_path *path, int64_t now_ns)
     return true;
 }
 
-/* Another core wrote them, and each line would cost a miss in turn. */
-static void prefetch_slices(const struct sliced *sliced)
-{
-    for (size_t at = 0; at <= sliced->count * sizeof(*sliced->slice); at += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)sliced->slice + at);
-}
-
 bool raw_path_poll(struct raw_path *path, int64_t now_ns)
 {
     bool worked = false;
@@ -183,7 +177,8 @@ bool raw_path_poll(struct raw_path *path, int64_t now_ns)
         struct queue *messages = &path->slicer[queue].sliced;
         const struct sliced *sliced;
         for (int i = 0; i < MESSAGES_A_POLL && (sliced = queue_peek(messages, NULL)); i++, worked = true) {
-            prefetch_slices(sliced);
+            /* Another core wrote them, and each line would cost a miss in turn. */
+            prefetch_bytes(sliced->slice, sliced->count * sizeof(*sliced->slice) + 1, TO_READ);
             framer_add(&path->framer, sliced, queue);
             queue_pop(messages);
         }
