@@ -92,6 +92,7 @@ static void post(struct trial_run *run, uint64_t number)
     memcpy(job->slice, kept->slice, kept->order.slice_count * sizeof(*job->slice));
     struct raw_order order = kept->order;
     order.ring = number % RINGS;
+    order.spill = number / run->frame_count;
     order.cells_released = run->backlog[order.ring].cells_judged;
     raw_builder_post(run->builder, number, order);
 }

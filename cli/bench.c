@@ -65,6 +65,7 @@ static int run_bench(const struct invocation *invocation)
     if (!status && options->json)
         print_json_line(stdout, json_incref(results));
     json_decref(results);
+    geometry_release(geometry);
     free(geometry);
     return status;
 }

@@ -95,6 +95,8 @@ static int run(const struct invocation *invocation)
     calibration->events = &events;
     if (!(status = calibrate(calibration, &events, invocation)) && csv.file)
         geometry_write(&calibration->geometry, GEOMETRY_DIGITS, csv.file);
+    geometry_release(&calibration->geometry);
+    free(calibration->health);
     free(calibration);
     free(block);
     return output_close(&csv, status);

@@ -63,6 +63,7 @@ static int inspect(const struct invocation *invocation)
     int status = geometry_load(geometry, invocation->settings.detector.geometry);
     if (!status)
         status = (of_meps ? inspect_meps : inspect_capture)(invocation, geometry);
+    geometry_release(geometry);
     free(geometry);
     return status;
 }

@@ -71,10 +71,10 @@ static int check_flags(const struct rings_options *options)
     return 0;
 }
 
-static int configure(struct warptrig_config *config, const struct settings *settings, FILE *geometry_copy)
+static int configure(struct warptrig_config *config, const struct settings *settings, FILE *geometry_file)
 {
     char text[VALUE_TEXT_BYTES];
-    snprintf(text, sizeof(text), "/proc/self/fd/%d", fileno(geometry_copy));
+    snprintf(text, sizeof(text), "/proc/self/fd/%d", fileno(geometry_file));
     int status = settings->detector.geometry[0] ? warptrig_config_set(config, "geometry", text) : 0;
     for (const struct value_spec *spec = finder_settings_table; spec->name && !status; spec++) {
         FILE *value = fmemopen(memset(text, 0, sizeof(text)), sizeof(text), "w");
@@ -130,7 +130,7 @@ static int job_open(struct job *job, const struct invocation *invocation)
         status = output_open(&job->svg, options->plot);
     if (status)
         return status;
-    job->finder_geometry = job->geometry;
+    geometry_copy(&job->finder_geometry, &job->geometry);
     if (source_corrects_times(job->pipeline.source))
         raw_path_clear_times(&job->finder_geometry);
     return open_finder(&job->pipeline.finder, settings, &job->finder_geometry);
@@ -231,6 +231,8 @@ static int run_rings(const struct invocation *invocation)
     warptrig_finder_close(job->pipeline.finder);
     truth_close(job->grader.reader);
     plot_close(job->plot);
+    geometry_release(&job->geometry);
+    geometry_release(&job->finder_geometry);
     free(job);
     return !status && has_loss ? EXIT_LOSS : status;
 }

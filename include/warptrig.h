@@ -21,10 +21,11 @@ extern "C" {
 #define WARPTRIG_RINGS_MAX 15
 #define WARPTRIG_FINE_NS (24.951059536 / 256) /* the unit of time_fine */
 
+/* One 32-bit word, with the channel in its low bits. */
 struct warptrig_hit {
-    uint16_t channel;  /* as in the geometry; repeated, masked and unknown ones are harmless */
-    uint8_t time_fine; /* after the event's time; 0 throughout if there are no hit times */
-    uint8_t reserved;  /* 0 */
+    uint32_t channel : 20;  /* as in the geometry; repeated, masked and unknown ones are harmless */
+    uint32_t time_fine : 8; /* after the event's time; 0 throughout if there are no hit times */
+    uint32_t reserved : 4;  /* 0 */
 };
 
 struct warptrig_ring {

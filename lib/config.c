@@ -108,8 +108,7 @@ static int open_with(struct warptrig_finder **opened, struct warptrig_config *dr
     pthread_mutex_init(&finder->gpu, NULL);
     for (unsigned line = 0; line < MENU_LINES; line++)
         memcpy(finder->line_name[line], settings->menu.line[MENU_L0][line].name, MENU_NAME_BYTES);
-    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++)
-        finder->is_live[channel] = geometry->tube[channel].state == TUBE_LIVE;
+    channel_set_add(&finder->live, geometry, TUBE_LIVE);
     status = settings_menu(&finder->menu, settings, MENU_L0);
     if (!status)
         status = finder_open(&finder->engine, &settings->finder, geometry, 1);
@@ -123,12 +122,11 @@ int warptrig_finder_open(struct warptrig_finder **finder, const struct warptrig_
 {
     *finder = NULL;
     struct warptrig_config *draft = copy_of(config);
-    struct geometry *geometry = malloc(sizeof(*geometry));
+    struct geometry geometry = {0};
     locale_t callers = enter_c_locale();
-    int status =
-        draft && geometry ? open_with(finder, draft, geometry) : FAIL(ENOMEM, "no room for a finder");
+    int status = draft ? open_with(finder, draft, &geometry) : FAIL(ENOMEM, "no room for a finder");
     leave_c_locale(callers);
-    free(geometry);
+    geometry_release(&geometry);
     free(draft);
     return status;
 }

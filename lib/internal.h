@@ -1,6 +1,7 @@
 /* What the library's files share. */
 #pragma once
 
+#include "common/geometry/channel_set.h"
 #include "common/settings/settings.h"
 #include "gpu-pipe/backend/batches.h"
 #include "include/warptrig.h"
@@ -12,12 +13,12 @@ struct warptrig_finder {
     pthread_mutex_t gpu;
     struct menu menu;
     char line_name[MENU_LINES][MENU_NAME_BYTES];
-    bool is_live[CHANNELS_MAX];
+    struct channel_set live;
 };
 
 static inline bool library_is_live(const struct warptrig_finder *finder, struct warptrig_hit hit)
 {
-    return hit.channel < CHANNELS_MAX && finder->is_live[hit.channel];
+    return channel_is_in(&finder->live, hit.channel);
 }
 
 static inline bool library_batch_takes(const struct warptrig_batch *batch, size_t hit_count)
@@ -31,8 +32,7 @@ static inline bool library_batch_takes(const struct warptrig_batch *batch, size_
 
 /* The public types are the finders' own under other names, so nothing is converted. */
 #define SAME_FIELD(public, own, field) (offsetof(struct public, field) == offsetof(struct own, field))
-static_assert(WARPTRIG_HITS_MAX == EVENT_HITS_MAX && sizeof(struct warptrig_hit) == sizeof(struct hit) &&
-                  SAME_FIELD(warptrig_hit, hit, time_fine),
+static_assert(WARPTRIG_HITS_MAX == EVENT_HITS_MAX && sizeof(struct warptrig_hit) == sizeof(struct hit),
               "hits");
 static_assert(sizeof(struct warptrig_rings) == sizeof(struct event_rings) &&
                   SAME_FIELD(warptrig_rings, event_rings, ring) &&

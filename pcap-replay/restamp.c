@@ -32,16 +32,15 @@ static bool ends_now(const struct restamp *restamp, bool ended, int64_t end_fine
 static void move_tdc_words(uint8_t *payload, size_t at, size_t bytes, uint32_t periods)
 {
     uint32_t words[UDP_FRAME_BYTES_MAX / sizeof(uint32_t)];
-    struct tel62_run runs[TEL62_FPGAS];
-    unsigned run_count;
     memcpy(words, payload + at, bytes = MIN(bytes, sizeof(words)));
-    tel62_find_runs(words, bytes / sizeof(*words), runs, &run_count);
-    for (const struct tel62_run *run = runs; run < runs + run_count; run++)
-        for (size_t i = run->first; i < run->first + run->count; i++)
+    for (struct tel62_cursor cursor = tel62_start(words, bytes / sizeof(*words)); tel62_goes_on(&cursor);) {
+        size_t i = cursor.at;
+        bool opens_slot = i == cursor.header_due && cursor.slots_left && i < cursor.count;
+        if (tel62_next(&cursor, 0, &(struct raw_edge){0}) || opens_slot)
             set_word(payload, at + i * sizeof(*words),
-                     tel62_is_slot_header(words[i])
-                         ? add_in_bits(words[i], 0, 16, periods)
-                         : add_in_bits(words[i], 0, TEL62_TIME_BITS, periods * 256));
+                     opens_slot ? add_in_bits(words[i], 0, 16, periods)
+                                : add_in_bits(words[i], 0, TEL62_TIME_BITS, periods * 256));
+    }
 }
 
 static void restamp_tel62(const struct restamp *restamp, uint8_t *payload, size_t length)

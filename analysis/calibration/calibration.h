@@ -13,10 +13,12 @@ struct calibration {
     const struct event_batch *events;
     struct geometry geometry;
 
-    uint8_t health[CHANNELS_MAX]; /* enum channel_health */
+    uint8_t *health; /* enum channel_health by channel; for free() */
     unsigned channels_fine_timed;
     unsigned channels_timed; /* the rest get their board's t0; 0 if the input has no hit times */
-    uint32_t boards_untimed; /* a mask of those that share too few particles with the first board */
+    unsigned source_count;   /* the boards; or for raw hits, their sources */
+    struct tdc_source source[SOURCES_MAX];
+    bool is_untimed[SOURCES_MAX]; /* it shares too few particles with the busiest */
     struct spot {
         double x_mm, y_mm; /* how far the disk's tubes were moved */
         unsigned rings;    /* with hits on both this disk and one with a lower number */

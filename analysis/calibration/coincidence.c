@@ -10,7 +10,7 @@ enum {
     /* Chance pairs are counted out to here. It is whole clock periods, so that the beam's bunching averages
        out. */
     SIDEBAND_FINE = 1024,
-    PAIRS_MAX = 100000000,
+    PAIRS_MAX = 20000000,
 };
 
 /* A peak must be this many standard deviations high. The tallest of a million chance peaks has about 5. */

@@ -19,7 +19,7 @@ struct gathering {
     uint64_t edges;
     struct tdc_source source[SOURCES_MAX];
     uint16_t index_of[UINT16_MAX + 1]; /* plus 1 */
-    struct extremes channel[CHANNELS_MAX], reference[SOURCES_MAX];
+    struct extremes reference[SOURCES_MAX], channel[];
 };
 
 static bool take_edge(void *context, const struct decoded_edge *edge)
@@ -53,7 +53,8 @@ static bool measure(struct extremes extremes, struct fine_range *range)
 int calibrate_fine_times(struct calibration *calibration, struct paths paths)
 {
     struct geometry *geometry = &calibration->geometry;
-    struct gathering *gathering = allocate(1, sizeof(*gathering));
+    struct gathering *gathering =
+        allocate(1, sizeof(*gathering) + BOARDS_MAX * geometry->board_channels * sizeof(struct extremes));
     unsigned count = front_end_sources(INPUT_TRB3, geometry, gathering->source);
     for (unsigned i = 0; i < count; i++)
         gathering->index_of[gathering->source[i].id] = i + 1;

@@ -6,23 +6,30 @@
 static unsigned count_unsure(const struct calibration *calibration)
 {
     unsigned count = 0;
-    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++)
+    for (unsigned channel = 0; channel < calibration->geometry.channel_count; channel++)
         count += calibration->health[channel] == CHANNEL_UNSURE;
     return count;
 }
 
-static uint32_t boards_timed(const struct calibration *calibration)
+static double t0_ns_of(const struct calibration *calibration, unsigned index)
 {
-    return calibration->channels_timed ? calibration->geometry.board_mask & ~calibration->boards_untimed : 0;
+    const struct tdc_source *source = &calibration->source[index];
+    return channels_t0_ns(&calibration->geometry, source->first_channel, source->channel_count);
+}
+
+static bool is_timed(const struct calibration *calibration, unsigned index)
+{
+    return calibration->channels_timed && !calibration->is_untimed[index];
 }
 
 void calibration_print_json(const struct calibration *calibration)
 {
     json_t *boards = json_object(), *spots = json_object();
     char key[16];
-    for (uint32_t mask = boards_timed(calibration); mask; mask &= mask - 1) {
-        snprintf(key, sizeof(key), "%d", __builtin_ctz(mask));
-        json_object_set_new(boards, key, json_real(board_t0_ns(&calibration->geometry, __builtin_ctz(mask))));
+    for (unsigned i = 0; i < calibration->source_count; i++) {
+        snprintf(key, sizeof(key), "%u", calibration->source[i].id);
+        if (is_timed(calibration, i))
+            json_object_set_new(boards, key, json_real(t0_ns_of(calibration, i)));
     }
     for (unsigned disk = 0; disk < CALIBRATION_DISKS; disk++) {
         const struct spot *spot = &calibration->spot[disk];
@@ -32,15 +39,15 @@ void calibration_print_json(const struct calibration *calibration)
                 spots, key,
                 json_pack("{sf sf si}", "x_mm", spot->x_mm, "y_mm", spot->y_mm, "rings", spot->rings));
     }
-    print_json_line(stdout,
-                    json_pack("{sI so so si si so so so}", "events", (json_int_t)calibration->events->count,
-                              "hot_channels", channel_health_json(calibration->health, CHANNEL_HOT),
-                              "dead_channels", channel_health_json(calibration->health, CHANNEL_DEAD),
-                              "channels_unsure", count_unsure(calibration), "channels_timed",
-                              calibration->channels_timed, "board_t0_ns", boards, "spot_offsets", spots,
-                              "electron_radius_mm",
-                              calibration->electron_radius_mm ? json_real(calibration->electron_radius_mm)
-                                                              : json_null()));
+    print_json_line(
+        stdout,
+        json_pack(
+            "{sI so so si si so so so}", "events", (json_int_t)calibration->events->count, "hot_channels",
+            channel_health_json(&calibration->geometry, calibration->health, CHANNEL_HOT), "dead_channels",
+            channel_health_json(&calibration->geometry, calibration->health, CHANNEL_DEAD), "channels_unsure",
+            count_unsure(calibration), "channels_timed", calibration->channels_timed, "board_t0_ns", boards,
+            "spot_offsets", spots, "electron_radius_mm",
+            calibration->electron_radius_mm ? json_real(calibration->electron_radius_mm) : json_null()));
 }
 
 static void print_channels(const char *label, const struct calibration *calibration,
@@ -48,7 +55,7 @@ static void print_channels(const char *label, const struct calibration *calibrat
 {
     unsigned count = 0;
     printf("%-9s", label);
-    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++)
+    for (unsigned channel = 0; channel < calibration->geometry.channel_count; channel++)
         if (calibration->health[channel] == health)
             printf("%s %u", count++ ? "," : "", channel);
     puts(count ? "" : " none");
@@ -64,11 +71,11 @@ void calibration_print_text(const struct calibration *calibration)
         printf("Unsure    %u channels lie where too little light falls to tell if they are dead\n",
                count_unsure(calibration));
     printf("Times     %u of %u channels measured\n", calibration->channels_timed, geometry->tube_count);
-    for (unsigned board = 0; board < BOARDS_MAX; board++)
-        if (boards_timed(calibration) >> board & 1)
-            printf("Board %-3u %+.2f ns\n", board, board_t0_ns(geometry, board));
-        else if (calibration->boards_untimed >> board & 1)
-            printf("Board %-3u NOT IN TIME WITH THE FIRST, OR TOO FEW HITS\n", board);
+    for (unsigned i = 0; i < calibration->source_count; i++)
+        if (is_timed(calibration, i))
+            printf("Board %-3u %+.2f ns\n", calibration->source[i].id, t0_ns_of(calibration, i));
+        else if (calibration->is_untimed[i])
+            printf("Board %-3u NOT IN TIME WITH THE BUSIEST, OR TOO FEW HITS\n", calibration->source[i].id);
 
     bool any_spot = false;
     for (const struct spot *spot = calibration->spot; spot < calibration->spot + CALIBRATION_DISKS; spot++) {

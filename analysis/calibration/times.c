@@ -2,6 +2,7 @@
 #include "analysis/calibration/coincidence.h"
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "formats/raw/front_end.h"
 #include "fpga-sim/settings/models.h"
 
 #include <math.h>
@@ -19,46 +20,72 @@ struct residuals {
     float sum_fine[RESIDUAL_BINS];
 };
 
-/* The hits of a board that is far out of time are built into separate events. So this looks for a coincidence
- * peak between each board's times and the first board's, across events. */
-static void time_boards(struct calibration *calibration)
+/* When each source saw each event: the mean of its hits. Stops where time goes back, at the second spill: the
+ * first is enough. */
+static void gather_times(const struct calibration *calibration, struct times *times)
 {
-    struct geometry *geometry = &calibration->geometry;
+    const struct geometry *geometry = &calibration->geometry;
     const struct event_batch *events = calibration->events;
-    struct times times[BOARDS_MAX] = {0};
-    /* Stops where time goes back, at the second spill: the first is enough. */
+    uint16_t *source_of = allocate(BOARDS_MAX * geometry->board_channels, sizeof(*source_of));
+    for (unsigned index = 0; index < calibration->source_count; index++)
+        for (unsigned i = 0; i < calibration->source[index].channel_count; i++)
+            source_of[calibration->source[index].first_channel + i] = index;
+    unsigned count[SOURCES_MAX] = {0}, sum_fine[SOURCES_MAX] = {0};
     for (size_t event = 0;
          event < events->count && (!event || events->time_fine[event] >= events->time_fine[event - 1]);
          event++) {
-        unsigned count[BOARDS_MAX] = {0}, sum_fine[BOARDS_MAX] = {0};
-        for (uint32_t i = events->first_hit[event]; i < events->first_hit[event + 1]; i++) {
-            struct hit hit = events->hits[i];
-            if (geometry->tube[hit.channel].state == TUBE_LIVE) {
-                count[hit.channel / BOARD_CHANNELS]++;
-                sum_fine[hit.channel / BOARD_CHANNELS] += hit.time_fine;
+        const struct hit *first = events->hits + events->first_hit[event],
+                         *end = events->hits + events->first_hit[event + 1];
+        for (const struct hit *hit = first; hit < end; hit++)
+            if (geometry->tube[hit->channel].state == TUBE_LIVE) {
+                count[source_of[hit->channel]]++;
+                sum_fine[source_of[hit->channel]] += hit->time_fine;
             }
+        for (const struct hit *hit = first; hit < end; hit++) {
+            unsigned index = source_of[hit->channel];
+            if (count[index])
+                times_add(&times[index], events->time_fine[event] + sum_fine[index] / count[index]);
+            count[index] = sum_fine[index] = 0;
         }
-        for (unsigned board = 0; board < BOARDS_MAX; board++)
-            if (count[board])
-                times_add(&times[board], events->time_fine[event] + sum_fine[board] / count[board]);
     }
+    free(source_of);
+}
 
-    unsigned first = __builtin_ctz(geometry->board_mask);
-    for (unsigned board = 0; board < BOARDS_MAX; board++) {
+static bool has_live_tube(const struct geometry *geometry, const struct tdc_source *source)
+{
+    for (unsigned i = 0; i < source->channel_count; i++)
+        if (geometry_state(geometry, source->first_channel + i) == TUBE_LIVE)
+            return true;
+    return false;
+}
+
+/* The hits of a source that is far out of time are built into separate events. So this looks for a
+ * coincidence peak between each one's times and the busiest one's, across events. */
+static void time_sources(struct calibration *calibration)
+{
+    struct geometry *geometry = &calibration->geometry;
+    enum input input = settings_input(calibration->settings);
+    unsigned count = 0, busiest = 0;
+    for (unsigned i = 0, all = front_end_sources(input, geometry, calibration->source); i < all; i++)
+        if (has_live_tube(geometry, &calibration->source[i]))
+            calibration->source[count++] = calibration->source[i];
+    calibration->source_count = count;
+    struct times times[SOURCES_MAX] = {0};
+    gather_times(calibration, times);
+    for (unsigned index = 0; index < count; index++)
+        busiest = times[index].count > times[busiest].count ? index : busiest;
+
+    int64_t reach_fine =
+        (input == INPUT_BOARDS ? 2 * BOARD_OFFSET_MAX_NS : RAW_OFFSET_MAX_NS + 1000) / FINE_NS;
+    for (unsigned index = 0; index < count; index++) {
         struct coincidence peak = {0};
-        if (board != first && geometry->board_mask >> board & 1 &&
-            !coincidence_find(&times[first], &times[board],
-                              (settings_input(calibration->settings) == INPUT_BOARDS
-                                   ? 2 * BOARD_OFFSET_MAX_NS
-                                   : RAW_OFFSET_MAX_NS + 1000) /
-                                  FINE_NS,
-                              &peak))
-            calibration->boards_untimed |= 1U << board;
-        for (unsigned i = 0; i < BOARD_CHANNELS; i++)
-            geometry->tube[board * BOARD_CHANNELS + i].t0_ns = peak.late_fine * FINE_NS;
+        calibration->is_untimed[index] =
+            index != busiest && !coincidence_find(&times[busiest], &times[index], reach_fine, &peak);
+        for (unsigned i = 0; i < calibration->source[index].channel_count; i++)
+            geometry->tube[calibration->source[index].first_channel + i].t0_ns = peak.late_fine * FINE_NS;
     }
-    for (unsigned board = 0; board < BOARDS_MAX; board++)
-        free(times[board].fine);
+    for (unsigned index = 0; index < count; index++)
+        free(times[index].fine);
 }
 
 /* Counts the values below each one. Sorting takes twice as long, as its branches are mispredicted. */
@@ -82,7 +109,7 @@ static void add_event(const struct calibration *calibration, size_t event, doubl
 {
     const struct event_batch *events = calibration->events;
     float times_fine[EVENT_HITS_MAX];
-    uint16_t channels[EVENT_HITS_MAX];
+    uint32_t channels[EVENT_HITS_MAX];
     unsigned count = 0;
     for (uint32_t i = events->first_hit[event]; i < events->first_hit[event + 1]; i++) {
         const struct tube *tube = &calibration->geometry.tube[events->hits[i].channel];
@@ -162,7 +189,7 @@ void calibrate_times(struct calibration *calibration)
     if (!has_times)
         return;
 
-    time_boards(calibration);
+    time_sources(calibration);
     struct residuals *residuals = allocate(calibration->geometry.channel_count, sizeof(*residuals));
     for (int round = 0; round < ROUNDS; round++)
         time_channels(calibration, fmax(ldexp(RESIDUAL_BINS / 4.0, -round), core_fine), residuals);

@@ -76,6 +76,8 @@ static int read_all(struct l2_stage *stage, size_t items)
 int l2_stage_run(enum l2_task task, const struct settings *settings, const struct beam_config *beam,
                  struct record *record)
 {
+    if (geometry_check_boards(beam->geometry))
+        return -ERANGE;
     struct l2_stage *stage = allocate(1, sizeof(*stage));
     stage->task = task;
     stage->record = record;

@@ -34,25 +34,12 @@ static void give(struct decoding *decoding, struct decoded_edge edge)
 /* Each returns the damage. */
 static unsigned decode_tel62(struct decoding *decoding, const struct slice *slice, double start_ns)
 {
-    struct tel62_run runs[TEL62_FPGAS];
-    unsigned count, damage = tel62_find_runs(decoding->words, slice->bytes / sizeof(uint32_t), runs, &count);
-    for (const struct tel62_run *run = runs; run < runs + count; run++) {
-        unsigned slots = 0;
-        for (const uint32_t *word = decoding->words + run->first;
-             word < decoding->words + run->first + run->count; word++) {
-            struct raw_edge edge;
-            unsigned own = tel62_edge(*word, run->fpga, slice->start_ticks, &edge);
-            if (tel62_is_slot_header(*word))
-                slots++;
-            else if (!own)
-                give(decoding, (struct decoded_edge){start_ns + edge.time_fine * FINE_NS, slice->source,
-                                                     edge.channel, .is_trailing = edge.is_trailing});
-            else
-                damage |= own;
-        }
-        damage |= slots == run->slots ? 0 : DAMAGE_BAD_WORD;
-    }
-    return damage;
+    struct tel62_cursor cursor = tel62_start(decoding->words, slice->bytes / sizeof(uint32_t));
+    for (struct raw_edge edge; tel62_goes_on(&cursor);)
+        if (tel62_next(&cursor, slice->start_ticks, &edge))
+            give(decoding, (struct decoded_edge){start_ns + edge.time_fine * FINE_NS, slice->source,
+                                                 edge.channel, .is_trailing = edge.is_trailing});
+    return cursor.damage;
 }
 
 static unsigned decode_trb3(struct decoding *decoding, const struct slice *slice, double start_ns)
@@ -61,13 +48,13 @@ static unsigned decode_trb3(struct decoding *decoding, const struct slice *slice
     const struct fine_range usual = {0};
     struct trb3_cursor cursor = trb3_start(decoding->words, slice->bytes / sizeof(uint32_t),
                                            slice->is_swapped, input->trb3_ignored_errors);
-    struct trb3_hit reference = {0}, hit;
-    trb3_find_reference(&cursor, &reference);
+    struct trb3_hit reference = trb3_find_reference(&cursor), hit;
     double tick_ns = start_ns - input->trb3_window_start_ns + trb3_early_ps(reference.fine, usual) / 1e3;
-    while (trb3_next(&cursor, &hit))
-        give(decoding,
-             (struct decoded_edge){tick_ns + trb3_after_ps(hit, reference.ticks, usual) / 1e3, slice->source,
-                                   hit.channel, !hit.is_rising, !hit.channel, hit.fine});
+    while (trb3_goes_on(&cursor))
+        if (trb3_next(&cursor, &hit))
+            give(decoding,
+                 (struct decoded_edge){tick_ns + trb3_after_ps(hit, reference.ticks, usual) / 1e3,
+                                       slice->source, hit.channel, !hit.is_rising, !hit.channel, hit.fine});
     return cursor.damage;
 }
 

@@ -10,6 +10,7 @@
 /* NA62 counts periods of its 40 MHz clock; a fine unit is 1/256 of one, and a frame is 256 of them. */
 #define PERIOD_NS 24.951059536
 #define FINE_NS (PERIOD_NS / 256)
+#define PERIOD_FINE 256
 #define FRAME_FINE 65536
 #define FRAME_NS (PERIOD_NS * 256)
 

@@ -3,6 +3,8 @@
 
 #include "common/base/base.h"
 
+#define CHANNEL_BITS 20
+#define CHANNELS_MAX (1 << CHANNEL_BITS)
 #define EVENT_HITS_MAX 255
 #define EVENT_RINGS_MAX 15
 #define HIT_TIME_MAX_FINE UINT8_MAX /* of a hit or a ring, after its event's time */
@@ -10,14 +12,14 @@
 typedef uint8_t hit_count_t; /* of a ring or a track */
 
 struct hit {
-    uint16_t channel;
-    uint8_t time_fine; /* after the event's time; 0 throughout where the input has no hit times */
-    uint8_t tag;       /* the frame ring's own; finders ignore it */
+    uint32_t channel : CHANNEL_BITS;
+    uint32_t time_fine : 8; /* after the event's time; 0 throughout where the input has no hit times */
+    uint32_t tag : 4;       /* the frame ring's own; finders ignore it */
 };
 
 /* The same hit as a word, which is how lanes read it. */
-#define HIT_WORD_CHANNEL_MASK 0xffff
-#define HIT_WORD_TIME_SHIFT 16
+#define HIT_WORD_CHANNEL_MASK (CHANNELS_MAX - 1)
+#define HIT_WORD_TIME_SHIFT CHANNEL_BITS
 
 struct ring {
     float x_mm, y_mm, radius_mm;

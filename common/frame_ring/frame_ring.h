@@ -3,7 +3,7 @@
  * layout, which is also the card's: host.h and gpu.cuh write and read events.
  *
  * Events lie in a circle of 32-bit words: a header, then the hits. Each event starts a cell and, if it has
- * more than 63 hits, runs on into the next. The top byte of every word is a tag that names the lap, so a GPU
+ * more than 63 hits, runs on into the next. Every word has a tag that names the lap, so a GPU
  * block that polls its next cell has the event itself after one trip over PCIe, where a doorbell would cost
  * two. Every cell gets one verdict, with the same tag, and is not written again before that.
  *
@@ -17,6 +17,7 @@
 #include <stdalign.h>
 
 enum {
+    LINE_WORDS = CACHE_LINE_BYTES / sizeof(uint32_t),
     CELL_WORDS = 64,
     EVENT_CELLS_MAX = (1 + EVENT_HITS_MAX) / CELL_WORDS,
     FRAME_RING_CELLS = 1 << 14, /* 1.6 ms at 10 MHz */
@@ -24,8 +25,8 @@ enum {
     FRAME_RING_FRAMES = 1 << 10,
 };
 
-#define TAG_SHIFT 24
-#define TAG_LAPS 128U
+#define TAG_SHIFT 28
+#define TAG_LAPS 8U
 #define TAG_MASK ((TAG_LAPS - 1) << TAG_SHIFT)
 #define WORD_OPENS_EVENT (1U << 31) /* marks a header */
 #define HEADER_HITS_MASK 0xffU

@@ -22,16 +22,14 @@ static __device__ __forceinline__ uint64_t gpu_clock_ns()
 /* A block's first warp waits for a cell and puts its hits in `words`, two a lane. Returns the header; 0 for a
  * cell that continues an event; ~0 once *stopped is set. The tag of every word is checked, as PCIe reads come
  * in any order. */
-static __device__ __forceinline__ uint32_t frame_ring_fetch(const struct frame_ring *frame_ring,
-                                                            uint64_t cell, int *words,
-                                                            const uint32_t *stopped)
+static __device__ __forceinline__ uint32_t frame_ring_fetch(const uint32_t *ring_words, uint64_t cell,
+                                                            int *words, const uint32_t *stopped)
 {
     enum { POLLS_BETWEEN_CHECKS = 64 };
     const unsigned lane = threadIdx.x, all = ~0U;
     uint32_t header = 0;
     for (unsigned first = 0; first <= (header & HEADER_HITS_MASK); first += CELL_WORDS, cell++) {
-        const uint64_t *address =
-            (const uint64_t *)&frame_ring->words[cell % FRAME_RING_CELLS * CELL_WORDS] + lane;
+        const uint64_t *address = (const uint64_t *)&ring_words[cell % FRAME_RING_CELLS * CELL_WORDS] + lane;
         const uint32_t tag = cell_tag(cell), index = first + 2 * lane;
         uint32_t low, high;
         for (unsigned polls = 1, waiting = true; waiting; polls++) {

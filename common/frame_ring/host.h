@@ -9,8 +9,6 @@
 #include <emmintrin.h>
 #endif
 
-enum { LINE_WORDS = CACHE_LINE_BYTES / sizeof(uint32_t) };
-
 /* An ordinary store first fetches its line, and one that the GPU is polling takes 500 ns to get. */
 static inline void write_line(uint32_t *restrict to, const uint32_t *restrict from, uint32_t tag)
 {
@@ -40,9 +38,9 @@ static inline unsigned frame_ring_write(struct frame_ring *frame_ring, uint64_t 
     words[0] = WORD_OPENS_EVENT | hit_count;
 
     /* Most events fill two lines, and a branch on each would be mispredicted. The rest of the cell keeps its
-     * old words, which would pass for new after TAG_LAPS laps. So each cell is written whole four times in
-     * that period. */
-    bool refresh = (cell + cell / FRAME_RING_CELLS) % (TAG_LAPS / 4) == 0;
+     * old words, which would pass for new after TAG_LAPS laps. So each cell is written whole once in
+     * every TAG_LAPS - 1. */
+    bool refresh = (cell % FRAME_RING_CELLS + cell / FRAME_RING_CELLS) % (TAG_LAPS - 1) == 0;
     unsigned cells = event_cells(hit_count);
     unsigned count = refresh || cells > 1 ? cells * CELL_WORDS : MAX(hit_count + 1, 2 * LINE_WORDS);
     for (unsigned word = 0; word < count; word += LINE_WORDS)

@@ -4,16 +4,21 @@
 
 #include <math.h>
 
-double board_t0_ns(const struct geometry *geometry, unsigned board)
+double channels_t0_ns(const struct geometry *geometry, unsigned first, unsigned channel_count)
 {
     double sum_ns = 0, count = 0;
-    const struct tube *first = &geometry->tube[board * BOARD_CHANNELS];
-    for (const struct tube *tube = first; tube < first + BOARD_CHANNELS; tube++)
+    for (const struct tube *tube = geometry->tube + first; tube < geometry->tube + first + channel_count;
+         tube++)
         if (tube->state == TUBE_LIVE) {
             sum_ns += tube->t0_ns;
             count++;
         }
     return sum_ns / fmax(count, 1);
+}
+
+double board_t0_ns(const struct geometry *geometry, unsigned board)
+{
+    return channels_t0_ns(geometry, board * geometry->board_channels, geometry->board_channels);
 }
 
 int board_t0_check(const struct geometry *geometry, double merge_window_ns)
@@ -35,4 +40,10 @@ int board_t0_check(const struct geometry *geometry, double merge_window_ns)
                 "subtracted: "
                 "set the boards' own delays to within %g ns (1 ns less than merge_window_ns)",
                 latest_ns - earliest_ns, merge_window_ns - 1);
+}
+
+int board_stream_check(const struct geometry *geometry, double merge_window_ns)
+{
+    int status = geometry_check_boards(geometry);
+    return status ? status : board_t0_check(geometry, merge_window_ns);
 }

@@ -17,4 +17,5 @@ struct neighbours *neighbours_of(const struct geometry *geometry);
 void channel_health_find(const struct neighbours *neighbours, const uint32_t *hits, uint8_t *health);
 
 /* A new array of the channels that are hot, or dead. */
-json_t *channel_health_json(const uint8_t *health, enum channel_health wanted);
+json_t *channel_health_json(const struct geometry *geometry, const uint8_t *health,
+                            enum channel_health wanted);

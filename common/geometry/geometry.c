@@ -1,10 +1,52 @@
 #include "common/geometry/geometry.h"
 
+#include "common/base/error.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { DISK_TUBES = 976, GRID_HALF = 24, GRID_SITES = 4 * GRID_HALF * GRID_HALF, PITCH_SAMPLES = 64 };
+
+static size_t room_of(const struct geometry *geometry)
+{
+    return (size_t)BOARDS_MAX * geometry->board_channels;
+}
+
+void geometry_release(struct geometry *geometry)
+{
+    free(geometry->tube);
+    memset(geometry, 0, sizeof(*geometry));
+}
+
+void geometry_copy(struct geometry *to, const struct geometry *from)
+{
+    struct tube *tubes = reallocate(to->tube, room_of(from), sizeof(*tubes));
+    *to = *from;
+    to->tube = memcpy(tubes, from->tube, room_of(from) * sizeof(*tubes));
+}
+
+struct tube *geometry_place(struct geometry *geometry, unsigned channel)
+{
+    assert(channel < CHANNELS_MAX);
+    for (size_t room; channel >= (room = room_of(geometry));) {
+        geometry->board_channels = MAX(2 * geometry->board_channels, BOARD_CHANNELS);
+        geometry->tube = reallocate(geometry->tube, room_of(geometry), sizeof(struct tube));
+        memset(geometry->tube + room, 0, (room_of(geometry) - room) * sizeof(struct tube));
+    }
+    return &geometry->tube[channel];
+}
+
+int geometry_check_boards(const struct geometry *geometry)
+{
+    return geometry->board_channels == BOARD_CHANNELS
+               ? 0
+               : FAIL(
+                     ERANGE,
+                     "the geometry goes up to channel %u, but the board stream and triggered MEPs end at %d: "
+                     "a larger detector takes raw hits (--input)",
+                     geometry->channel_count - 1, BOARDS_CHANNELS_MAX - 1);
+}
 
 /* A site of the hexagonal grid, in half pitches and in rows, so that comparisons are exact. */
 struct site {
@@ -36,11 +78,11 @@ void geometry_default(struct geometry *geometry)
     qsort(sites, GRID_SITES, sizeof(*sites), by_distance);
     qsort(sites, DISK_TUBES, sizeof(*sites), by_row);
 
-    memset(geometry, 0, sizeof(*geometry));
+    geometry_release(geometry);
     for (int disk = 0; disk < 2; disk++)
         for (int i = 0; i < DISK_TUBES; i++) {
             int board = 2 * disk + i / (DISK_TUBES / 2);
-            geometry->tube[board * BOARD_CHANNELS + i % (DISK_TUBES / 2)] = (struct tube){
+            *geometry_place(geometry, board * BOARD_CHANNELS + i % (DISK_TUBES / 2)) = (struct tube){
                 .x_mm = spot_mm[disk][0] + sites[i].x * pitch_mm / 2,
                 .y_mm = spot_mm[disk][1] + sites[i].row * pitch_mm * sqrtf(3) / 2,
                 .disk = disk,
@@ -67,11 +109,11 @@ static int by_value(const void *left, const void *right)
 
 void geometry_finish(struct geometry *geometry)
 {
-    uint16_t present[CHANNELS_MAX];
+    uint32_t *present = allocate(room_of(geometry), sizeof(*present));
     unsigned count = 0;
     double sum_x_mm = 0, sum_y_mm = 0;
     geometry->tube_count = geometry->board_mask = 0;
-    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++) {
+    for (unsigned channel = 0; channel < room_of(geometry); channel++) {
         const struct tube *tube = &geometry->tube[channel];
         if (tube->state == TUBE_ABSENT)
             continue;
@@ -81,7 +123,7 @@ void geometry_finish(struct geometry *geometry)
         geometry->channel_count = channel + 1;
         if (tube->state == TUBE_LIVE) {
             geometry->tube_count++;
-            geometry->board_mask |= 1U << channel / BOARD_CHANNELS;
+            geometry->board_mask |= 1U << geometry_board(geometry, channel);
         }
     }
     assert(count);
@@ -101,4 +143,5 @@ void geometry_finish(struct geometry *geometry)
             neighbour_distance_mm(geometry, &geometry->tube[present[i * count / PITCH_SAMPLES]]);
     qsort(distances_mm, PITCH_SAMPLES, sizeof(*distances_mm), by_value);
     geometry->pitch_mm = distances_mm[PITCH_SAMPLES / 2];
+    free(present);
 }

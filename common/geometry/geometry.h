@@ -1,13 +1,13 @@
 /* Where each readout channel's tube sits in the focal plane. */
 #pragma once
 
-#include "common/base/base.h"
+#include "common/event/event.h"
 
 C_API_BEGIN
 
 #define BOARD_CHANNELS 512
 #define BOARDS_MAX 32
-#define CHANNELS_MAX (BOARDS_MAX * BOARD_CHANNELS)
+#define BOARDS_CHANNELS_MAX (BOARDS_MAX * BOARD_CHANNELS) /* only raw hits can name more */
 
 enum tube_state { TUBE_ABSENT, TUBE_LIVE, TUBE_MASKED };
 
@@ -21,7 +21,8 @@ struct fine_range {
 /* One sender of raw hits, or one TDC of it. Its channel `first_own` is the geometry's `first_channel`, and so
  * on. */
 struct tdc_source {
-    uint16_t id, first_own, first_channel, channel_count;
+    uint16_t id, first_own;
+    uint32_t first_channel, channel_count;
 };
 
 struct tube {
@@ -32,8 +33,12 @@ struct tube {
     struct fine_range fine, reference_fine; /* its own, and that of its TDC's reference channel */
 };
 
+/* It starts zeroed, may be filled again and again, and ends with geometry_release(). */
 struct geometry {
-    struct tube tube[CHANNELS_MAX]; /* by channel: BOARD_CHANNELS * board + the channel on that board */
+    /* By channel, for all of BOARDS_MAX boards. A detector that is too large for boards of BOARD_CHANNELS is
+     * watched and counted in larger parts, which go by the name of boards too. */
+    struct tube *tube;
+    unsigned board_channels; /* a power of two */
 
     unsigned source_count;                 /* 0 unless its file names channels by source */
     struct tdc_source source[SOURCES_MAX]; /* by rising ID */
@@ -50,8 +55,23 @@ struct geometry {
 /* Takes any number. */
 static inline enum tube_state geometry_state(const struct geometry *geometry, unsigned channel)
 {
-    return channel < CHANNELS_MAX ? (enum tube_state)geometry->tube[channel].state : TUBE_ABSENT;
+    return channel < geometry->channel_count ? (enum tube_state)geometry->tube[channel].state : TUBE_ABSENT;
 }
+
+static inline unsigned geometry_board(const struct geometry *geometry, unsigned channel)
+{
+    return channel >> __builtin_ctz(geometry->board_channels);
+}
+
+/* Leaves it zeroed. */
+void geometry_release(struct geometry *geometry);
+void geometry_copy(struct geometry *to, const struct geometry *from);
+
+/* Makes room for any channel below CHANNELS_MAX, which may move the tubes. */
+struct tube *geometry_place(struct geometry *geometry, unsigned channel);
+
+/* Fails for a detector that is too large for the board stream and for MEPs. */
+int geometry_check_boards(const struct geometry *geometry);
 
 /* Two hexagonal grids of 976 tubes at 18 mm, offset as NA62's two spots. */
 void geometry_default(struct geometry *geometry);

@@ -4,7 +4,7 @@
 #include "common/straws/straws.h"
 
 /* Of the window's 16 periods, the trigger's own and the drift take the last 8. */
-enum { LEAD_PERIODS_MAX = 8, PERIOD_FINE = 256 };
+enum { LEAD_PERIODS_MAX = 8 };
 
 #define AT(field) offsetof(struct straw_settings, field)
 

@@ -22,7 +22,7 @@ struct reading {
     struct named_tube {
         uint32_t name; /* the source above the channel */
         struct tube tube;
-    } named[CHANNELS_MAX];
+    } * named;
 };
 
 static int read_tube(struct csv *csv, struct tube *tube)
@@ -52,11 +52,13 @@ static int take_tube(struct csv *csv, void *state)
     struct geometry *geometry = reading->geometry;
     uint64_t channel, source;
     struct tube tube;
-    if (csv_whole(csv, CHANNEL, CHANNELS_MAX - 1, &channel) || read_tube(csv, &tube))
+    bool has_sources = csv->position[SOURCE] >= 0;
+    if (csv_whole(csv, CHANNEL, has_sources ? UINT16_MAX : CHANNELS_MAX - 1, &channel) ||
+        read_tube(csv, &tube))
         return -EINVAL;
     geometry->tube_count += tube.state == TUBE_LIVE;
-    if (csv->position[SOURCE] < 0) {
-        if (geometry->tube[channel].state != TUBE_ABSENT)
+    if (!has_sources) {
+        if (geometry_place(geometry, channel)->state != TUBE_ABSENT)
             return CSV_FAIL(csv, "channel %u is listed twice", (unsigned)channel);
         geometry->tube[channel] = tube;
         return 0;
@@ -65,6 +67,8 @@ static int take_tube(struct csv *csv, void *state)
         return CSV_FAIL(csv, "a geometry holds %d channels", CHANNELS_MAX);
     if (csv_whole(csv, SOURCE, UINT16_MAX, &source))
         return -EINVAL;
+    if (powerof2(reading->count + 1))
+        reading->named = reallocate(reading->named, 2 * (reading->count + 1), sizeof(*reading->named));
     reading->named[reading->count++] = (struct named_tube){source << 16 | channel, tube};
     return 0;
 }
@@ -95,16 +99,9 @@ static int place_sources(struct reading *reading, const char *path)
         if (source->first_channel + source->channel_count > CHANNELS_MAX)
             return FAIL(EINVAL, "%s: the sources' ranges of channels add up to more than %d", path,
                         CHANNELS_MAX);
-        geometry->tube[source->first_channel + source->channel_count - 1] = named->tube;
+        *geometry_place(geometry, source->first_channel + source->channel_count - 1) = named->tube;
     }
     return 0;
-}
-
-static struct reading *begin_reading(struct geometry *geometry)
-{
-    struct reading *reading = allocate(1, sizeof(*reading));
-    reading->geometry = memset(geometry, 0, sizeof(*geometry));
-    return reading;
 }
 
 static int check_and_finish(struct geometry *geometry, const char *path)
@@ -121,10 +118,10 @@ static int check_and_finish(struct geometry *geometry, const char *path)
 
 static int end_reading(struct reading *reading, const char *path, int status)
 {
-    if (!status && !(status = place_sources(reading, path)))
-        status = check_and_finish(reading->geometry, path);
-    free(reading);
-    return status;
+    if (!status && reading->count)
+        status = place_sources(reading, path);
+    free(reading->named);
+    return status ? status : check_and_finish(reading->geometry, path);
 }
 
 static struct {
@@ -145,11 +142,12 @@ int geometry_load(struct geometry *geometry, const char *path)
         return 0;
     }
     if (provided.path && !strcmp(path, provided.path)) {
-        *geometry = *provided.geometry;
+        geometry_copy(geometry, provided.geometry);
         return 0;
     }
-    struct reading *reading = begin_reading(geometry);
-    return end_reading(reading, path, csv_read_file(path, columns, take_tube, reading));
+    struct reading reading = {.geometry = geometry};
+    geometry_release(geometry);
+    return end_reading(&reading, path, csv_read_file(path, columns, take_tube, &reading));
 }
 
 int geometry_parse(struct geometry *geometry, const char *name, const char *text)
@@ -158,13 +156,14 @@ int geometry_parse(struct geometry *geometry, const char *name, const char *text
     if (!file)
         return error_from_errno(name);
     struct csv *csv = allocate(1, sizeof(*csv));
-    struct reading *reading = begin_reading(geometry);
+    struct reading reading = {.geometry = geometry};
+    geometry_release(geometry);
     int status = csv_start(csv, file, name, columns);
     while (!status && (status = csv_next(csv)) > 0)
-        status = take_tube(csv, reading);
+        status = take_tube(csv, &reading);
     free(csv);
     fclose(file);
-    return end_reading(reading, name, status);
+    return end_reading(&reading, name, status);
 }
 
 void geometry_write(const struct geometry *geometry, int digits, FILE *file)

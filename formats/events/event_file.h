@@ -57,7 +57,7 @@ struct loose_event {
     int64_t origin_fine;
     unsigned count; /* beyond EVENT_HITS_MAX, hits are counted but not stored */
     struct loose_hit {
-        uint16_t channel;
+        uint32_t channel;
         int32_t time_fine; /* after the origin */
     } hit[EVENT_HITS_MAX];
 };

@@ -37,7 +37,8 @@ static int take_hit(struct event_file *file)
     bool timed = csv->cell[TIME_NS][0];
     uint64_t channel;
     double time_ns = 0;
-    if (csv_whole(csv, CHANNEL, UINT16_MAX, &channel) || (timed && csv_number(csv, TIME_NS, 1e14, &time_ns)))
+    if (csv_whole(csv, CHANNEL, CHANNELS_MAX - 1, &channel) ||
+        (timed && csv_number(csv, TIME_NS, 1e14, &time_ns)))
         return -EINVAL;
 
     int64_t time_fine = llrint(time_ns / FINE_NS);

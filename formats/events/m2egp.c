@@ -74,7 +74,7 @@ int m2egp_encode(uint8_t bytes[M2EGP_EVENT_BYTES_MAX], int64_t time_fine, const 
     for (int board = 0; board < M2EGP_BOARDS; board++)
         for (const struct hit *hit = hits; hit < hits + hit_count; hit++)
             if (hit->channel / BOARD_CHANNELS == board) {
-                memcpy(bytes + sizeof(header) + written++ * sizeof(uint16_t), &hit->channel,
+                memcpy(bytes + sizeof(header) + written++ * sizeof(uint16_t), &(uint16_t){hit->channel},
                        sizeof(uint16_t));
                 header.board_hits[board]++;
             }

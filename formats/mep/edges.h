@@ -1,10 +1,9 @@
 /* What one readout board gives for one trigger, whichever payload carries it. */
 #pragma once
 
+#include "common/base/clock.h"
 #include "formats/mep/l0tp_trigger.h"
 #include "formats/mep/mep.h"
-
-enum { PERIOD_FINE = 256 };
 
 struct edge {
     uint16_t channel; /* on its board */

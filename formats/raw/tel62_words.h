@@ -1,62 +1,99 @@
-/* A TEL62 fragment's words, for many threads at once: one finds each FPGA's run of words, and then any can
- * take any word. formats/mep/tel62.h has the same layout for triggered events. Compiles as C and as CUDA. */
+/* A TEL62 fragment's words, a warp's worth at a time. formats/mep/tel62.h has the same layout for triggered
+ * events. Compiles as C and as CUDA. */
 #pragma once
 
+#include "common/base/warp.h"
 #include "formats/mep/tel62_layout.h"
 #include "formats/raw/edge.h"
 
-/* One FPGA's slots: their headers, and their TDC words. */
-struct tel62_run {
-    uint16_t first, count; /* of the words */
-    uint8_t fpga, slots;
+/* It is the same in all threads of a warp, but for `damage`. */
+struct tel62_cursor {
+    const uint32_t *words;
+    uint32_t count, at;
+    uint32_t header_due; /* the place where the present slot ends */
+    uint32_t fpgas_left, fpga, slots_left;
+    bool has_errors; /* in a block after its slots */
+    unsigned damage;
 };
 
-/* Takes any words, and fills at most TEL62_FPGAS runs. Returns the damage. */
-SHARED_FN unsigned tel62_find_runs(const uint32_t *words, unsigned count, struct tel62_run *runs,
-                                   unsigned *run_count)
+WARP_FN bool tel62_goes_on(const struct tel62_cursor *cursor)
 {
-    unsigned at = 1, damage = 0;
-    *run_count = 0;
-    if (!count || words[0] >> 24 != TEL62_FORMAT)
-        return DAMAGE_BAD_BLOCK;
-    for (unsigned fpgas = words[0] % (1 << TEL62_FPGAS); fpgas; fpgas &= fpgas - 1) {
-        if (at == count)
-            return DAMAGE_BAD_BLOCK;
-        const uint32_t header = words[at++];
-        const unsigned first = at, slots = header & 0xff, has_errors = header >> 24 & 1,
-                       fpga = header >> 16 & 0xff;
-        unsigned end = at;
-        for (unsigned block = 0; block < slots + has_errors; block++) {
-            if (at == count || (words[at] >> 16) - 1 >= count - at)
-                return DAMAGE_BAD_BLOCK;
-            at += words[at] >> 16;
-            end = block < slots ? at : end;
+    return cursor->count;
+}
+
+WARP_FN void tel62_stop(struct tel62_cursor *cursor, bool is_whole)
+{
+    cursor->damage |= is_whole ? 0 : DAMAGE_BAD_BLOCK;
+    cursor->count = 0;
+}
+
+/* From the end of one FPGA's slots to the first slot of the next. */
+WARP_FN void tel62_next_fpga(struct tel62_cursor *cursor)
+{
+    do {
+        if (cursor->has_errors) {
+            const uint32_t words = cursor->at < cursor->count ? cursor->words[cursor->at] >> 16 : 0;
+            cursor->at = words ? cursor->at + words : UINT32_MAX;
         }
-        if (fpga >= TEL62_FPGAS || (fpgas & -fpgas) != 1U << fpga)
-            return DAMAGE_BAD_BLOCK;
-        damage |= has_errors ? DAMAGE_BOARD_ERROR : 0;
-        struct tel62_run run = {(uint16_t)first, (uint16_t)(end - first), (uint8_t)fpga, (uint8_t)slots};
-        runs[(*run_count)++] = run;
+        if (!cursor->fpgas_left || cursor->at >= cursor->count) {
+            tel62_stop(cursor, !cursor->fpgas_left && cursor->at == cursor->count);
+            return;
+        }
+        const uint32_t header = cursor->words[cursor->at++];
+        cursor->header_due = cursor->at;
+        cursor->fpga = header >> 16 & 0xff;
+        cursor->slots_left = header & 0xff;
+        cursor->has_errors = header >> 24 & 1;
+        if (cursor->fpga >= TEL62_FPGAS || (cursor->fpgas_left & -cursor->fpgas_left) != 1U << cursor->fpga) {
+            tel62_stop(cursor, false);
+            return;
+        }
+        cursor->damage |= cursor->has_errors ? DAMAGE_BOARD_ERROR : 0;
+        cursor->fpgas_left &= cursor->fpgas_left - 1;
+    } while (!cursor->slots_left);
+}
+
+/* Takes any words. */
+WARP_FN struct tel62_cursor tel62_start(const uint32_t *words, unsigned count)
+{
+    struct tel62_cursor cursor = {words, count, 1,     0, count ? words[0] % (1 << TEL62_FPGAS) : 0,
+                                  0,     0,     false, 0};
+    if (count && words[0] >> 24 == TEL62_FORMAT)
+        tel62_next_fpga(&cursor);
+    else
+        tel62_stop(&cursor, false);
+    return cursor;
+}
+
+/* While tel62_goes_on(). True if this thread's word was an edge. `start_periods` is the slice's start on the
+ * board's clock. A slot's header counts fewer than 16,384 words, so it looks like no TDC word: the threads
+ * need not follow the headers one by one, and only check that each is where the one before says. */
+WARP_FN bool tel62_next(struct tel62_cursor *cursor, uint32_t start_periods, struct raw_edge *edge)
+{
+    const uint32_t place = cursor->at + WARP_THREAD, word = cursor->words[MIN(place, cursor->count - 1)];
+    const unsigned type = word >> 28, fpga = cursor->fpga, spare_bits = 32 - TEL62_TIME_BITS;
+    const bool is_header = type < TDC_LEADING;
+    const uint32_t headers = warp_vote(is_header),
+                   due = warp_latest(is_header ? place + (word >> 16) : 0, &cursor->header_due);
+    const uint32_t ends = warp_vote(place == due && votes_before(headers) == cursor->slots_left),
+                   stops =
+                       ends | warp_vote(place >= cursor->count || (is_header ? place != due : place >= due));
+    const unsigned taken = votes_first(stops);
+    cursor->at += taken;
+    cursor->slots_left -= votes_count(headers);
+    if (ends & stops & -stops)
+        tel62_next_fpga(cursor);
+    else if (stops)
+        tel62_stop(cursor, false);
+    if (is_header || WARP_THREAD >= taken)
+        return false;
+
+    if (type >= TDC_ERROR || fpga >= TDC_FPGAS) {
+        cursor->damage |= type == TDC_ERROR ? DAMAGE_BOARD_ERROR : DAMAGE_BAD_WORD;
+        return false;
     }
-    return at == count ? damage : damage | DAMAGE_BAD_BLOCK;
-}
-
-/* A slot's header counts fewer than 16,384 words, so it is no TDC word. A run must hold as many as it has
- * slots. */
-SHARED_FN bool tel62_is_slot_header(uint32_t word)
-{
-    return word >> 28 < TDC_LEADING;
-}
-
-/* For any other word of a run. `start_periods` is the slice's start on the board's clock. Returns the damage.
- */
-SHARED_FN unsigned tel62_edge(uint32_t word, unsigned fpga, uint32_t start_periods, struct raw_edge *edge)
-{
-    const unsigned type = word >> 28, spare_bits = 32 - TEL62_TIME_BITS;
     edge->time_fine = (int32_t)((word - start_periods * 256) << spare_bits) >> spare_bits;
     edge->channel = fpga * FPGA_CHANNELS + (word >> TEL62_TIME_BITS) % FPGA_CHANNELS;
     edge->is_trailing = type == TDC_TRAILING;
-    return type == TDC_ERROR                       ? DAMAGE_BOARD_ERROR
-           : type > TDC_ERROR || fpga >= TDC_FPGAS ? DAMAGE_BAD_WORD
-                                                   : 0;
+    return true;
 }

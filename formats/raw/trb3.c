@@ -74,7 +74,8 @@ static bool time_by_reference(const struct subevent *subevent, unsigned first,
         memcpy(words, subevent->payload + slice->offset, MIN(slice->bytes, sizeof(words)));
         struct trb3_cursor cursor =
             trb3_start(words, MIN(slice->bytes / sizeof(*words), LEADING_WORDS), slice->is_swapped, 0);
-        found = trb3_find_reference(&cursor, &reference);
+        reference = trb3_find_reference(&cursor);
+        found = trb3_goes_on(&cursor);
     }
     for (struct slice *slice = slices->slice + first; found && slice < slices->slice + slices->count;
          slice++) {

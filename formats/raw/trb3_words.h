@@ -2,6 +2,7 @@
  * and as CUDA. */
 #pragma once
 
+#include "common/base/warp.h"
 #include "common/geometry/geometry.h"
 #include "formats/raw/edge.h"
 
@@ -22,6 +23,7 @@ struct trb3_hit {
     bool is_rising;
 };
 
+/* It is the same in all threads of a warp, but for `damage`. */
 struct trb3_cursor {
     const uint32_t *next, *end;
     bool is_swapped;
@@ -42,8 +44,8 @@ SHARED_FN bool trb3_is_header(uint32_t word)
 }
 
 /* Takes any words. */
-SHARED_FN struct trb3_cursor trb3_start(const uint32_t *words, unsigned count, bool is_swapped,
-                                        uint32_t ignored_errors)
+WARP_FN struct trb3_cursor trb3_start(const uint32_t *words, unsigned count, bool is_swapped,
+                                      uint32_t ignored_errors)
 {
     struct trb3_cursor cursor = {words, words + count, is_swapped, ignored_errors, 0, 0};
     if (!count || !trb3_is_header(trb3_word(words[0], is_swapped))) {
@@ -53,39 +55,51 @@ SHARED_FN struct trb3_cursor trb3_start(const uint32_t *words, unsigned count, b
     return cursor;
 }
 
-/* False at the end. */
-SHARED_FN bool trb3_next(struct trb3_cursor *cursor, struct trb3_hit *hit)
+WARP_FN bool trb3_goes_on(const struct trb3_cursor *cursor)
 {
-    while (cursor->next < cursor->end) {
-        const uint32_t word = trb3_word(*cursor->next++, cursor->is_swapped), kind = word >> 29;
-        if (kind == TRB3_HIT && cursor->epoch_word) {
-            hit->ticks = (uint64_t)(cursor->epoch_word % (1 << 28)) << TRB3_COARSE_BITS |
-                         word % (1 << TRB3_COARSE_BITS);
-            hit->channel = word >> 22 & 0x7f;
-            hit->fine = word >> 12 & 0x3ff;
-            hit->is_rising = word >> 11 & 1;
-            return true;
-        }
-        const uint32_t errors = kind == TRB3_HEADER ? word & 0xff : kind == TRB3_TRAILER ? word & 0xffff : 0;
-        cursor->damage |= kind > TRB3_HIT                    ? DAMAGE_BAD_WORD
-                          : kind == TRB3_HIT                 ? DAMAGE_BAD_BLOCK
-                          : errors & ~cursor->ignored_errors ? DAMAGE_BOARD_ERROR
-                                                             : 0;
-        cursor->epoch_word = kind == TRB3_EPOCH ? word : cursor->epoch_word;
-    }
+    return cursor->next < cursor->end;
+}
+
+/* While trb3_goes_on(). True if this thread's word was a hit. */
+WARP_FN bool trb3_next(struct trb3_cursor *cursor, struct trb3_hit *hit)
+{
+    const uint32_t word = cursor->next + WARP_THREAD < cursor->end
+                              ? trb3_word(cursor->next[WARP_THREAD], cursor->is_swapped)
+                              : 0,
+                   kind = word >> 29,
+                   epoch_word = warp_latest(kind == TRB3_EPOCH ? word : 0, &cursor->epoch_word);
+    cursor->next += WARP_THREADS;
+    hit->ticks = (uint64_t)(epoch_word % (1 << 28)) << TRB3_COARSE_BITS | word % (1 << TRB3_COARSE_BITS);
+    hit->channel = word >> 22 & 0x7f;
+    hit->fine = word >> 12 & 0x3ff;
+    hit->is_rising = word >> 11 & 1;
+    if (kind == TRB3_HIT && epoch_word)
+        return true;
+    const uint32_t errors = kind == TRB3_HEADER ? word & 0xff : kind == TRB3_TRAILER ? word & 0xffff : 0;
+    cursor->damage |= kind > TRB3_HIT                    ? DAMAGE_BAD_WORD
+                      : kind == TRB3_HIT                 ? DAMAGE_BAD_BLOCK
+                      : errors & ~cursor->ignored_errors ? DAMAGE_BOARD_ERROR
+                                                         : 0;
     return false;
 }
 
-/* The first rising edge of channel 0. Without one, the cursor is damaged and at its end. */
-SHARED_FN bool trb3_find_reference(struct trb3_cursor *cursor, struct trb3_hit *reference)
+/* The first rising edge of channel 0, in every thread. Without one, the cursor is damaged and at its end. */
+WARP_FN struct trb3_hit trb3_find_reference(struct trb3_cursor *cursor)
 {
     struct trb3_cursor ahead = *cursor;
-    while (trb3_next(&ahead, reference))
-        if (!reference->channel && reference->is_rising && reference->fine != TRB3_FINE_FAILED)
-            return true;
+    struct trb3_hit hit = {0, 0, 0, false};
+    while (trb3_goes_on(&ahead)) {
+        const uint32_t found = warp_vote(trb3_next(&ahead, &hit) && !hit.channel && hit.is_rising &&
+                                         hit.fine != TRB3_FINE_FAILED);
+        if (found) {
+            const struct trb3_hit reference = {warp_get(hit.ticks, votes_first(found)), 0,
+                                               (unsigned)warp_get(hit.fine, votes_first(found)), true};
+            return reference;
+        }
+    }
     cursor->damage |= ahead.damage | DAMAGE_BAD_BLOCK;
     cursor->next = cursor->end;
-    return false;
+    return hit;
 }
 
 /* How long before its tick a hit came. A failed measurement is taken for the middle. */

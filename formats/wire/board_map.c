@@ -15,8 +15,8 @@ void board_map_make(struct board_map *map, const struct settings *settings, cons
                                                      : fmax(gaps_in_time * settings->finder.time_gap_ns, 1);
     *map = (struct board_map){.coincidence_fine = fine_of_ns(fmin(finder_ns, merge_ns)),
                               .sound_share = settings->detector.board_sound_share};
-    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++) {
-        unsigned number = channel / BOARD_CHANNELS;
+    for (unsigned channel = 0; channel < geometry->channel_count; channel++) {
+        unsigned number = geometry_board(geometry, channel);
         bool is_masked = geometry->tube[channel].state == TUBE_MASKED;
         map->board[number].masked[channel % BOARD_CHANNELS / 64] |= (uint64_t)is_masked << channel % 64;
         map->board[number].live_tubes += geometry->tube[channel].state == TUBE_LIVE;

@@ -5,7 +5,7 @@
 
 double flaws_channel_offset_ns(const struct model_settings *settings, unsigned channel)
 {
-    struct random random = {settings->faults.fault_seed * CHANNELS_MAX + channel};
+    struct random random = {settings->faults.fault_seed * BOARDS_CHANNELS_MAX + channel};
     return settings->boards.channel_offsets_ns * random_between(&random, -1, 1);
 }
 
@@ -26,8 +26,8 @@ static int check_channels(const char *key, const struct value_numbers *channels,
 {
     for (unsigned i = 0; i < channels->count; i++) {
         unsigned channel = lround(channels->item[i]);
-        if (geometry->tube[channel].state == TUBE_ABSENT ||
-            !(geometry->board_mask >> channel / BOARD_CHANNELS & 1))
+        if (geometry_state(geometry, channel) == TUBE_ABSENT ||
+            !(geometry->board_mask >> geometry_board(geometry, channel) & 1))
             return FAIL(EINVAL, "%s: the geometry has no channel %u", key, channel);
     }
     return 0;
@@ -37,7 +37,9 @@ int flaws_open(struct flaws *flaws, const struct model_settings *settings, const
                bool simulated, bool is_raw)
 {
     const struct board_settings *boards = &settings->boards;
-    if (boards->board_offsets_ns.count > howmany(geometry->channel_count, BOARD_CHANNELS))
+    if (!is_raw && geometry_check_boards(geometry))
+        return -ERANGE;
+    if (boards->board_offsets_ns.count > howmany(geometry->channel_count, geometry->board_channels))
         return FAIL(EINVAL, "board_offsets_ns: the geometry has no board %u",
                     boards->board_offsets_ns.count - 1);
     if (settings->faults.down_frames && !(geometry->board_mask >> settings->faults.down_board & 1))
@@ -53,9 +55,11 @@ int flaws_open(struct flaws *flaws, const struct model_settings *settings, const
         check_channels("hot_channels", &boards->hot_channels, geometry))
         return -EINVAL;
 
-    *flaws = (struct flaws){boards,
-                            {settings->faults.fault_seed},
-                            .any = boards->dead_channels.count || boards->hot_channels.count};
+    *flaws =
+        (struct flaws){boards,
+                       {settings->faults.fault_seed},
+                       .any = boards->dead_channels.count || boards->hot_channels.count,
+                       .channel = allocate(BOARDS_MAX * geometry->board_channels, sizeof(*flaws->channel))};
     for (unsigned i = 0; i < boards->dead_channels.count; i++)
         flaws->channel[lround(boards->dead_channels.item[i])].dead = true;
 

@@ -12,7 +12,7 @@ struct flaws {
     struct {
         int16_t late_fine;
         bool dead;
-    } channel[CHANNELS_MAX];
+    } * channel; /* for free() */
 };
 
 /* `simulated` hits have yet to get the geometry's t0_ns. Fails if the settings name what it lacks.

@@ -34,6 +34,7 @@ struct side {
 
 struct sides {
     const struct board_settings *settings;
+    const struct geometry *geometry;
     struct random random;
     packet_sink *sink;
     void *context;
@@ -53,11 +54,12 @@ static void encode(struct sides *sides, enum side_source source, uint32_t number
                                             mtp_shift_fine(settings->delay_frames, settings->offset_ns));
 }
 
-struct sides *sides_open(const struct board_settings *settings, uint64_t seed, packet_sink *sink,
-                         void *context)
+struct sides *sides_open(const struct board_settings *settings, const struct geometry *geometry,
+                         uint64_t seed, packet_sink *sink, void *context)
 {
     struct sides *sides = allocate(1, sizeof(*sides));
     sides->settings = settings;
+    sides->geometry = geometry;
     sides->random.state = seed << 32;
     sides->sink = sink;
     sides->context = context;
@@ -95,7 +97,8 @@ void sides_add(struct sides *sides, const struct particle *particle)
     for (const struct hit *hit = particle->hits; hit < particle->hits + particle->hit_count; hit++)
         mark(&sides->side[SIDE_CLASSIC],
              particle->time_fine + hit->time_fine +
-                 fine_of_ns(sides->settings->board_offsets_ns.item[hit->channel / BOARD_CHANNELS]),
+                 fine_of_ns(
+                     sides->settings->board_offsets_ns.item[geometry_board(sides->geometry, hit->channel)]),
              0);
 
     /* The mix of rings has no tracks to follow, so there every particle reaches both vetoes. */

@@ -8,8 +8,8 @@
 struct sides;
 
 /* `sink` gets the MTPs. */
-struct sides *sides_open(const struct board_settings *settings, uint64_t seed, packet_sink *sink,
-                         void *context);
+struct sides *sides_open(const struct board_settings *settings, const struct geometry *geometry,
+                         uint64_t seed, packet_sink *sink, void *context);
 void sides_close(struct sides *sides);
 
 void sides_add(struct sides *sides, const struct particle *particle);

@@ -158,7 +158,8 @@ static int run_hardware(struct spill *spill, struct beam *beam, const struct set
     spill->boards =
         boards_open(settings, spill->real_geometry.board_mask, extras->number, links_send, spill->links);
     if (extras->mtp)
-        spill->sides = sides_open(&models_of(settings)->boards, beam->config.seed, extras->mtp, context);
+        spill->sides = sides_open(&models_of(settings)->boards, &spill->real_geometry, beam->config.seed,
+                                  extras->mtp, context);
     int status = is_raw ? tdcs_open(&spill->tdcs, settings, &spill->real_geometry, spill->links) : 0;
     double dark_hz = is_raw ? models_of(settings)->boards.dark_hz * spill->real_geometry.tube_count : 0;
     spill->dark = (struct dark_counts){
@@ -181,7 +182,7 @@ int spill_generate(const struct beam_config *beam_config, const struct settings 
     spill->extras = extras;
     spill->tally = tally;
     spill->window_fine = fine_of_ns(settings->detector.merge_window_ns);
-    spill->real_geometry = *beam_config->geometry;
+    geometry_copy(&spill->real_geometry, beam_config->geometry);
     flaws_displace(&spill->real_geometry, &models_of(settings)->boards);
 
     struct beam_config real_beam = *beam_config;
@@ -195,6 +196,8 @@ int spill_generate(const struct beam_config *beam_config, const struct settings 
     if (!status)
         status = run_hardware(spill, &beam, settings);
     beam_close(&beam);
+    geometry_release(&spill->real_geometry);
+    free(spill->flaws.channel);
     free(spill->waiting);
     free(spill);
     return status;

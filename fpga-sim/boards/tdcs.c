@@ -13,7 +13,7 @@ enum { SLICE_EDGES_MAX = 4096, TRB_FIRST_ADDRESS = 0x8000 };
 
 struct stamped_edge {
     int64_t time_fine;
-    uint16_t channel; /* the geometry's */
+    uint32_t channel; /* the geometry's */
     bool is_trailing;
 };
 
@@ -25,6 +25,7 @@ struct tdc {
 
 struct tdcs {
     const struct settings *settings;
+    const struct geometry *geometry;
     const struct board_settings *boards;
     struct links *links;
     struct front_end front_end;
@@ -36,7 +37,7 @@ struct tdcs {
     struct channel {
         struct tdc *tdc;
         int64_t blind_until_fine;
-    } channel[CHANNELS_MAX];
+    } * channel;
 
     size_t length; /* of the datagram that is being filled */
     uint8_t datagram[UDP_FRAME_BYTES_MAX], block[8 * (SLICE_EDGES_MAX + 1024)];
@@ -57,6 +58,8 @@ int tdcs_open(struct tdcs **opened, const struct settings *settings, const struc
     struct tdcs *tdcs = *opened = allocate(1, sizeof(*tdcs));
     const struct model_settings *models = models_of(settings);
     tdcs->settings = settings;
+    tdcs->geometry = geometry;
+    tdcs->channel = allocate(BOARDS_MAX * geometry->board_channels, sizeof(*tdcs->channel));
     tdcs->boards = &models->boards;
     tdcs->links = links;
     tdcs->random.state = models->faults.fault_seed ^ 0x7dc;
@@ -90,6 +93,7 @@ void tdcs_close(struct tdcs *tdcs)
 {
     for (unsigned i = 0; tdcs && i < tdcs->count; i++)
         free(tdcs->tdc[i].edges);
+    free(tdcs ? tdcs->channel : NULL);
     free(tdcs);
 }
 
@@ -118,7 +122,7 @@ bool tdcs_add(struct tdcs *tdcs, const struct particle *particle, struct cluster
         double usual_ns = tdcs->settings->input.width_usual_ns,
                short_by_ns = boards->width_spread_ns * random_between(&tdcs->random, -1, 1);
         time_fine += (int64_t)boards->first_frame * FRAME_FINE +
-                     llround((boards->board_offsets_ns.item[hit->channel / BOARD_CHANNELS] +
+                     llround((boards->board_offsets_ns.item[geometry_board(tdcs->geometry, hit->channel)] +
                               boards->true_slew_a_width * short_by_ns) /
                              FINE_NS);
         stamp(channel->tdc, (struct stamped_edge){time_fine, hit->channel, false});
@@ -166,8 +170,8 @@ static int send_datagram(struct tdcs *tdcs, const struct tdc *tdc)
 {
     size_t length = tdcs->length;
     tdcs->length = 0;
-    return length ? links_send_from(tdcs->links, tdc->source.first_channel / BOARD_CHANNELS, tdcs->datagram,
-                                    length)
+    return length ? links_send_from(tdcs->links, geometry_board(tdcs->geometry, tdc->source.first_channel),
+                                    tdcs->datagram, length)
                   : 0;
 }
 
@@ -258,9 +262,9 @@ static int send_subevent(struct tdcs *tdcs, const struct tdc *last, uint32_t tri
     uint8_t *subevent = tdcs->datagram + TRB3_ENVELOPE_BYTES;
     uint8_t *end = word_put(word_put(tdcs->datagram + tdcs->length, bswap_32(1 << 16 | TRB3_STATUS_ADDRESS)),
                             bswap_32(1));
-    const uint32_t header[] = {end - subevent,
-                               TRB3_SUBEVENT_DECODING | (ends_burst ? TRB3_TYPE_END : 1) << TRB3_TYPE_SHIFT,
-                               TRB_FIRST_ADDRESS + last->source.first_channel / BOARD_CHANNELS, trigger << 8};
+    const uint32_t header[] = {
+        end - subevent, TRB3_SUBEVENT_DECODING | (ends_burst ? TRB3_TYPE_END : 1) << TRB3_TYPE_SHIFT,
+        TRB_FIRST_ADDRESS + geometry_board(tdcs->geometry, last->source.first_channel), trigger << 8};
     for (size_t i = 0; i < COUNT_OF(header); i++)
         word_put(subevent + i * sizeof(*header), bswap_32(header[i]));
     word_put(end, 0xefbeadde); /* padding is not zero */
@@ -268,7 +272,7 @@ static int send_subevent(struct tdcs *tdcs, const struct tdc *last, uint32_t tri
     return send_datagram(tdcs, last);
 }
 
-/* Each board of 512 channels stands for as many TRB3s as it takes to keep to the MTU. */
+/* Each board stands for as many TRB3s as it takes to keep to the MTU. */
 static int send_trb3(struct tdcs *tdcs, int64_t trigger, bool ends_burst)
 {
     enum {
@@ -280,9 +284,9 @@ static int send_trb3(struct tdcs *tdcs, int64_t trigger, bool ends_burst)
         size_t bytes = encode_tdc(tdcs, tdc, trigger);
         if (HEADERS_BYTES + bytes + CLOSING_BYTES > room_in_datagram(tdcs))
             return too_large(tdc, bytes);
-        if (tdcs->length &&
-            (tdcs->length + bytes + CLOSING_BYTES > room_in_datagram(tdcs) ||
-             tdc[-1].source.first_channel / BOARD_CHANNELS != tdc->source.first_channel / BOARD_CHANNELS))
+        if (tdcs->length && (tdcs->length + bytes + CLOSING_BYTES > room_in_datagram(tdcs) ||
+                             geometry_board(tdcs->geometry, tdc[-1].source.first_channel) !=
+                                 geometry_board(tdcs->geometry, tdc->source.first_channel)))
             status = send_subevent(tdcs, tdc - 1, trigger, ends_burst);
         tdcs->length = MAX(tdcs->length, HEADERS_BYTES);
         memcpy(tdcs->datagram + tdcs->length, tdcs->block, bytes);

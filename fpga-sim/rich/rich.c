@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GRID_SIDE = 512, DISKS_MAX = 256, NO_TUBE = UINT16_MAX };
+enum { GRID_SIDE = 512, DISKS_MAX = 256 };
+#define NO_TUBE UINT32_MAX
 
 /* The beam, after NA62's: lengths are in units of the largest ring's radius. */
 static const double ring_count_share[] = {0.05, 0.42, 0.25, 0.19, 0.09};
@@ -27,7 +28,7 @@ struct rich_model {
     double radius_max_mm, electron_hits;
     double cell_mm;
     unsigned disk_count;
-    uint16_t (*channel_at)[GRID_SIDE][GRID_SIDE]; /* by disk: the tube that collects light there */
+    uint32_t (*channel_at)[GRID_SIDE][GRID_SIDE]; /* by disk: the tube that collects light there */
 };
 
 static double cell_of(const struct rich_model *model, double from_centre_mm)
@@ -52,7 +53,7 @@ static void claim_cells(struct rich_model *model, unsigned channel, unsigned dis
     for (int row = cell_of(model, y_mm - reach_mm); row <= cell_of(model, y_mm + reach_mm); row++)
         for (int column = cell_of(model, x_mm - reach_mm); column <= cell_of(model, x_mm + reach_mm);
              column++) {
-            uint16_t *owner = &model->channel_at[disk][row][column];
+            uint32_t *owner = &model->channel_at[disk][row][column];
             double best_mm =
                 *owner == NO_TUBE ? reach_mm : distance_mm(model, &geometry->tube[*owner], row, column);
             if (distance_mm(model, tube, row, column) < best_mm)

@@ -1,21 +1,12 @@
 /* What the live back ends share. */
 #pragma once
 
+#include "common/geometry/channel_set.h"
 #include "gpu-pipe/backend/device.h"
 #include "gpu-pipe/finders/points/tables.h"
 #include "gpu-pipe/live/pipe.h"
 
 C_API_BEGIN
-
-/* A bit for each channel that the geometry has, masked or not. */
-struct channel_set {
-    uint32_t bits[CHANNELS_MAX / 32];
-};
-
-SHARED_FN bool channel_is_in(const struct channel_set *set, unsigned channel)
-{
-    return channel < CHANNELS_MAX && set->bits[channel / 32] >> channel % 32 & 1;
-}
 
 /* One frame ring on one GPU. */
 struct cuda_feed;
@@ -23,7 +14,8 @@ struct cuda_feed;
 struct cuda_feed_config {
     struct frame_ring *frame_ring;
     const struct gpu_device *device;
-    unsigned feeds_on_device, multiprocessors_taken;
+    unsigned feeds_on_device;
+    bool has_builder; /* of raw hits, on the same device */
     int finder;
     const struct finder_tables *tables;
     const struct channel_set *channels;
@@ -38,6 +30,10 @@ int cuda_feed_open(struct cuda_feed **opened, const struct cuda_feed_config *con
 int cuda_feed_start(struct cuda_feed *feed);
 void cuda_feed_stop(struct cuda_feed *feed);
 void cuda_feed_close(struct cuda_feed *feed);
+
+/* With a builder, the feed reads the ring's words from this copy on its GPU, which the builder writes. Else
+ * NULL. */
+uint32_t *cuda_feed_near_words(const struct cuda_feed *feed);
 
 bool cuda_feed_poll(void *state);
 int cuda_feed_check(struct cuda_feed *feed);

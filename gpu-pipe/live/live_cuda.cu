@@ -1,5 +1,6 @@
 #include "gpu-pipe/backend/check.cuh"
 #include "gpu-pipe/live/live_kernels.cuh"
+#include "gpu-pipe/raw/raw_builder.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ struct cuda_feed {
     live_kernel *kernel;
     live_arguments arguments;
     heartbeat *host;
+    uint32_t *near_words;
     cudaStream_t stream[STREAMS];
     unsigned workers, threads; /* blocks, and the size of each */
 
@@ -51,6 +53,12 @@ static int place_memory(struct cuda_feed *feed, const struct cuda_feed_config *c
     } else {
         CUDA_TRY(cudaHostGetDevicePointer(&arguments->frame_ring, feed->frame_ring, 0));
     }
+    if (config->has_builder) {
+        CUDA_TRY(cudaMalloc(&feed->near_words, sizeof(frame_ring::words)));
+        CUDA_TRY(cudaMemset(feed->near_words, 0, sizeof(frame_ring::words)));
+    }
+    arguments->words = feed->near_words ? feed->near_words : arguments->frame_ring->words;
+    arguments->cells_polled = feed->near_words ? (int)FRAME_RING_CELLS : (int)CELLS_POLLED;
     CUDA_TRY(cudaMallocHost(&feed->host, sizeof(heartbeat)));
     *feed->host = {};
     arguments->host = feed->host;
@@ -74,7 +82,8 @@ static int count_workers(struct cuda_feed *feed, const struct cuda_feed_config *
     int blocks_a_multiprocessor;
     CUDA_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_a_multiprocessor, feed->kernel,
                                                            feed->threads, 0));
-    unsigned multiprocessors = config->device->multiprocessors - config->multiprocessors_taken;
+    unsigned multiprocessors =
+        config->device->multiprocessors - (config->has_builder ? RAW_BUILDER_BLOCKS : 0);
     unsigned most = blocks_a_multiprocessor * multiprocessors / config->feeds_on_device - 1;
     feed->workers =
         config->settings->workers ? config->settings->workers : MIN(2 * multiprocessors - 1, most);
@@ -108,6 +117,11 @@ int cuda_feed_open(struct cuda_feed **opened, const struct cuda_feed_config *con
     return status ? status : count_workers(feed, config);
 }
 
+uint32_t *cuda_feed_near_words(const struct cuda_feed *feed)
+{
+    return feed->near_words;
+}
+
 /* Copies the entries of `count` cells in one of the frame ring's arrays, in two parts where they wrap. */
 template <typename T>
 static void copy_cells(T *to, const T *from, size_t entries_a_cell, uint64_t first, size_t count,
@@ -126,7 +140,7 @@ static void feed_batch(struct cuda_feed *feed, uint64_t first, size_t count)
     cudaStream_t stream = feed->stream[feed->batches++ % STREAMS];
     struct frame_ring *host = feed->frame_ring, *device = feed->arguments.frame_ring;
     bool copies = feed->mode == MODE_STREAM;
-    if (copies)
+    if (copies && !feed->near_words)
         copy_cells(device->words, host->words, CELL_WORDS, first, count, stream);
     feed->kernel<<<count, feed->threads, 0, stream>>>(feed->arguments, first);
     if (copies && feed->arguments.extras & FRAME_RING_WITH_RINGS)
@@ -214,6 +228,7 @@ void cuda_feed_close(struct cuda_feed *feed)
     if (feed->registered)
         cudaHostUnregister(feed->frame_ring);
     cudaFreeHost(feed->host);
+    cudaFree(feed->near_words);
     cudaFree(feed->arguments.workers);
     cudaFree((void *)feed->arguments.channels);
     cudaFree(feed->arguments.menus);

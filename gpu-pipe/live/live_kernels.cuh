@@ -8,7 +8,7 @@
 
 enum {
     RESIDENT_WARPS = 16, /* that a multiprocessor must hold, which caps the registers */
-    CELLS_POLLED = 80,   /* at once; nearly every frame at 10 MHz has fewer */
+    CELLS_POLLED = 80,   /* at once, across PCIe; nearly every frame at 10 MHz has fewer */
 };
 
 /* In pinned host memory. */
@@ -27,6 +27,8 @@ struct roster {
 struct live_arguments {
     finder_tables tables;
     struct frame_ring *frame_ring; /* the host's, or in stream mode a copy on the GPU */
+    const uint32_t *words;         /* its own, or the builder's copy */
+    unsigned cells_polled;
     const channel_set *channels;
     menu *menus; /* by slot */
     unsigned extras;
@@ -39,7 +41,7 @@ struct live_arguments {
 static __device__ __forceinline__ uint64_t take_cell(const live_arguments &live)
 {
     uint64_t cell = __shfl_sync(~0U, threadIdx.x ? 0 : atomicAdd(&live.workers->cells_taken, 1), 0);
-    while (cell >= load_fresh(&live.workers->cells_seen) + CELLS_POLLED &&
+    while (cell >= load_fresh(&live.workers->cells_seen) + live.cells_polled &&
            !load_fresh(&live.workers->stopped))
         continue;
     return cell;
@@ -92,7 +94,7 @@ static __device__ __forceinline__ bool judge_cell(const live_arguments &live,
                                                   cell_scratch<FINDER, WARPS> *scratch, uint64_t own_cell)
 {
     if (threadIdx.x < LANES) {
-        uint32_t header = frame_ring_fetch(live.frame_ring, own_cell, scratch->words, &live.workers->stopped);
+        uint32_t header = frame_ring_fetch(live.words, own_cell, scratch->words, &live.workers->stopped);
         if (!threadIdx.x) {
             scratch->cell = own_cell;
             scratch->header = header;

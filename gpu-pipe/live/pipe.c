@@ -54,13 +54,13 @@ static int open_feeds(struct pipe *pipe, const int gpu_of_queue[QUEUES_MAX])
     struct finder_tables tables;
     bool builds = config->raw_builder && !config->settings->input.build_on_cpu;
     finder_tables_make(&tables, &config->settings->finder, config->geometry);
+    uint32_t *near_words[QUEUES_MAX] = {0};
     int status = 0;
     for (unsigned queue = 0; queue < config->queues && !status; queue++) {
         struct cuda_feed_config feed = {
             .frame_ring = config->frame_rings[queue],
             .device = &pipe->device[queue],
-            .multiprocessors_taken =
-                builds && gpu_of_queue[queue] == gpu_of_queue[0] ? RAW_BUILDER_BLOCKS : 0,
+            .has_builder = builds && gpu_of_queue[queue] == gpu_of_queue[0],
             .finder = finder_index(config->settings->finder.finder),
             .tables = &tables,
             .channels = &pipe->channels,
@@ -71,11 +71,13 @@ static int open_feeds(struct pipe *pipe, const int gpu_of_queue[QUEUES_MAX])
         for (unsigned other = 0; other < config->queues; other++)
             feed.feeds_on_device += gpu_of_queue[other] == gpu_of_queue[queue];
         status = gpu_select(&pipe->device[queue], gpu_of_queue[queue]);
-        if (HAVE_CUDA && !status)
-            status = cuda_feed_open(&pipe->feed[queue], &feed);
+        if (HAVE_CUDA && !status && !(status = cuda_feed_open(&pipe->feed[queue], &feed)))
+            near_words[queue] = cuda_feed_near_words(pipe->feed[queue]);
     }
     finder_tables_free(&tables);
-    return HAVE_CUDA && builds && !status ? cuda_builder_open(config->raw_builder, &pipe->device[0]) : status;
+    return HAVE_CUDA && builds && !status
+               ? cuda_builder_open(config->raw_builder, &pipe->device[0], near_words)
+               : status;
 }
 
 #define BUILDS_ON_GPU(pipe) (HAVE_CUDA && (pipe)->config.raw_builder && (pipe)->config.raw_builder->cuda)
@@ -96,9 +98,8 @@ int pipe_open(struct pipe **opened, const struct pipe_config *config)
 {
     struct pipe *pipe = allocate(1, sizeof(*pipe));
     pipe->config = *config;
-    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++)
-        pipe->channels.bits[channel / 32] |= (uint32_t)(config->geometry->tube[channel].state != TUBE_ABSENT)
-                                             << channel % 32;
+    channel_set_add(&pipe->channels, config->geometry, TUBE_LIVE);
+    channel_set_add(&pipe->channels, config->geometry, TUBE_MASKED);
 
     /* Opened on either back end, because it checks the finder's settings. */
     struct finder_settings on_cpu = config->settings->finder;

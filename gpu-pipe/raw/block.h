@@ -1,14 +1,13 @@
 /* The threads that build one frame together: a block on the GPU, and a single thread on the CPU. */
 #pragma once
 
-#include "common/base/base.h"
+#include "common/base/warp.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here. */
 #define FOR_THREADS(i, count) for (unsigned i = BLOCK_THREAD; i < (count); i += BLOCK_THREADS)
 #define FOR_WARPS(i, count) \
     for (unsigned i = BLOCK_THREAD / WARP_THREADS; i < (count); i += BLOCK_THREADS / WARP_THREADS)
-#define FOR_WARP_THREADS(i, count) \
-    for (unsigned i = BLOCK_THREAD % WARP_THREADS; i < (count); i += WARP_THREADS)
+#define FOR_WARP_THREADS(i, count) for (unsigned i = WARP_THREAD; i < (count); i += WARP_THREADS)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #ifdef __CUDACC__
@@ -16,7 +15,8 @@
 
 #define BLOCK_FN static __device__ __forceinline__
 #define BLOCK_THREAD threadIdx.x
-enum { BLOCK_THREADS = 1024, WARP_THREADS = 32 };
+#define IN_EIGHTS _Pragma("unroll 8") /* so that a loop's loads overlap */
+enum { BLOCK_THREADS = 1024 };
 
 BLOCK_FN void block_sync(void)
 {
@@ -49,42 +49,26 @@ BLOCK_FN uint32_t block_sum_before(uint32_t value, uint32_t sums[WARP_THREADS])
     return __reduce_add_sync(~0U, lane < warp ? sums[lane] : 0) + through - value;
 }
 
-BLOCK_FN uint32_t warp_or(uint32_t value)
-{
-    return __reduce_or_sync(~0U, value);
-}
-
-/* The last value that is not 0, of this thread and the earlier ones of its warp; or else *before, which then
- * becomes the last thread's result. The whole warp calls it. */
-BLOCK_FN uint32_t warp_latest(uint32_t value, uint32_t *before)
-{
-    const uint32_t having =
-        __ballot_sync(~0U, value) & (~0U >> (WARP_THREADS - 1 - threadIdx.x % WARP_THREADS));
-    value = __shfl_sync(~0U, value, WARP_THREADS - 1 - __clz(having));
-    value = having ? value : *before;
-    *before = __shfl_sync(~0U, value, WARP_THREADS - 1);
-    return value;
-}
-
 /* Starts a copy from host memory, of 16 bytes at such a boundary. Many are under way at once, across PCIe. */
 BLOCK_FN void fetch_quad(uint32_t *to, const uint32_t *from)
 {
     __pipeline_memcpy_async(to, from, 16);
 }
 
-/* Ends with a block_sync(). */
+/* For those that this warp has started. */
 BLOCK_FN void await_quads(void)
 {
     __pipeline_commit();
     __pipeline_wait_prior(0);
-    block_sync();
+    __syncwarp();
 }
 
 #else
 #include <string.h>
 
 #define BLOCK_FN static inline
-enum { BLOCK_THREAD = 0, BLOCK_THREADS = 1, WARP_THREADS = 1 };
+#define IN_EIGHTS
+enum { BLOCK_THREAD = 0, BLOCK_THREADS = 1 };
 
 BLOCK_FN void block_sync(void)
 {
@@ -104,16 +88,6 @@ BLOCK_FN uint32_t block_sum_before(uint32_t value, const uint32_t sums[WARP_THRE
 {
     (void)value, (void)sums;
     return 0;
-}
-
-BLOCK_FN uint32_t warp_or(uint32_t value)
-{
-    return value;
-}
-
-BLOCK_FN uint32_t warp_latest(uint32_t value, uint32_t *before)
-{
-    return *before = value ? value : *before;
 }
 
 BLOCK_FN void fetch_quad(uint32_t *to, const uint32_t *from)

@@ -8,14 +8,15 @@
  */
 BLOCK_FN void sort_keys(struct raw_scratch *scratch, unsigned count)
 {
-    enum { BIN_SHIFT = 20, SHARE = RAW_BINS / BLOCK_THREADS };
-    uint32_t *bins = scratch->sorting.bins, *spare = scratch->sorting.spare,
-             *own = bins + BLOCK_THREAD * SHARE, sum = 0;
+    enum { BIN_SHIFT = KEY_BITS - 12, SHARE = RAW_BINS / BLOCK_THREADS };
+    static_assert(BIN_SHIFT <= 32, "a bin's keys differ only in their low words");
+    struct raw_keys *keys = &scratch->keys, *spare = &scratch->sorting.spare;
+    uint32_t *bins = scratch->sorting.bins, *own = bins + BLOCK_THREAD * SHARE, sum = 0;
     FOR_THREADS(bin, RAW_BINS)
     bins[bin] = 0;
     block_sync();
     FOR_THREADS(i, count)
-    block_add(&bins[scratch->keys[i] >> BIN_SHIFT], 1);
+    block_add(&bins[key_get(keys, i) >> BIN_SHIFT], 1);
     block_sync();
     for (unsigned i = 0; i < SHARE; i++)
         sum += own[i];
@@ -27,18 +28,31 @@ BLOCK_FN void sort_keys(struct raw_scratch *scratch, unsigned count)
     }
     block_sync();
     FOR_THREADS(i, count)
-    spare[block_add(&bins[scratch->keys[i] >> BIN_SHIFT], 1)] = scratch->keys[i];
+    key_put(spare, block_add(&bins[key_get(keys, i) >> BIN_SHIFT], 1), key_get(keys, i));
     block_sync();
     FOR_THREADS(i, count)
     {
-        const uint32_t key = spare[i], bin = key >> BIN_SHIFT, first = bin ? bins[bin - 1] : 0,
-                       end = bins[bin];
+        const uint64_t key = key_get(spare, i);
+        const uint32_t bin = key >> BIN_SHIFT, first = bin ? bins[bin - 1] : 0, end = bins[bin];
         uint32_t place = first;
+        IN_EIGHTS
         for (uint32_t other = first; other < end; other++)
-            place += spare[other] < key + (other < i);
-        scratch->keys[place] = key;
+            place += (spare->low[other] - (uint32_t)key + (uint32_t)((int32_t)(other - i) >> 31)) >> 31;
+        key_put(keys, place, key);
     }
     block_sync();
+}
+
+/* To its channel's next edge, if that is a trailing one; or else -1. */
+BLOCK_FN int32_t width_of(const struct raw_tables *tables, const struct raw_keys *keys, unsigned count,
+                          unsigned i)
+{
+    const int32_t time_fine = edge_time(keys, i);
+    for (unsigned later = i + 1;
+         later < count && edge_time(keys, later) - time_fine <= tables->width_max_fine; later++)
+        if (edge_channel(keys, later) == edge_channel(keys, i))
+            return edge_is_trailing(keys, later) ? edge_time(keys, later) - time_fine : -1;
+    return -1;
 }
 
 /* Leaves the leading edges that are wide enough, with their slewing taken off, unsorted. A hit whose trailing
@@ -46,21 +60,15 @@ BLOCK_FN void sort_keys(struct raw_scratch *scratch, unsigned count)
 BLOCK_FN unsigned apply_widths(const struct raw_tables *tables, struct raw_scratch *scratch, unsigned count)
 {
     enum { SLEW_MAX_FINE = 100 };
+    struct raw_keys *keys = &scratch->keys;
     if (!BLOCK_THREAD)
         scratch->made.edge_count = 0;
     block_sync();
     FOR_THREADS(i, count)
     {
-        const uint32_t key = scratch->keys[i];
-        int32_t time_fine = edge_time(key), width_fine = -1;
-        if (key & 1)
+        if (edge_is_trailing(keys, i))
             continue;
-        for (unsigned later = i + 1;
-             later < count && edge_time(scratch->keys[later]) - time_fine <= tables->width_max_fine; later++)
-            if (edge_channel(scratch->keys[later]) == edge_channel(key)) {
-                width_fine = scratch->keys[later] & 1 ? edge_time(scratch->keys[later]) - time_fine : -1;
-                break;
-            }
+        int32_t time_fine = edge_time(keys, i), width_fine = width_of(tables, keys, count, i);
         if (width_fine >= 0 && width_fine < tables->width_min_fine) {
             block_add(&scratch->made.result.counts.hits_narrow,
                       (uint32_t)(time_fine - tables->lead_fine) < FRAME_FINE);
@@ -70,12 +78,12 @@ BLOCK_FN unsigned apply_widths(const struct raw_tables *tables, struct raw_scrat
             width_fine < 0 ? 0
                            : ((tables->width_usual_fine - width_fine) * tables->slew_65536ths + 32768) >> 16;
         time_fine = MAX(time_fine - MIN(MAX(slew_fine, -SLEW_MAX_FINE), (int32_t)SLEW_MAX_FINE), 0);
-        scratch->sorting.spare[block_add(&scratch->made.edge_count, 1)] =
-            (uint32_t)time_fine << EDGE_TIME_SHIFT | edge_channel(key) << 1;
+        key_put(&scratch->sorting.spare, block_add(&scratch->made.edge_count, 1),
+                key_of(time_fine, edge_channel(keys, i), false));
     }
     block_sync();
     FOR_THREADS(i, scratch->made.edge_count)
-    scratch->keys[i] = scratch->sorting.spare[i];
+    key_put(keys, i, key_get(&scratch->sorting.spare, i));
     block_sync();
     return scratch->made.edge_count;
 }
@@ -89,8 +97,8 @@ BLOCK_FN void mark_event(const struct raw_tables *tables, struct raw_scratch *sc
                          unsigned end, bool is_sure)
 {
     struct raw_result *result = &scratch->made.result;
-    const int32_t time_fine = edge_time(scratch->keys[first]) - tables->lead_fine,
-                  last_fine = edge_time(scratch->keys[end - 1]) - tables->lead_fine;
+    const int32_t time_fine = edge_time(&scratch->keys, first) - tables->lead_fine,
+                  last_fine = edge_time(&scratch->keys, end - 1) - tables->lead_fine;
     const unsigned count = end - first;
     if (!is_sure && last_fine >= 0)
         block_or(&result->is_uncovered, true);
@@ -111,7 +119,7 @@ BLOCK_FN void mark_event(const struct raw_tables *tables, struct raw_scratch *sc
     const unsigned flaw = !fits ? EVENT_TOO_LARGE : is_whole ? EVENT_WHOLE : EVENT_INCOMPLETE;
     if (flaw == EVENT_INCOMPLETE && !scratch->order.is_incomplete && !result->damaged_boards)
         block_or(&result->is_uncovered, true); /* so that the frame is dead */
-    scratch->sorting.spare[first] = MARK_EVENT | flaw << MARK_FLAW_SHIFT | (flaw ? 0 : count);
+    scratch->listing.marks[first] = MARK_EVENT | flaw << MARK_FLAW_SHIFT | (flaw ? 0 : count);
     block_add(&result->counts.hits, count);
 }
 
@@ -119,27 +127,27 @@ BLOCK_FN void mark_event(const struct raw_tables *tables, struct raw_scratch *sc
  * next. */
 BLOCK_FN void mark_events(const struct raw_tables *tables, struct raw_scratch *scratch, unsigned count)
 {
-    const uint32_t *keys = scratch->keys;
+    const struct raw_keys *keys = &scratch->keys;
     const int32_t pause_fine = MAX(tables->window_fine, BUILDER_GLUE_FINE);
     FOR_THREADS(i, count)
-    scratch->sorting.spare[i] = 0;
+    scratch->listing.marks[i] = 0;
     block_sync();
     FOR_THREADS(i, count)
     {
-        if (i && edge_time(keys[i]) - edge_time(keys[i - 1]) < pause_fine)
+        if (i && edge_time(keys, i) - edge_time(keys, i - 1) < pause_fine)
             continue;
-        const bool is_sure = edge_time(keys[i]) >= pause_fine;
+        const bool is_sure = edge_time(keys, i) >= pause_fine;
         unsigned first = i, end;
         do {
-            const int32_t window_end_fine = edge_time(keys[first]) + tables->window_fine;
+            const int32_t window_end_fine = edge_time(keys, first) + tables->window_fine;
             end = first + 1;
             for (unsigned step = 32; step; step /= 2)
-                end += end + step <= count && edge_time(keys[end + step - 1]) < window_end_fine ? step : 0;
+                end += end + step <= count && edge_time(keys, end + step - 1) < window_end_fine ? step : 0;
             while (end < count &&
-                   edge_time(keys[end]) < MAX(window_end_fine, edge_time(keys[end - 1]) + BUILDER_GLUE_FINE))
+                   edge_time(keys, end) < MAX(window_end_fine, edge_time(keys, end - 1) + BUILDER_GLUE_FINE))
                 end++;
             mark_event(tables, scratch, first, end, is_sure);
-        } while ((first = end) < count && edge_time(keys[end]) - edge_time(keys[end - 1]) < pause_fine);
+        } while ((first = end) < count && edge_time(keys, end) - edge_time(keys, end - 1) < pause_fine);
     }
     block_sync();
 }
@@ -156,12 +164,12 @@ BLOCK_FN void list_events(struct raw_scratch *scratch, unsigned count)
                    end = MIN(first + share, count);
     uint32_t sum = 0;
     for (unsigned i = first; i < end; i++)
-        sum += mark_weight(scratch->sorting.spare[i]);
+        sum += mark_weight(scratch->listing.marks[i]);
     sum = block_sum_before(sum, scratch->sums);
     for (unsigned i = first; i < end; i++) {
-        const uint32_t mark = scratch->sorting.spare[i];
+        const uint32_t mark = scratch->listing.marks[i];
         if (mark && (sum & 0xffff) < RAW_EVENTS_MAX) {
-            struct raw_event *event = &scratch->events[sum & 0xffff];
+            struct raw_event *event = &scratch->listing.events[sum & 0xffff];
             event->first = i;
             event->hit_count = mark & 0xffff;
             event->cell = sum >> 16;
@@ -176,11 +184,10 @@ BLOCK_FN void list_events(struct raw_scratch *scratch, unsigned count)
     block_sync();
 }
 
-/* After raw_decode(). Ends with a block_sync(). */
+/* After raw_take_carried(). Ends with a block_sync(). */
 BLOCK_FN void raw_find_events(const struct raw_tables *tables, struct raw_scratch *scratch)
 {
-    const bool is_overfull =
-        scratch->made.edge_count > RAW_EDGES_MAX || scratch->made.run_count > RAW_RUNS_MAX;
+    const bool is_overfull = scratch->made.edge_count > RAW_EDGES_MAX || scratch->made.result.is_overfull;
     unsigned count = is_overfull ? 0 : scratch->made.edge_count;
     sort_keys(scratch, count);
     if (tables->uses_widths)
@@ -203,32 +210,40 @@ BLOCK_FN uint64_t raw_take_cells(struct raw_scratch *scratch, uint64_t cells)
     return cells + result->cell_count;
 }
 
-/* After that and a block_sync(). Cells are written whole, so that no old word keeps a tag that comes round
- * again. */
-BLOCK_FN void raw_write_events(const struct raw_tables *tables, const struct raw_scratch *scratch,
-                               struct frame_ring *ring)
+/* After that and a block_sync(). Words that a finder polls are written in whole cells, so that no old one
+ * keeps a tag that comes round again. Others go in whole cache lines. */
+BLOCK_FN void raw_write_words(const struct raw_tables *tables, const struct raw_scratch *scratch,
+                              uint32_t *words, bool is_polled)
+{
+    const struct raw_result *result = &scratch->made.result;
+    FOR_WARPS(index, result->is_shed ? 0 : result->event_count)
+    {
+        const struct raw_event event = scratch->listing.events[index];
+        const uint64_t cell = result->first_cell + event.cell;
+        const int32_t time_fine = edge_time(&scratch->keys, event.first);
+        FOR_WARP_THREADS(i, (event.hit_count | (is_polled ? CELL_WORDS - 1U : LINE_WORDS - 1U)) + 1)
+        {
+            const unsigned key = event.first + (i - 1 < event.hit_count ? i - 1 : 0);
+            const uint32_t after_fine =
+                tables->has_hit_times ? edge_time(&scratch->keys, key) - time_fine : 0;
+            const uint32_t word = i ? after_fine << HIT_WORD_TIME_SHIFT | edge_channel(&scratch->keys, key)
+                                    : WORD_OPENS_EVENT | event.hit_count;
+            words[word_place(cell, i)] = word | cell_tag(cell + i / CELL_WORDS);
+        }
+    }
+}
+
+BLOCK_FN void raw_write_notes(const struct raw_tables *tables, const struct raw_scratch *scratch,
+                              struct frame_ring *ring)
 {
     const struct raw_result *result = &scratch->made.result;
     const unsigned count = result->is_shed ? 0 : result->event_count;
-    FOR_WARPS(index, count)
-    {
-        const struct raw_event event = scratch->events[index];
-        const uint64_t cell = result->first_cell + event.cell;
-        const int32_t time_fine = edge_time(scratch->keys[event.first]);
-        FOR_WARP_THREADS(i, event_cells(event.hit_count) * CELL_WORDS)
-        {
-            const uint32_t key = scratch->keys[event.first + (i - 1 < event.hit_count ? i - 1 : 0)];
-            const uint32_t after_fine = tables->has_hit_times ? edge_time(key) - time_fine : 0;
-            const uint32_t word = i ? after_fine << HIT_WORD_TIME_SHIFT | edge_channel(key)
-                                    : WORD_OPENS_EVENT | event.hit_count;
-            ring->words[word_place(cell, i)] = word | cell_tag(cell + i / CELL_WORDS);
-        }
-    }
     FOR_THREADS(index, count)
     {
-        const struct raw_event event = scratch->events[index];
-        const struct event_note note = {(uint16_t)(edge_time(scratch->keys[event.first]) - tables->lead_fine),
-                                        (uint8_t)event.flaw, (uint8_t)event_cells(event.hit_count)};
+        const struct raw_event event = scratch->listing.events[index];
+        const struct event_note note = {
+            (uint16_t)(edge_time(&scratch->keys, event.first) - tables->lead_fine), (uint8_t)event.flaw,
+            (uint8_t)event_cells(event.hit_count)};
         ring->notes[(result->first_cell + event.cell) % FRAME_RING_CELLS] = note;
     }
 }

@@ -9,11 +9,11 @@
 #include "formats/wire/board.h"
 
 enum {
-    RAW_JOBS = 64, /* under way at once */
-    /* Of one frame, with its margins: over what 40 MHz brings, also with trailing edges. */
-    RAW_SLICES_MAX = 2048,
-    RAW_STAGED_WORDS = 20480, /* the slices' descriptors, and their words */
+    RAW_JOBS = 64,            /* under way at once */
+    RAW_SLICES_MAX = 2048,    /* that begin in one frame */
+    RAW_STAGED_WORDS = 24576, /* the slices' descriptors, and the words of one round */
     QUAD_WORDS = 4,           /* are fetched together */
+    /* Of one frame, with its margins: over what 40 MHz brings, also with trailing edges. */
     RAW_EDGES_MAX = 16384,
     RAW_EVENTS_MAX = 1280,
     RAW_PAYLOAD_BYTES = 1 << 25, /* of each queue */
@@ -21,23 +21,25 @@ enum {
 };
 
 struct raw_slice {
-    int64_t start_fine;             /* after the frame's start, on its source's clock */
+    uint32_t start_fine;            /* after the frame's start, on its source's clock; the low bits */
     uint32_t first_word;            /* in raw_memory.payloads */
     uint32_t span_fine;             /* 0 if its edges have been checked */
-    uint16_t start_ticks;           /* their low bits */
     uint16_t word_count, staged_at; /* the second has the first word's place in its quad */
-    uint16_t source : 10;           /* its index */
-    uint16_t is_new : 1;            /* no earlier frame had it, so its faults are counted here */
-    uint16_t is_swapped : 1;
+    uint16_t start_ticks;           /* their low bits */
+    uint16_t source;                /* its index */
+    uint16_t round_count;           /* of slices, in the first of a round */
+    uint8_t frames_after;           /* that need it too */
+    bool is_swapped;
 };
 
 struct raw_order {
     uint64_t cells_released; /* of its ring, lately */
-    uint16_t ring, slice_count;
-    uint16_t turn; /* counts its ring's jobs; set by raw_builder_post() */
-    bool is_shed, is_incomplete;
-    int32_t sure_from_fine,
-        sure_to_fine; /* outside these times, some source's burst had not begun or was over */
+    uint16_t turn;           /* counts its ring's jobs; set by raw_builder_post() */
+    uint16_t spill, slice_count;
+    uint8_t ring;
+    bool is_shed : 1, is_incomplete : 1;
+    /* Outside these times, some source's burst had not begun or was over. */
+    int32_t sure_from_fine, sure_to_fine;
 };
 
 struct raw_counts {
@@ -73,15 +75,22 @@ struct raw_memory {
 struct raw_source {
     struct tdc_source channels;
     struct fine_range reference_fine;
+    unsigned board;
 };
 
 struct raw_channel {
     int32_t t0_fine : 28;
     uint32_t state : 4; /* enum tube_state */
     struct fine_range fine;
+} __attribute__((aligned(8)));
+
+/* What earlier jobs have left for a frame. */
+struct raw_carry {
+    uint32_t count; /* may be more than fit */
+    uint64_t entry[RAW_EDGES_MAX];
 };
 
-/* What the builder knows of the settings and the detector. */
+/* What the builder knows of the settings and the detector. The arrays lie where it runs. */
 struct raw_tables {
     enum input input;
     int32_t lead_fine, trail_fine; /* the margins before and after a frame, in which hits are looked at */
@@ -91,7 +100,8 @@ struct raw_tables {
     int32_t width_min_fine, width_max_fine, width_usual_fine, slew_65536ths;
     int64_t trb3_start_ps;
     uint32_t trb3_ignored_errors;
-    unsigned source_count;
-    struct raw_source source[SOURCES_MAX];
-    struct raw_channel channel[CHANNELS_MAX];
+    unsigned source_count, channel_count, carry_count; /* the last is a power of two */
+    const struct raw_source *source;
+    const struct raw_channel *channel; /* and then an absent one */
+    struct raw_carry *carry;           /* by job, round and round */
 };

@@ -12,8 +12,7 @@
 /* A hit's time after its event's must fit a byte, with room for pile-up. */
 enum { TIMED_WINDOW_MAX_FINE = 128 };
 
-static void make_tables(struct raw_tables *tables, const struct settings *settings,
-                        const struct geometry *geometry)
+static void make_tables(struct raw_tables *tables, const struct settings *settings)
 {
     const struct input_settings *input = &settings->input;
     tables->input = settings_input(settings);
@@ -30,27 +29,57 @@ static void make_tables(struct raw_tables *tables, const struct settings *settin
     tables->slew_65536ths = lround(input->slew_a_width * 65536);
     tables->trb3_start_ps = llround(input->trb3_window_start_ns * 1000);
     tables->trb3_ignored_errors = input->trb3_ignored_errors;
+}
 
+static void map_channels(struct raw_tables *tables, const struct geometry *geometry)
+{
     struct tdc_source sources[SOURCES_MAX];
     tables->source_count = front_end_sources(tables->input, geometry, sources);
+    struct raw_source *source = allocate(tables->source_count, sizeof(*source));
     for (unsigned i = 0; i < tables->source_count; i++) {
         const struct tube *first = &geometry->tube[sources[i].first_channel];
         while (first->state == TUBE_ABSENT)
             first++;
-        tables->source[i] = (struct raw_source){sources[i], first->reference_fine};
+        source[i] = (struct raw_source){sources[i], first->reference_fine,
+                                        geometry_board(geometry, sources[i].first_channel)};
+        tables->channel_count = sources[i].first_channel + sources[i].channel_count;
     }
-    for (unsigned channel = 0; channel < CHANNELS_MAX; channel++) {
-        const struct tube *tube = &geometry->tube[channel];
-        tables->channel[channel] =
-            (struct raw_channel){lround(tube->t0_ns / FINE_NS), tube->state, tube->fine};
+    struct raw_channel *channel = allocate(tables->channel_count + 1, sizeof(*channel));
+    for (unsigned i = 0; i < tables->channel_count; i++) {
+        const struct tube *tube = &geometry->tube[i];
+        channel[i] = (struct raw_channel){lround(tube->t0_ns / FINE_NS), tube->state, tube->fine};
     }
+    tables->source = source;
+    tables->channel = channel;
+}
+
+/* An edge may lie as far ahead as a slice is long, and as its source's channels are apart in time. */
+static unsigned frames_carried(const struct raw_tables *tables, const struct input_settings *input)
+{
+    int32_t early_fine = 0, late_fine = 0;
+    for (const struct raw_channel *channel = tables->channel;
+         channel < tables->channel + tables->channel_count; channel++) {
+        early_fine = MIN(early_fine, channel->t0_fine);
+        late_fine = MAX(late_fine, channel->t0_fine);
+    }
+    int32_t span_fine = MAX(input->tel62_slots * PERIOD_FINE, (uint64_t)fine_of_ns(input->trb3_window_ns));
+    return (span_fine + late_fine - early_fine) / FRAME_FINE + 3;
 }
 
 struct raw_builder *raw_builder_open(const struct settings *settings, const struct geometry *geometry,
                                      struct frame_ring *const *frame_rings, unsigned queues)
 {
     struct raw_builder *builder = allocate(1, sizeof(*builder));
-    make_tables(&builder->tables, settings, geometry);
+    struct raw_tables *tables = &builder->tables;
+    make_tables(tables, settings);
+    map_channels(tables, geometry);
+    unsigned frames = frames_carried(tables, &settings->input);
+    assert(frames <= UINT8_MAX); /* as in a raw_slice */
+    tables->carry_count = 2U << (31 - __builtin_clz(frames + RAW_JOBS));
+    /* Not allocate(), which would touch it all. */
+    tables->carry = reallocate(NULL, tables->carry_count, sizeof(struct raw_carry));
+    for (unsigned i = 0; i < tables->carry_count; i++)
+        tables->carry[i].count = 0;
     builder->queues = queues;
     for (unsigned queue = 0; queue < queues; queue++)
         builder->frame_rings[queue] = frame_rings[queue];
@@ -64,20 +93,27 @@ void raw_builder_close(struct raw_builder *builder)
 {
     if (!builder)
         return;
+    free((void *)builder->tables.source);
+    free((void *)builder->tables.channel);
+    free(builder->tables.carry);
     free(builder->memory);
     free(builder->scratch);
     free(builder);
 }
 
-WIDEST_VECTORS static void build(struct raw_builder *builder, struct raw_job *job)
+WIDEST_VECTORS static void build(struct raw_builder *builder, struct raw_job *job, uint64_t number)
 {
     struct raw_scratch *scratch = builder->scratch;
     uint64_t *cells = &builder->cells[job->order.ring];
     scratch->order = job->order;
+    scratch->job = number;
     raw_decode(&builder->tables, scratch, job, (const uint32_t *)raw_builder_payloads(builder, 0));
+    raw_take_carried(&builder->tables, scratch);
     raw_find_events(&builder->tables, scratch);
     *cells = raw_take_cells(scratch, *cells);
-    raw_write_events(&builder->tables, scratch, builder->frame_rings[job->order.ring]);
+    struct frame_ring *ring = builder->frame_rings[job->order.ring];
+    raw_write_words(&builder->tables, scratch, ring->words, true);
+    raw_write_notes(&builder->tables, scratch, ring);
     job->result = scratch->made.result;
 }
 
@@ -92,6 +128,6 @@ void raw_builder_post(struct raw_builder *builder, uint64_t number, struct raw_o
                    TO_WRITE);
     if (builder->cuda)
         return;
-    build(builder, job);
+    build(builder, job, number);
     job->finished = number + 1;
 }

@@ -9,7 +9,7 @@
 C_API_BEGIN
 
 /* Multiprocessors that it keeps to itself on a GPU. */
-enum { RAW_BUILDER_BLOCKS = 32 };
+enum { RAW_BUILDER_BLOCKS = 16 };
 
 struct raw_builder {
     struct raw_tables tables;
@@ -49,7 +49,8 @@ static inline bool raw_builder_has_finished(const struct raw_builder *builder, u
 }
 
 /* The pipe's, which has registered the rings. They follow the rules of cuda_feed_open() and its kin. */
-int cuda_builder_open(struct raw_builder *builder, const struct gpu_device *device);
+int cuda_builder_open(struct raw_builder *builder, const struct gpu_device *device,
+                      uint32_t *const near_words[QUEUES_MAX]); /* from cuda_feed_near_words(), or NULL */
 int cuda_builder_start(struct raw_builder *builder);
 int cuda_builder_check(struct raw_builder *builder);
 void cuda_builder_stop(struct raw_builder *builder);

@@ -8,12 +8,19 @@
 
 #include <stdlib.h>
 
+/* What the blocks tell each other. */
+struct builder_progress {
+    uint64_t turns[QUEUES_MAX]; /* by ring: whose turn it is, above the low half of the cells taken */
+    uint64_t decoded[RAW_BUILDER_BLOCKS]; /* by block: the number of its next job that is not decoded yet */
+};
+
 struct builder_arguments {
-    const raw_tables *tables;
+    raw_tables tables;
     raw_memory *memory;
     const uint32_t *payloads;
     frame_ring *rings[QUEUES_MAX];
-    uint64_t *turns; /* by ring: whose turn it is, above the low half of the cells taken */
+    uint32_t *near_words[QUEUES_MAX];
+    builder_progress *progress;
 };
 
 struct cuda_builder {
@@ -64,11 +71,30 @@ static __device__ bool await_job(const raw_memory *memory, uint64_t number, raw_
     }
 }
 
+/* The first warp waits until the earlier jobs have left all that they have for this one, while the second
+ * says the same of this job. */
+static __device__ bool await_earlier(const builder_arguments &arguments, uint64_t number, patience *waiting)
+{
+    uint64_t *decoded = arguments.progress->decoded;
+    if (threadIdx.x == WARP_THREADS)
+        asm volatile("st.release.gpu.u64 [%0], %1;" ::"l"(&decoded[blockIdx.x]), "l"(number + gridDim.x)
+                     : "memory");
+    for (uint64_t next = 0; threadIdx.x < WARP_THREADS && __any_sync(~0U, next < number);) {
+        asm volatile("ld.acquire.gpu.u64 %0, [%1];"
+                     : "=l"(next)
+                     : "l"(&decoded[threadIdx.x % RAW_BUILDER_BLOCKS])
+                     : "memory");
+        if (!__shfl_sync(~0U, threadIdx.x || waiting->lasts(arguments.memory), 0))
+            return false;
+    }
+    return true;
+}
+
 /* A ring's jobs take their cells in turn. One word says both, so that no fence is needed. */
 static __device__ bool take_turn(const builder_arguments &arguments, raw_scratch *scratch, patience *waiting)
 {
     const raw_order &order = scratch->order;
-    volatile uint64_t *turn = &arguments.turns[order.ring];
+    volatile uint64_t *turn = &arguments.progress->turns[order.ring];
     uint64_t word;
     while ((uint16_t)((word = *turn) >> 32) != order.turn)
         if (!waiting->lasts(arguments.memory))
@@ -84,7 +110,7 @@ __launch_bounds__(BLOCK_THREADS, 1) void build_resident(const __grid_constant__ 
 {
     extern __shared__ uint4 shared[];
     raw_scratch *scratch = (raw_scratch *)shared;
-    const raw_tables *__restrict__ tables = arguments.tables;
+    const raw_tables *tables = &arguments.tables;
     patience waiting = {};
     for (uint64_t number = blockIdx.x;; number += gridDim.x) {
         raw_job *job = &arguments.memory->jobs[number % RAW_JOBS];
@@ -92,15 +118,27 @@ __launch_bounds__(BLOCK_THREADS, 1) void build_resident(const __grid_constant__ 
                                await_job(arguments.memory, number, &scratch->order, &waiting)))
             return;
         /* Waiting has emptied the cache. It fills again while the words are fetched. */
-        const char *line = threadIdx.x < 64 ? (const char *)tables + 128 * threadIdx.x
-                                            : (const char *)tables->channel + 128 * (threadIdx.x - 64);
-        if (threadIdx.x < 256)
-            asm volatile("prefetch.global.L1 [%0];" ::"l"(line));
+        enum { LINE_BYTES = 128, PREFETCHED_LINES = 256 };
+        if (threadIdx.x < MIN(tables->channel_count * sizeof(raw_channel) / LINE_BYTES, PREFETCHED_LINES))
+            asm volatile(
+                "prefetch.global.L1 [%0];" ::"l"((const char *)tables->channel + LINE_BYTES * threadIdx.x));
+        if (threadIdx.x * LINE_BYTES < tables->source_count * sizeof(raw_source))
+            asm volatile(
+                "prefetch.global.L1 [%0];" ::"l"((const char *)tables->source + LINE_BYTES * threadIdx.x));
+        if (!threadIdx.x)
+            scratch->job = number;
         raw_decode(tables, scratch, job, arguments.payloads);
+        if (!__syncthreads_and(await_earlier(arguments, number, &waiting)))
+            return;
+        raw_take_carried(tables, scratch);
         raw_find_events(tables, scratch);
         if (!__syncthreads_and(threadIdx.x || take_turn(arguments, scratch, &waiting)))
             return;
-        raw_write_events(tables, scratch, arguments.rings[scratch->order.ring]);
+        uint32_t *near_words = arguments.near_words[scratch->order.ring];
+        if (near_words)
+            raw_write_words(tables, scratch, near_words, true);
+        raw_write_words(tables, scratch, arguments.rings[scratch->order.ring]->words, !near_words);
+        raw_write_notes(tables, scratch, arguments.rings[scratch->order.ring]);
         if (threadIdx.x < sizeof(raw_result) / sizeof(uint32_t))
             ((uint32_t *)&job->result)[threadIdx.x] = ((const uint32_t *)&scratch->made.result)[threadIdx.x];
         __syncthreads();
@@ -109,7 +147,25 @@ __launch_bounds__(BLOCK_THREADS, 1) void build_resident(const __grid_constant__ 
     }
 }
 
-int cuda_builder_open(struct raw_builder *builder, const struct gpu_device *device)
+static int upload(builder_arguments *arguments, const raw_tables *tables)
+{
+    raw_tables *own = &(arguments->tables = *tables);
+    own->source = NULL, own->channel = NULL, own->carry = NULL;
+    CUDA_TRY(cudaMalloc(&own->carry, tables->carry_count * sizeof(raw_carry)));
+    CUDA_TRY(cudaMemset(own->carry, 0, tables->carry_count * sizeof(raw_carry)));
+    builder_progress progress = {};
+    for (unsigned block = 0; block < RAW_BUILDER_BLOCKS; block++)
+        progress.decoded[block] = block;
+    int status = cuda_upload((const builder_progress **)&arguments->progress, &progress, sizeof(progress));
+    if (!status)
+        status = cuda_upload(&own->source, tables->source, tables->source_count * sizeof(raw_source));
+    return status ? status
+                  : cuda_upload(&own->channel, tables->channel,
+                                (tables->channel_count + 1) * sizeof(raw_channel));
+}
+
+int cuda_builder_open(struct raw_builder *builder, const struct gpu_device *device,
+                      uint32_t *const near_words[QUEUES_MAX])
 {
     struct cuda_builder *cuda = builder->cuda = (struct cuda_builder *)allocate(1, sizeof(*cuda));
     builder_arguments *arguments = &cuda->arguments;
@@ -125,8 +181,8 @@ int cuda_builder_open(struct raw_builder *builder, const struct gpu_device *devi
     for (unsigned queue = 0; queue < builder->queues; queue++)
         CUDA_TRY(cudaHostGetDevicePointer(&arguments->rings[queue], builder->frame_rings[queue], 0));
     CUDA_TRY(cudaStreamCreateWithFlags(&cuda->stream, cudaStreamNonBlocking));
-    int status = cuda_upload((const uint64_t **)&arguments->turns, builder->cells, sizeof(builder->cells));
-    return status ? status : cuda_upload(&arguments->tables, &builder->tables, sizeof(raw_tables));
+    memcpy(arguments->near_words, near_words, sizeof(arguments->near_words));
+    return upload(arguments, &builder->tables);
 }
 
 int cuda_builder_start(struct raw_builder *builder)
@@ -162,8 +218,10 @@ void cuda_builder_close(struct raw_builder *builder)
         cudaStreamDestroy(cuda->stream);
     if (cuda->registered)
         cudaHostUnregister(builder->memory);
-    cudaFree(cuda->arguments.turns);
-    cudaFree((void *)cuda->arguments.tables);
+    cudaFree(cuda->arguments.progress);
+    cudaFree((void *)cuda->arguments.tables.source);
+    cudaFree((void *)cuda->arguments.tables.channel);
+    cudaFree(cuda->arguments.tables.carry);
     free(cuda);
     builder->cuda = NULL;
 }

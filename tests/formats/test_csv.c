@@ -40,11 +40,11 @@ static void every_way_of_saving_gives_the_same_map(void **state)
     assert_near(geometry.tube[600].x_mm, 7.25, 0);
     assert_near(geometry.pitch_mm, 18, 0);
     assert_int_equal(geometry.board_mask, 3);
-    clean = geometry;
+    geometry_copy(&clean, &geometry);
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (load(forms[i]))
             fail_msg("form %zu: %s", i, error_message());
-        for (size_t channel = 0; channel < CHANNELS_MAX; channel++) {
+        for (size_t channel = 0; channel < BOARDS_CHANNELS_MAX; channel++) {
             const struct tube *got = &geometry.tube[channel], *want = &clean.tube[channel];
             assert_true(got->state == want->state && got->disk == want->disk && got->x_mm == want->x_mm &&
                         got->y_mm == want->y_mm);
@@ -93,7 +93,7 @@ static void a_bad_map_is_refused_with_place_and_cause(void **state)
         {MAP_HEADER "1.024,0,1,2\n", "'1.024' is ambiguous"},
         {MAP_HEADER "1.5,0,1,2\n", "not a whole number"},
         {MAP_HEADER "-1,0,1,2\n", "not a whole number"},
-        {MAP_HEADER "16384,0,1,2\n", "from 0 to 16383"},
+        {MAP_HEADER "1048576,0,1,2\n", "from 0 to 1048575"},
         {MAP_HEADER "0,0,\"1,2\n1,0,1,2\n", "map.csv:2: a quote is never closed"},
         {MAP_HEADER "0,0,1,2\n1,0,1,2\n2,0,1,2\n", "on top of another"},
         {MAP_HEADER "0,0,1,2\n1,1,3,2\n2,2,5,2\n", "alone on their disk"},

@@ -70,11 +70,11 @@ static void pcie_carries_what_its_packets_leave_room_for(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         card_rig_open(text(FAST_PIPELINE "pcie_generation=%u pcie_lanes=%u pcie_payload=%u",
                            cases[i].generation, cases[i].pcie_lanes, cases[i].payload));
-        /* One event in 32 fills its whole cell. A frame also has notes, a record and two counters. */
+        /* One event in 7 fills its whole cell. A frame also has notes, a record and two counters. */
         double whole_cell = fmax(cases[i].event_bytes, 256 + 24 * ceil(256.0 / cases[i].payload));
         double notes = 4 * EVENTS * (cases[i].hits / 64 == 0 ? 1 : 2) + 24;
         double frame_bytes =
-            (EVENTS - 1) * cases[i].event_bytes + whole_cell + notes + (64 + 24) + 2 * (8 + 24);
+            EVENTS * (6 * cases[i].event_bytes + whole_cell) / 7 + notes + (64 + 24) + 2 * (8 + 24);
         assert_near(ceiling_hz(EVENTS, cases[i].hits) * frame_bytes / (0.95 * cases[i].link_bytes_s), 1,
                     0.02);
         rig_close();

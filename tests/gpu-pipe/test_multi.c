@@ -71,10 +71,10 @@ static void na62s_events_have_the_published_ring_counts(void **state)
 /* One square of side * side pixels, far from the origin. */
 static void use_pixels(unsigned side, float pitch_mm, double radius_max_mm, double electron_hits)
 {
-    memset(&geometry, 0, sizeof(geometry));
+    geometry_release(&geometry);
     for (unsigned row = 0; row < side; row++)
         for (unsigned column = 0; column < side; column++)
-            geometry.tube[row * side + column] =
+            *geometry_place(&geometry, row * side + column) =
                 (struct tube){2000 + column * pitch_mm, row * pitch_mm, .state = TUBE_LIVE};
     geometry_finish(&geometry);
     settings.finder.radius_max_mm = radius_max_mm;

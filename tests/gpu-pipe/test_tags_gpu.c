@@ -36,7 +36,7 @@ static void make_pool(void)
                 event->hit_count = rich_event(model, load, hits, NULL);
             while (event->hit_count < fewest[kind] || event->hit_count > most[kind]);
             for (unsigned i = SMALL_HITS_MAX; kind == BAIT && i < event->hit_count; i++)
-                hits[i].channel = CHANNELS_MAX;
+                hits[i].channel = CHANNELS_MAX - 1;
             memcpy(event->words + 1, hits, event->hit_count * sizeof(*hits));
         }
     }

@@ -16,7 +16,9 @@ static int64_t rig_clock_ns(void)
 
 void rig_open_host(const char *settings)
 {
+    geometry_release(&rig.geometry);
     memset(&rig, 0, sizeof(rig));
+    geometry_default(&rig.geometry);
     rig.geometry.board_mask = 1;
     settings_default(&rig.settings);
     char *rest = text("card=test-%d %s", getpid(), settings);

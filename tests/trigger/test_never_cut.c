@@ -12,7 +12,7 @@
 static size_t ring_hits(unsigned rings, struct warptrig_hit *hits)
 {
     size_t count = 0;
-    bool taken[CHANNELS_MAX] = {false};
+    bool taken[BOARDS_CHANNELS_MAX] = {false};
     for (unsigned ring = 0; ring < rings; ring++)
         for (int step = 0; step < 14; step++) {
             double angle = 2 * M_PI * (step + 0.37 * ring) / 14;

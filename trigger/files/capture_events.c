@@ -37,7 +37,7 @@ int capture_events_open(struct capture_events **events, struct event_file *file,
         int status = capture_open_all(&opened->reader, file->paths);
         return status ? status : raw_events_open(&opened->raw, file, opened->reader, settings);
     }
-    int status = board_t0_check(file->geometry, settings->detector.merge_window_ns);
+    int status = board_stream_check(file->geometry, settings->detector.merge_window_ns);
     if (status || (status = capture_open_all(&opened->reader, file->paths)))
         return status;
     capture_frames_open(&opened->frames, file->paths, settings, file->geometry);

@@ -26,7 +26,7 @@ struct mep_file {
 static int by_time(const void *left, const void *right)
 {
     const struct loose_hit *a = left, *b = right;
-    return a->time_fine != b->time_fine ? a->time_fine - b->time_fine : a->channel - b->channel;
+    return a->time_fine != b->time_fine ? a->time_fine - b->time_fine : (int)(a->channel - b->channel);
 }
 
 /* Boards read several periods around the trigger, and so see other particles too. If the hits span more than
@@ -190,6 +190,8 @@ static int begin(struct event_file *file)
     struct mep_file *state = file->state;
     struct mep_builder_config config = {
         .sources = &state->sources, .window_events = MEP_WINDOW_EVENTS, .window_bytes = WINDOW_BYTES};
+    if (geometry_check_boards(file->geometry))
+        return -ERANGE;
     int status = mep_sources_parse(&state->sources, "rich", file->geometry);
     if (!status && !(status = mep_reader_open(&state->reader, file->path, file->file)))
         state->builder = mep_builder_open(&config, &state->books);

@@ -54,7 +54,7 @@ static int open_pipe(struct level0 *level0)
             return status;
         pipe.frame_rings[queue] = level0->frame_rings[queue];
     }
-    level0->finder_geometry = *config->geometry;
+    geometry_copy(&level0->finder_geometry, config->geometry);
     if (is_raw(config)) {
         raw_path_clear_times(&level0->finder_geometry);
         pipe.raw_builder = level0->raw_builder =
@@ -83,7 +83,7 @@ static int open_level(struct trigger *trigger)
     const struct trigger_config *config = &trigger->config;
     level0->settings_by_slot[0] = *config->settings;
     int status =
-        is_raw(config) ? 0 : board_t0_check(config->geometry, config->settings->detector.merge_window_ns);
+        is_raw(config) ? 0 : board_stream_check(config->geometry, config->settings->detector.merge_window_ns);
     if (!status && !(status = open_files(level0)) && !(status = open_pipe(level0)))
         trigger->device = pipe_device_name(level0->pipe);
     return status;
@@ -299,6 +299,7 @@ static int close_level(struct trigger *trigger, int status, const struct trigger
         frame_ring_close(level0->frame_rings[queue]);
     card_close(level0->card);
     queue_close(&level0->event_log);
+    geometry_release(&level0->finder_geometry);
     return status;
 }
 

@@ -150,6 +150,8 @@ static int open_level(struct trigger *trigger)
                     "L1 uses the first GPU: leave 'gpus' at 0, and choose one with CUDA_VISIBLE_DEVICES");
     if (!trigger_is_live(trigger))
         trigger->queues = 1;
+    if (geometry_check_boards(config->geometry))
+        return -ERANGE;
     int status = mep_sources_parse(&level1->sources, config->settings->farm.sources, config->geometry);
     return status ? status : open_files(level1);
 }

@@ -67,6 +67,7 @@ int monitor_open(struct monitor **opened, const struct monitor_config *config)
     pthread_mutex_init(&monitor->lock, NULL);
     monitor->neighbours = neighbours_of(config->geometry);
     view->geometry = config->geometry;
+    view->health = allocate(config->geometry->channel_count, sizeof(*view->health));
     view->run = facts_of(config);
     view->budget_ns = LATE_NS / config->speed;
 
@@ -91,6 +92,7 @@ void monitor_close(struct monitor *monitor)
     json_decref(monitor->view.run.geometry);
     pthread_mutex_destroy(&monitor->lock);
     free(monitor->neighbours);
+    free(monitor->view.health);
     free(monitor);
 }
 

@@ -13,9 +13,10 @@ static const float missing_mass2_low_gev2 = -0.1F, missing_mass2_high_gev2 = 0.1
 /* Fitted radii scatter past the limit. */
 static const float radius_margin = 1.1F;
 
-static void clear_sample(struct sample *sample, float radius_low_mm, float radius_high_mm)
+static struct sample empty_sample(uint32_t *hits, float radius_low_mm, float radius_high_mm)
 {
-    *sample = (struct sample){
+    return (struct sample){
+        .hits = hits,
         .radius_mm = {.low = radius_low_mm, .high = radius_high_mm},
         .missing_mass2_gev2 = {.low = missing_mass2_low_gev2, .high = missing_mass2_high_gev2},
     };
@@ -27,8 +28,11 @@ int sampler_open(struct sampler *sampler, struct frame_ring *const *frame_rings,
     struct finder_settings on_cpu = settings->finder;
     on_cpu.backend = BACKEND_CPU;
     memset(sampler, 0, sizeof(*sampler));
-    clear_sample(&sampler->newer, on_cpu.radius_min_mm / radius_margin, on_cpu.radius_max_mm * radius_margin);
-    sampler->recent = sampler->newer;
+    sampler->channel_count = geometry->channel_count;
+    sampler->recent = sampler->newer =
+        empty_sample(allocate(geometry->channel_count, sizeof(uint32_t)),
+                     on_cpu.radius_min_mm / radius_margin, on_cpu.radius_max_mm * radius_margin);
+    sampler->recent.hits = allocate(geometry->channel_count, sizeof(uint32_t));
     for (; sampler->queues < QUEUES_MAX && frame_rings[sampler->queues]; sampler->queues++)
         sampler->frame_rings[sampler->queues] = frame_rings[sampler->queues];
     sampler->cells_a_visit =
@@ -41,6 +45,8 @@ void sampler_close(struct sampler *sampler)
 {
     finder_close(sampler->finder);
     free(sampler->copies);
+    free(sampler->recent.hits);
+    free(sampler->newer.hits);
 }
 
 static void add_value(struct spectrum *spectrum, float value)
@@ -52,12 +58,12 @@ static void add_value(struct spectrum *spectrum, float value)
         spectrum->outside++;
 }
 
-static void add_event(struct sample *sample, const struct apparatus *apparatus,
+static void add_event(struct sample *sample, unsigned channel_count, const struct apparatus *apparatus,
                       const struct sampled_event *event)
 {
     sample->events++;
     for (unsigned i = 0; i < event->hit_count; i++)
-        if (event->hits[i].channel < CHANNELS_MAX)
+        if (event->hits[i].channel < channel_count)
             sample->hits[event->hits[i].channel]++;
     for (unsigned i = 0; i < event->rings.count; i++)
         add_value(&sample->radius_mm, event->rings.ring[i].radius_mm);
@@ -74,11 +80,12 @@ static void take_event(struct sampler *sampler, const struct apparatus *apparatu
 {
     finder_run_event(sampler->finder, event->hits, event->hit_count, &event->rings);
     if (sampler->newer.events == SAMPLE_HALF_EVENTS) {
+        uint32_t *hits = memset(sampler->recent.hits, 0, sampler->channel_count * sizeof(*hits));
         sampler->recent = sampler->newer;
-        clear_sample(&sampler->newer, sampler->recent.radius_mm.low, sampler->recent.radius_mm.high);
+        sampler->newer = empty_sample(hits, sampler->recent.radius_mm.low, sampler->recent.radius_mm.high);
     }
-    add_event(&sampler->recent, apparatus, event);
-    add_event(&sampler->newer, apparatus, event);
+    add_event(&sampler->recent, sampler->channel_count, apparatus, event);
+    add_event(&sampler->newer, sampler->channel_count, apparatus, event);
     sampler->events++;
     if (event->rings.count || !sampler->shown.rings.count || sampler->shown_ns != now_ns) {
         sampler->shown = *event;

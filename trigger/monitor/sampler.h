@@ -26,14 +26,14 @@ struct spectrum {
 
 struct sample {
     uint32_t events;
-    uint32_t hits[CHANNELS_MAX];
+    uint32_t *hits; /* by channel */
     struct spectrum radius_mm;
     struct spectrum missing_mass2_gev2; /* of events with one ring, which is not an electron's */
 };
 
 struct sampler {
     struct frame_ring *frame_rings[QUEUES_MAX];
-    unsigned queues;
+    unsigned queues, channel_count;
     uint64_t cells_seen[QUEUES_MAX];
     unsigned cells_a_visit; /* of each frame ring */
     struct sampled_event *copies;

@@ -19,7 +19,7 @@ struct view {
     int64_t budget_ns;
     struct trend trend;
     struct sampler sampler;
-    uint8_t health[CHANNELS_MAX]; /* enum channel_health, from the recent sample */
+    uint8_t *health; /* enum channel_health by channel, from the recent sample */
 };
 
 /* A new string, in which bytes that are not UTF-8 have become question marks. */

@@ -23,8 +23,8 @@ json_t *view_text(const char *text)
 
 unsigned view_channels(const struct view *view, unsigned board, int health)
 {
-    unsigned count = 0;
-    for (unsigned channel = board * BOARD_CHANNELS; channel < (board + 1) * BOARD_CHANNELS; channel++)
+    unsigned count = 0, each = view->geometry->board_channels;
+    for (unsigned channel = board * each; channel < (board + 1) * each; channel++)
         count += view->geometry->tube[channel].state == TUBE_LIVE && view->health[channel] == health;
     return count;
 }
@@ -47,8 +47,8 @@ void view_write_detector(FILE *file, void *context)
                                                    "y", tube->y_mm, "disk", tube->disk, "masked",
                                                    tube->state == TUBE_MASKED));
     }
-    write_json(file, json_pack("{sf si so}", "pitch_mm", geometry->pitch_mm, "board_channels", BOARD_CHANNELS,
-                               "tubes", tubes));
+    write_json(file, json_pack("{sf si so}", "pitch_mm", geometry->pitch_mm, "board_channels",
+                               geometry->board_channels, "tubes", tubes));
 }
 
 static double age_s(int64_t then_ns)
@@ -167,8 +167,8 @@ static json_t *sample_json(const struct view *view)
         sound += view_channels(view, board, CHANNEL_SOUND);
     return json_pack("{si so si so so so so}", "events", sample->events, "hits",
                      counts_json(sample->hits, view->geometry->channel_count), "sound", sound, "dead",
-                     channel_health_json(view->health, CHANNEL_DEAD), "hot",
-                     channel_health_json(view->health, CHANNEL_HOT), "radius_mm",
+                     channel_health_json(view->geometry, view->health, CHANNEL_DEAD), "hot",
+                     channel_health_json(view->geometry, view->health, CHANNEL_HOT), "radius_mm",
                      spectrum_json(&sample->radius_mm), "missing_mass2_gev2",
                      spectrum_json(&sample->missing_mass2_gev2));
 }

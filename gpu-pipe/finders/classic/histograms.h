@@ -84,7 +84,7 @@ LANE_FN lane_int histogram_peak(const struct histogram *histogram, lane_int chan
         lane_int peak = height * HISTOGRAM_BINS + bin;
         best = lane_select_int(peak > best, peak, best);
     }
-    return lane_select_int(best >= (int)HISTOGRAM_BINS, best * CHANNELS_MAX + channel, 0);
+    return lane_select_int(best >= (int)HISTOGRAM_BINS, best * CENTRES_MAX + channel, 0);
 }
 
 LANE_FN void histograms_fill(const struct peel *peel, struct histogram_axis axis,
@@ -128,7 +128,7 @@ LANE_FN int histograms_search(const struct peel *peel, struct team team, struct 
 LANE_FN struct circle histograms_circle(const struct finder_tables *tables, int peak)
 {
     struct histogram_axis axis = histogram_axis_of(tables);
-    int channel = peak % CHANNELS_MAX, bin = peak / CHANNELS_MAX % HISTOGRAM_BINS;
+    int channel = peak % CENTRES_MAX, bin = peak / CENTRES_MAX % HISTOGRAM_BINS;
     return (struct circle){tables->tube[channel].x, tables->tube[channel].y,
                            sqrtf(axis.start + bin + 0.5F) / axis.scale};
 }

@@ -7,13 +7,16 @@
 
 enum { POINTS_MAX = EVENT_HITS_MAX + 1, TUBE_WORDS = sizeof(struct finder_tube) / 4 };
 
-/* A key is a hit that sorts by channel, then by time: 14 bits of channel, 9 of time (less the tube's delay,
- * plus KEY_TIME_ZERO) and 8 of the hit's place in the input. */
+/* A key is a hit that sorts by channel, then by time: the channel above 9 bits of time (less the tube's
+ * delay, plus KEY_TIME_ZERO). */
 enum { KEY_TIME_ZERO = 128, KEY_TIME_MAX = 511, KEY_NONE = INT32_MAX };
 
-#define KEY_TIME_SHIFT 8
-#define KEY_CHANNEL_SHIFT 17
-static_assert(EVENT_HITS_MAX < 1 << KEY_TIME_SHIFT, "a key has room for any hit's place");
+#define KEY_CHANNEL_SHIFT 9
+
+/* While they are sorted, equal keys are told apart by their places in the input. In a detector of few
+ * channels a key has room for that below it, which is quicker. */
+enum { PLACE_BITS = 8, FEW_CHANNELS = 1 << (31 - PLACE_BITS - KEY_CHANNEL_SHIFT) };
+static_assert(EVENT_HITS_MAX < 1 << PLACE_BITS, "a key has room for any hit's place");
 
 /* Fewer hits are not split off as a flash of their own: they are more likely a ring's early or late ones. */
 enum { FLASH_HITS_MIN = 5 };
@@ -48,7 +51,7 @@ LANE_FN lane_int key_channel(lane_int key)
 
 LANE_FN lane_int key_time(lane_int key)
 {
-    return key >> KEY_TIME_SHIFT & KEY_TIME_MAX;
+    return key & KEY_TIME_MAX;
 }
 
 LANE_FN bool hits_have_times(const struct event_scratch *event, int hit_count)
@@ -61,7 +64,7 @@ LANE_FN bool hits_have_times(const struct event_scratch *event, int hit_count)
 
 /* The keys of the hits from `first`; KEY_NONE where there is no hit or no live tube. */
 LANE_FN lane_int hit_keys(const struct finder_tables *tables, const struct event_scratch *event, int first,
-                          int hit_count, bool delayed)
+                          int hit_count, bool delayed, int place_bits)
 {
     lane_int word = lane_load_int(event->words + first), place = first + lane_index();
     lane_int channel = lane_select_int(place < hit_count, word & HIT_WORD_CHANNEL_MASK, -1);
@@ -70,8 +73,8 @@ LANE_FN lane_int hit_keys(const struct finder_tables *tables, const struct event
     lane_int time = KEY_TIME_ZERO + (word >> HIT_WORD_TIME_SHIFT & HIT_TIME_MAX_FINE);
     if (delayed)
         time = lane_min_unsigned(lane_max_int(time - delay_fine, 0), (int)KEY_TIME_MAX);
-    lane_unsigned key =
-        (lane_unsigned)channel << KEY_CHANNEL_SHIFT | (lane_unsigned)(time << KEY_TIME_SHIFT | place);
+    lane_unsigned key = (lane_unsigned)(channel << KEY_CHANNEL_SHIFT | time) << place_bits |
+                        (lane_unsigned)(place & ((1 << place_bits) - 1));
     return lane_select_int(delay_fine != TUBE_DEAD, (lane_int)key, (int)KEY_NONE);
 }
 
@@ -89,14 +92,23 @@ LANE_FN lane_int keys_rank(struct team team, const int *keys, int count, lane_in
     return (lane_int)rank;
 }
 
-LANE_FN struct keys keys_survey(const int *keys, int count)
+/* The same for keys that may be equal. */
+LANE_FN lane_int keys_rank_by_place(const int *keys, int count, lane_int key, lane_int place)
+{
+    lane_unsigned rank = (lane_unsigned)lane_ints(0);
+    for (int i = 0; i < count; i++)
+        rank += (lane_unsigned)(keys[i] - key + ((i - place) >> 31)) >> 31;
+    return (lane_int)rank;
+}
+
+LANE_FN struct keys keys_survey(const int *keys, int count, int place_bits)
 {
     lane_int live = lane_ints(0), earliest = lane_ints((int)KEY_TIME_MAX), latest = lane_ints(0);
     FOR_LANES (first, count) {
         lane_int key = lane_load_int(keys + first);
         live = lane_count_up(live, key != (int)KEY_NONE);
-        earliest = lane_min_unsigned(earliest, key_time(key));
-        latest = lane_max_int(latest, lane_select_int(key != (int)KEY_NONE, key_time(key), 0));
+        earliest = lane_min_unsigned(earliest, key_time(key >> place_bits));
+        latest = lane_max_int(latest, lane_select_int(key != (int)KEY_NONE, key_time(key >> place_bits), 0));
     }
     return (struct keys){lanes_sum(live), {-lanes_greatest(-earliest), lanes_greatest(latest)}};
 }
@@ -107,18 +119,20 @@ LANE_FN struct keys keys_sort(struct team team, const struct finder_tables *tabl
 {
     /* Input without hit times has 0 throughout, and the tubes' delays must not be subtracted from that. */
     bool delayed = tables->has_delays && hits_have_times(event, hit_count);
+    const int place_bits = tables->channel_count <= FEW_CHANNELS ? PLACE_BITS : 0;
     if (tables->has_delays)
         team_sync(team);
     FOR_TEAM (team, first, hit_count)
-        lane_store_int(event->words + first, hit_keys(tables, event, first, hit_count, delayed));
+        lane_store_int(event->words + first, hit_keys(tables, event, first, hit_count, delayed, place_bits));
     team_sync(team);
 
     FOR_TEAM (team, first, hit_count) {
         lane_int key = lane_load_int(event->words + first);
-        lane_scatter_int(event->sorted + 1, keys_rank(team, event->words, hit_count, key), key,
-                         key != (int)KEY_NONE);
+        lane_int rank = place_bits ? keys_rank(team, event->words, hit_count, key)
+                                   : keys_rank_by_place(event->words, hit_count, key, first + lane_index());
+        lane_scatter_int(event->sorted + 1, rank, key >> place_bits, key != (int)KEY_NONE);
     }
-    struct keys keys = keys_survey(event->words, hit_count);
+    struct keys keys = keys_survey(event->words, hit_count, place_bits);
     team_sync(team);
     return keys;
 }
@@ -136,8 +150,7 @@ LANE_FN struct span keys_flash(const struct finder_tables *tables, const struct 
         lane_int last = lane_ints(0), next = lane_ints(flash.to), before = lane_ints(0), after = lane_ints(0);
         FOR_LANES (first, key_count) {
             lane_int place = first + lane_index(), key = lane_load_int(event->sorted + 1 + first);
-            lane_mask no_repeat = (place == 0) | (key >> KEY_TIME_SHIFT !=
-                                                  lane_load_int(event->sorted + first) >> KEY_TIME_SHIFT);
+            lane_mask no_repeat = (place == 0) | (key != lane_load_int(event->sorted + first));
             lane_int time = lane_select_int((place < key_count) & no_repeat, key_time(key), -1);
             last = lane_max_int(last, lane_select_int(time <= horizon, time, 0));
             next = lane_min_unsigned(next, lane_select_int(time > horizon, time, -1));

@@ -29,6 +29,9 @@ int finder_tables_check(const struct finder_settings *settings, const struct geo
                     "radius_min_mm (%g) is too large for tubes that lie within %g mm of their centre. Is the "
                     "geometry in mm?",
                     least_mm, geometry->reach_mm);
+    if (geometry->channel_count > CENTRES_MAX &&
+        (!strcmp(settings->finder, "pomh") || !strcmp(settings->finder, "domh")))
+        return FAIL(EINVAL, "the finder %s takes at most %d channels", settings->finder, CENTRES_MAX);
     return 0;
 }
 

@@ -15,6 +15,9 @@ C_API_BEGIN
 /* A fitted ring may come out a little larger than the largest. */
 #define RADIUS_LIMIT 1.1F
 
+/* pomh and domh try every tube as a centre, and take no more channels than this. */
+enum { CENTRES_MAX = 1 << 15 };
+
 struct finder_tube {
     float x, y;
     int delay_fine;

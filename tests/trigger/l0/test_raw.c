@@ -85,6 +85,50 @@ static void faults_on_the_links_give_no_wrong_rings(void **state)
     }
 }
 
+/* A slice is decoded once, and most of its hits wait for later frames. */
+static void slices_may_span_many_frames(void **state)
+{
+    EACH_INPUT(input)
+    {
+        const char *slices =
+            "--set tel62_slots=1000 --set trb3_window_ns=99804.238144 --set trb3_window_start_ns=-1e5";
+        const char *beam = "--events 1500 --rate 1MHz --mtu 9000";
+        run_ok("warptrig gen -o long.pcap --input %s %s %s", *input, beam, slices);
+        simulate("clean", *input, beam);
+        run_ok("warptrig rings long.pcap --input %s %s | cmp - clean.csv", *input, slices);
+        run_ok("warptrig gen -o lossy.pcap --input %s %s %s --set loss_share=0.05", *input, beam, slices);
+        assert_int_equal(run("warptrig rings lossy.pcap --input %s %s -o lossy.csv", *input, slices).status,
+                         3);
+        assert_no_wrong_rings("lossy.csv");
+    }
+}
+
+/* First the built-in tubes at the highest channels, with each hit twice; then 1,024 sources. */
+static void a_geometry_holds_a_million_channels(void **state)
+{
+    run_ok(
+        "warptrig gen -o some.pcap --events 2000 --rate 100kHz && warptrig calibrate some.pcap -o map.csv");
+    run_ok("warptrig hits some.pcap -o hits.csv && awk -F, 'NR > 1 { print int($3 / 20), $1 * 512 + $2, $3 "
+           "}' hits.csv | sort -n >rows");
+    run_ok("awk -v OFS=, 'NR == 1 { print \"event,channel,time_ns\" } { $1 = $1 } 1' rows >near.csv");
+    run_ok("awk -F, -v OFS=, 'NR > 1 { $2 += 1046000; print } 1' near.csv >far.csv");
+    run_ok("awk -F, -v OFS=, 'NR > 1 { $1 += 1046000 } 1' map.csv >far-map.csv");
+    run_done("warptrig rings near.csv --geometry map.csv -o near-rings.csv");
+    run_done("warptrig rings far.csv --geometry far-map.csv -o far-rings.csv");
+    run_ok("cmp near-rings.csv far-rings.csv && test $(grep -c . near-rings.csv) -gt 1500");
+    assert_contains(run("warptrig trigger some.pcap --geometry far-map.csv").err,
+                    "a larger detector takes raw hits");
+
+    run_ok("awk 'BEGIN { print \"source,channel,disk,x_mm,y_mm\"; for (i = 0; i < 130048; i++) "
+           "print int(i / 127) \",\" i %% 127 + 1 \",0,\" i %% 361 * 3 \",\" int(i / 361) * 3 }' >fine.csv");
+    const char *detector = "--input trb3 --geometry fine.csv --set board_sound_share=0";
+    run_ok("warptrig gen -o fine.pcap --truth truth.csv --events 300 --rate 1MHz %s", detector);
+    json_t *rings = json_done("rings fine.pcap --truth truth.csv %s", detector);
+    assert_true(json_at(rings, "quality.efficiency") > 0.8 && json_at(rings, "events_unjudged") == 0);
+    json_t *summary = parse_json(run_ok("warptrig trigger fine.pcap --json %s", detector).out);
+    assert_int_equal(json_at(summary, "books.rings"), json_at(rings, "rings"));
+}
+
 /* Overwrites one word in about one of 40 datagrams of clean.pcap. */
 static void write_damaged(uint64_t seed, bool with_any_word)
 {
@@ -335,6 +379,8 @@ int main(void)
         cmocka_unit_test(pile_up_costs_no_more_than_with_clusters),
         cmocka_unit_test(the_trigger_judges_as_rings_does_on_any_queues),
         cmocka_unit_test(faults_on_the_links_give_no_wrong_rings),
+        cmocka_unit_test(slices_may_span_many_frames),
+        cmocka_unit_test(a_geometry_holds_a_million_channels),
         cmocka_unit_test(a_damaged_word_is_counted_and_hides_nothing),
         cmocka_unit_test(dark_counts_make_no_events),
         cmocka_unit_test(narrow_pulses_are_cut_and_slewing_is_taken_off),

@@ -38,7 +38,8 @@ static uint64_t answer_event(const struct hit *hits, unsigned count)
     uint64_t cell = frame_ring->cells_released;
     for (unsigned i = 0; i <= count; i++)
         frame_ring->words[(cell * CELL_WORDS + i) % FRAME_RING_WORDS] =
-            (i ? hits[i - 1].channel | (uint32_t)hits[i - 1].time_fine << 16 : WORD_OPENS_EVENT | count) |
+            (i ? hits[i - 1].channel | (uint32_t)hits[i - 1].time_fine << HIT_WORD_TIME_SHIFT
+               : WORD_OPENS_EVENT | count) |
             cell_tag(cell + i / CELL_WORDS);
     frame_ring->cells_released += event_cells(count);
     return cell;

@@ -52,14 +52,12 @@ void builder_start(struct builder *builder, const struct frame *frame, double me
 typedef uint16_t packed_run __attribute__((vector_size(HIT_RUN * sizeof(uint16_t)), aligned(2), may_alias));
 typedef uint32_t hit_run __attribute__((vector_size(HIT_RUN * sizeof(struct hit)), aligned(2), may_alias));
 
-enum { HIT_TIME_SHIFT = 8 * offsetof(struct hit, time_fine) };
-
 /* `origin` is a hit on the board's first channel at the cluster's time. A fixed length leaves no branch to
  * mispredict. */
 static inline void unpack_run(struct hit *hits, const uint16_t *packed, uint32_t origin)
 {
     hit_run words = __builtin_convertvector(*(const packed_run *)packed, hit_run);
-    *(hit_run *)hits = (words % BOARD_CHANNELS | words >> BOARD_HIT_SHIFT << HIT_TIME_SHIFT) + origin;
+    *(hit_run *)hits = (words % BOARD_CHANNELS | words >> BOARD_HIT_SHIFT << HIT_WORD_TIME_SHIFT) + origin;
 }
 
 /* Gives the event each board's next cluster if that lies before `limit_fine`. */
@@ -78,7 +76,7 @@ static inline void take_round(struct builder *builder, struct built_event *event
         earliest = MIN(earliest, next[taken]);
 
         const uint32_t offset_fine = (board_cluster_time(cluster) - time_fine) & CLUSTER_OFFSET_MAX_FINE;
-        const uint32_t origin = offset_fine << HIT_TIME_SHIFT | cursor->first_channel;
+        const uint32_t origin = offset_fine << HIT_WORD_TIME_SHIFT | cursor->first_channel;
         unpack_run(event->hits + (uint8_t)hit_count, hit, origin);
         for (size_t done = HIT_RUN; __builtin_expect(done < count, false); done += HIT_RUN)
             unpack_run(event->hits + (uint8_t)(hit_count + done), hit + done, origin);

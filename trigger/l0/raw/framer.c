@@ -16,7 +16,7 @@ static void add_track(struct framer *framer, unsigned index)
 {
     const struct raw_tables *tables = &framer->config.builder->tables;
     struct tdc_source source = tables->source[index].channels;
-    struct source_track track = {.index = index, source.first_channel / BOARD_CHANNELS, INT32_MAX, INT32_MIN};
+    struct source_track track = {.index = index, tables->source[index].board, INT32_MAX, INT32_MIN};
     for (unsigned channel = source.first_channel; channel < source.first_channel + source.channel_count;
          channel++)
         if (tables->channel[channel].state == TUBE_LIVE) {
@@ -82,6 +82,7 @@ static struct held_slice *hold(struct framer *framer, struct held_slice *held, c
     held->arrival_ns = sliced->arrival_ns;
     held->place = sliced->place + slice->offset;
     held->bytes = slice->bytes;
+    held->words_listed = 0;
     held->start_ticks = slice->start_ticks;
     held->sequence = slice->sequence;
     held->queue = queue;
@@ -132,6 +133,8 @@ static enum packet_fate compare(struct framer *framer, const struct source_track
         !memcmp(words_of(framer, held), words_of(framer, slice), held->bytes))
         return PACKET_DUPLICATE;
     held->is_contradicted = true;
+    if (framer->frame < framer->plain_until_frame)
+        framer_look_again(framer);
     if (held->was_used)
         doubt(framer, track, held->start_fine);
     return PACKET_CONFLICT;

@@ -48,6 +48,10 @@ struct framer {
     struct converted {
         int64_t ticks, time_fine;
     } converted[2];
+    /* Frames before the first need no new slice, and are like the last record. Those before the second need a
+     * slice that did not fit its job. */
+    int64_t plain_until_frame, overfull_until_frame;
+    struct frame_record last_record;
     bool has_doubt;
     int64_t doubted_frame;
 };
@@ -63,7 +67,8 @@ struct framed {
     struct frame_record record;       /* but for what only the builder knows */
     struct raw_order order;           /* likewise, and the poster */
     uint64_t first_place[QUEUES_MAX]; /* of the payloads that it needs */
-    bool is_overfull;                 /* they did not fit a job, and were left out */
+    unsigned frames_after;            /* that need them too */
+    bool is_overfull;                 /* it needs slices that did not fit their job */
 };
 
 /* False if no frame is due. Otherwise it has written the job's slices. */

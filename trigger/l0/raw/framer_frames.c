@@ -38,8 +38,16 @@ static void go_to(struct framer *framer, int64_t frame)
     framer->frame = frame;
     framer->near_ticks = (frame * FRAME_FINE - clock->zero_fine) / clock->tick_fine;
     framer->tracks_whole = 0;
+    if (frame < framer->plain_until_frame)
+        return;
     EACH_TRACK(track)
     timeline_pass(&track->timeline, need_from_fine(framer, track));
+}
+
+void framer_look_again(struct framer *framer)
+{
+    framer->plain_until_frame = 0;
+    go_to(framer, framer->frame);
 }
 
 /* Drops what is left of a spill, and makes the next one's slices the present ones. */
@@ -59,6 +67,7 @@ static void turn_spill(struct framer *framer)
         track->is_restarting = track->was_taken_as_empty = false;
     }
     framer->spill++;
+    framer->plain_until_frame = framer->overfull_until_frame = 0;
     framer->has_doubt = false;
 }
 
@@ -216,54 +225,82 @@ static void narrow_listed(const uint32_t *words, int64_t from_fine, int64_t to_f
     }
 }
 
+/* Puts into the job what this frame is the first to need of a slice. */
+static void list_slice(struct framer *framer, const struct source_track *track, struct held_slice *held,
+                       struct raw_job *job, struct framed *framed)
+{
+    int64_t from_fine = need_from_fine(framer, track), end_fine = held->end_fine;
+    uint32_t range[2] = {0, held->bytes / sizeof(uint32_t)};
+    bool is_listed = framer->config.builder->tables.input == INPUT_PLUGIN;
+    if (is_listed) {
+        end_fine = need_to_fine(framer, track);
+        narrow_listed(words_of(framer, held), from_fine - held->start_fine, end_fine - held->start_fine,
+                      range);
+        range[0] = MAX(range[0], held->words_listed);
+        held->words_listed = range[1];
+    }
+    if (is_listed ? range[1] <= range[0] : held->was_used || held->end_fine == held->start_fine)
+        return;
+    unsigned frames_after = frame_of(MAX(end_fine - 1 - from_fine, 0));
+    framed->frames_after = MAX(framed->frames_after, frames_after);
+    framed->first_place[held->queue] = MIN(framed->first_place[held->queue], held->place);
+    if (!(framed->is_overfull |= framed->order.slice_count == RAW_SLICES_MAX))
+        job->slice[framed->order.slice_count++] = (struct raw_slice){
+            .start_fine = held->start_fine - framer->frame * FRAME_FINE,
+            .first_word = ((size_t)held->queue * RAW_PAYLOAD_BYTES + held->place % RAW_PAYLOAD_BYTES) /
+                              sizeof(uint32_t) +
+                          range[0],
+            .span_fine = is_listed ? 0 : held->end_fine - held->start_fine,
+            .word_count = range[1] - range[0],
+            .start_ticks = held->start_ticks,
+            .source = track->index,
+            .frames_after = frames_after,
+            .is_swapped = held->is_swapped,
+        };
+}
+
 /* False if the source's slices cannot be relied on. */
 static bool list_slices(struct framer *framer, const struct source_track *track, struct raw_job *job,
                         struct framed *framed)
 {
     const struct timeline *timeline = &track->timeline;
-    int64_t from_fine = need_from_fine(framer, track), to_fine = need_to_fine(framer, track);
-    bool is_sound = true, is_listed = framer->config.builder->tables.input == INPUT_PLUGIN;
+    int64_t to_fine = need_to_fine(framer, track);
+    bool is_sound = true;
     for (uint64_t i = timeline->live; i < timeline->end && timeline_at(timeline, i)->start_fine < to_fine;
          i++) {
         struct held_slice *held = timeline_at(timeline, i);
-        uint32_t range[2] = {0, held->bytes / sizeof(uint32_t)};
-        if (is_listed)
-            narrow_listed(words_of(framer, held), from_fine - held->start_fine, to_fine - held->start_fine,
-                          range);
         is_sound &= !held->is_contradicted && !held->is_flagged;
         if (held->is_flagged && !held->was_used)
             counter_add(&framer->config.books->slices_board_error, 1);
-        framed->first_place[held->queue] = MIN(framed->first_place[held->queue], held->place);
-        framed->is_overfull |= framed->order.slice_count == RAW_SLICES_MAX;
-        if (!framed->is_overfull &&
-            (range[1] > range[0] || (!is_listed && held->end_fine > held->start_fine)))
-            job->slice[framed->order.slice_count++] = (struct raw_slice){
-                .start_fine = held->start_fine - framer->frame * FRAME_FINE,
-                .first_word = ((size_t)held->queue * RAW_PAYLOAD_BYTES + held->place % RAW_PAYLOAD_BYTES) /
-                                  sizeof(uint32_t) +
-                              range[0],
-                .span_fine = is_listed ? 0 : held->end_fine - held->start_fine,
-                .start_ticks = held->start_ticks,
-                .word_count = range[1] - range[0],
-                .source = track->index,
-                .is_new = !held->was_used,
-                .is_swapped = held->is_swapped,
-            };
+        list_slice(framer, track, held, job, framed);
         held->was_used = true;
     }
     return is_sound;
 }
 
-static void stage(struct raw_job *job, struct framed *framed)
+/* Gives each slice its place in the builder's memory, in as many rounds as that takes. */
+static void stage(struct framer *framer, struct raw_job *job, struct framed *framed)
 {
-    size_t words = framed->order.slice_count * (sizeof(struct raw_slice) / sizeof(uint32_t));
-    for (struct raw_slice *slice = job->slice; slice < job->slice + framed->order.slice_count; slice++) {
-        words = roundup(words, QUAD_WORDS) + slice->first_word % QUAD_WORDS;
-        slice->staged_at = words;
-        words += slice->word_count;
+    const size_t first =
+        roundup(framed->order.slice_count * sizeof(struct raw_slice) / sizeof(uint32_t), QUAD_WORDS);
+    size_t words = first;
+    for (struct raw_slice *slice = job->slice, *round = slice; slice < job->slice + framed->order.slice_count;
+         slice++) {
+        size_t before = slice->first_word % QUAD_WORDS,
+               needed = roundup(before + slice->word_count, QUAD_WORDS);
+        if (words + needed > RAW_STAGED_WORDS) {
+            round = slice;
+            words = first;
+        }
+        round->round_count++;
+        slice->staged_at = words + before;
+        framed->is_overfull |= (words += needed) > RAW_STAGED_WORDS;
     }
-    framed->is_overfull |= words > RAW_STAGED_WORDS;
-    framed->order.slice_count *= !framed->is_overfull;
+    if (framed->is_overfull) {
+        framed->order.slice_count = 0;
+        framer->overfull_until_frame =
+            MAX(framer->overfull_until_frame, framer->frame + framed->frames_after + 1);
+    }
 }
 
 static int32_t in_frame_fine(const struct framer *framer, int64_t time_fine)
@@ -271,16 +308,14 @@ static int32_t in_frame_fine(const struct framer *framer, int64_t time_fine)
     return MIN(MAX(time_fine - framer->frame * FRAME_FINE, INT32_MIN), INT32_MAX);
 }
 
-static void give(struct framer *framer, struct raw_job *job, struct framed *framed)
+/* Fills in what the sources have for the frame. */
+static void gather(struct framer *framer, struct raw_job *job, struct framed *framed)
 {
     struct frame_record *record = &framed->record;
-    *framed = (struct framed){.record = {.spill = framer->spill, .number = framer->frame}};
-    memset(framed->first_place, 0xff, sizeof(framed->first_place));
-    framed->order = (struct raw_order){.sure_from_fine = INT32_MIN, .sure_to_fine = INT32_MAX};
     unsigned heard = 0, timed = 0, ending = 0;
     uint32_t ended_boards = 0;
     __int128 arrivals_ns = 0;
-    int64_t end_fine = INT64_MIN;
+    int64_t end_fine = INT64_MIN, to_spare_fine = INT64_MAX;
     EACH_TRACK(track)
     {
         struct cover cover =
@@ -289,6 +324,7 @@ static void give(struct framer *framer, struct raw_job *job, struct framed *fram
         track->was_taken_as_empty |= is_empty;
         if (!list_slices(framer, track, job, framed) || (cover.kind > COVER_ENDED && !is_empty))
             record->missing_boards |= 1U << track->board;
+        to_spare_fine = MIN(to_spare_fine, cover.reached_fine - need_to_fine(framer, track));
         heard += cover.kind <= COVER_ENDED || is_empty;
         timed += cover.kind <= COVER_ENDED;
         arrivals_ns += cover.kind <= COVER_ENDED ? cover.arrival_ns : 0;
@@ -308,7 +344,7 @@ static void give(struct framer *framer, struct raw_job *job, struct framed *fram
                            (cover.kind == COVER_ENDED ? cover.to_fine : last->end_fine) - track->late_fine);
         }
     }
-    stage(job, framed);
+    stage(framer, job, framed);
     /* A few sources that end their burst early are missing from then on. */
     bool most_end = is_most(framer, ending);
     record->missing_boards |= most_end ? 0 : ended_boards;
@@ -318,6 +354,26 @@ static void give(struct framer *framer, struct raw_job *job, struct framed *fram
     record->first_arrival_ns = timed ? (int64_t)(arrivals_ns / timed) : record->last_arrival_ns;
     if (framer->skips_empty)
         record->first_arrival_ns = record->last_arrival_ns = expected_ns(framer);
+
+    if (!record->missing_boards && !ending && framed->order.sure_from_fine <= 0 && !framer->skips_empty &&
+        framer->config.builder->tables.input != INPUT_PLUGIN)
+        framer->plain_until_frame = framer->frame + 1 + frame_of(to_spare_fine);
+    framer->last_record = *record;
+}
+
+static void give(struct framer *framer, struct raw_job *job, struct framed *framed)
+{
+    struct frame_record *record = &framed->record;
+    *framed = (struct framed){
+        .order = {.spill = framer->spill, .sure_from_fine = INT32_MIN, .sure_to_fine = INT32_MAX}};
+    memset(framed->first_place, 0xff, sizeof(framed->first_place));
+    if (framer->frame < framer->plain_until_frame)
+        *record = framer->last_record;
+    else
+        gather(framer, job, framed);
+    record->spill = framer->spill;
+    record->number = framer->frame;
+    framed->is_overfull = framer->frame < framer->overfull_until_frame;
     record->doubts_frames = framer->has_doubt ? MAX(framer->frame - framer->doubted_frame, 1) : 0;
     framer->has_doubt = false;
     framed->order.is_incomplete = record->missing_boards;
@@ -347,6 +403,8 @@ bool framer_next(struct framer *framer, int64_t now_ns, struct raw_job *job, str
             return false;
         relocate(framer);
     }
+    if (framer->frame < framer->plain_until_frame)
+        framer->tracks_whole = framer->track_count;
     for (; framer->tracks_whole < framer->track_count; framer->tracks_whole++) {
         struct source_track *track = &framer->track[framer->tracks_whole];
         if ((track->cover = cover_of(framer, track)).kind != COVER_WHOLE)

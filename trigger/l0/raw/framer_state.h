@@ -27,3 +27,6 @@ static inline const uint32_t *words_of(const struct framer *framer, const struct
     return (const uint32_t *)(raw_builder_payloads(framer->config.builder, slice->queue) +
                               slice->place % RAW_PAYLOAD_BYTES);
 }
+
+/* The frames to come may not be as plain as they seemed. */
+void framer_look_again(struct framer *framer);

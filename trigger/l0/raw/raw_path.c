@@ -19,6 +19,7 @@ struct raw_path *raw_path_open(struct raw_builder *builder, const struct setting
 {
     struct raw_path *path = allocate(1, sizeof(*path) + builder->queues * sizeof(struct slicer));
     path->builder = builder;
+    path->geometry = geometry;
     for (unsigned queue = 0; queue < builder->queues; queue++)
         slicer_open(&path->slicer[queue], settings, raw_builder_payloads(builder, queue));
     framer_open(&path->framer, &(struct framer_config){settings, builder, &path->slicer->front_end.clock,
@@ -64,24 +65,31 @@ static void watch_boards(struct raw_path *path, const struct frame_ring *ring,
     frame_reset(frame, frame->board_mask, record->spill, record->number, 0);
     frame->finished_boards = frame->board_mask;
     uint64_t cell = record->first_cell;
+    uint32_t hit_count[BOARDS_MAX] = {0};
     for (unsigned line = 0; line < 2 * SAMPLED_EVENTS; line++)
         __builtin_prefetch(&ring->words[word_place(cell + line / 2, line % 2 * LINE_WORDS)]);
     for (unsigned event = 0; event < MIN(record->event_count, SAMPLED_EVENTS); event++) {
         struct event_note note = ring->notes[cell % FRAME_RING_CELLS];
-        struct hit hits[EVENT_HITS_MAX];
-        uint32_t heard = 0;
-        for (int i = 0, count = frame_ring_read(ring, cell, hits); i < count; i++) {
-            uint32_t bit = 1U << hits[i].channel / BOARD_CHANNELS % BOARDS_MAX;
-            struct board_frame *board = &frame->board[__builtin_popcount(frame->board_mask & (bit - 1))];
-            if (!(frame->board_mask & bit))
-                continue;
-            board->hit_count++;
-            board->clusters[board->cluster_count] = board_cluster(note.time_fine + hits[i].time_fine, 1);
-            board->clusters[board->cluster_count += !(heard & bit)] = INT32_MAX;
-            heard |= bit;
+        uint32_t heard = 0, first_fine[BOARDS_MAX];
+        for (unsigned i = header_hit_count(ring->words[word_place(cell, 0)]); i; i--) {
+            struct hit hit;
+            memcpy(&hit, &ring->words[word_place(cell, i)], sizeof(hit));
+            unsigned board = geometry_board(path->geometry, hit.channel) % BOARDS_MAX;
+            hit_count[board]++;
+            first_fine[board] = hit.time_fine;
+            heard |= 1U << board;
+        }
+        for (heard &= frame->board_mask; heard; heard &= heard - 1) {
+            struct board_frame *board =
+                &frame->board[__builtin_popcount(frame->board_mask & ((heard & -heard) - 1))];
+            board->clusters[board->cluster_count++] =
+                board_cluster(note.time_fine + first_fine[__builtin_ctz(heard)], 1);
+            board->clusters[board->cluster_count] = INT32_MAX;
         }
         cell += note.cells;
     }
+    for (uint32_t rest = frame->board_mask, rank = 0; rest; rest &= rest - 1)
+        frame->board[rank++].hit_count = hit_count[__builtin_ctz(rest)];
     soundness_watch(&path->soundness, frame);
 }
 
@@ -116,7 +124,9 @@ static bool was_overwritten(const struct raw_path *path, const struct framed *fr
 static void publish(struct raw_path *path, struct raw_job *job, const struct framed *framed, int64_t now_ns)
 {
     struct raw_result *result = &job->result;
-    if (was_overwritten(path, framed)) /* what it made of other words is no board's fault */
+    if (was_overwritten(path, framed))
+        path->jobs_spoilt = MAX(path->jobs_spoilt, path->jobs_published + framed->frames_after + 1);
+    if (path->jobs_published < path->jobs_spoilt) /* what it made of other words is no board's fault */
         *result =
             (struct raw_result){result->first_cell, result->cell_count, result->event_count, .is_shed = true};
     struct frame_ring *ring = path->builder->frame_rings[framed->order.ring];

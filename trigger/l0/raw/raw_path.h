@@ -11,18 +11,20 @@ struct raw_path {
     struct books books; /* the framing thread's */
     struct framer framer;
     uint64_t jobs_posted, jobs_published;
+    uint64_t jobs_spoilt; /* those before it may have read overwritten words */
     struct framed framed[RAW_JOBS];
     uint64_t frames[QUEUES_MAX]; /* written to each ring */
     int64_t caught_up_ns;        /* when no slice was last waiting in a queue */
     int64_t (*clock_ns)(void);   /* set it to learn when each frame was finished */
 
+    const struct geometry *geometry;
     struct board_map map;
     struct soundness soundness;
     struct frame *sample;
     struct slicer slicer[];
 };
 
-/* `builder` stays the caller's. See struct framer_config for the rest. */
+/* `builder` and `geometry` stay the caller's. See struct framer_config for the rest. */
 struct raw_path *raw_path_open(struct raw_builder *builder, const struct settings *settings,
                                const struct geometry *geometry, double speed, bool has_deadlines);
 void raw_path_close(struct raw_path *path);

@@ -9,8 +9,8 @@
 
 struct held_slice {
     int64_t start_fine, end_fine, arrival_ns;
-    uint64_t place; /* as in struct sliced, of its own words */
-    uint32_t bytes;
+    uint64_t place;               /* as in struct sliced, of its own words */
+    uint32_t bytes, words_listed; /* the second have gone into a job */
     uint16_t start_ticks, sequence;
     uint8_t queue, part;
     bool has_more, ends_burst, is_swapped, is_flagged;
@@ -101,6 +101,7 @@ struct cover {
     } kind;
     int64_t from_fine, to_fine; /* of the source's burst, where that begins or ends in the stretch */
     int64_t arrival_ns;         /* of the last slice that it took */
+    int64_t reached_fine;       /* that slice's end */
 };
 
 /* No source is silent for longer than this, 27 s, without its clock having leapt. */
@@ -128,7 +129,7 @@ static inline struct cover timeline_cover(const struct timeline *timeline, int64
 {
     const struct held_slice *before =
         timeline->live > timeline->first ? timeline_at(timeline, timeline->live - 1) : NULL;
-    struct cover cover = {COVER_OPEN, INT64_MIN / 2, INT64_MAX / 2, before ? before->arrival_ns : 0};
+    struct cover cover = {COVER_OPEN, INT64_MIN / 2, INT64_MAX / 2, before ? before->arrival_ns : 0, 0};
     int64_t reached_fine = from_fine;
     for (uint64_t i = timeline->live; i < timeline->end && cover.kind == COVER_OPEN; i++) {
         const struct held_slice *slice = timeline_at(timeline, i);
@@ -143,6 +144,7 @@ static inline struct cover timeline_cover(const struct timeline *timeline, int64
         cover.kind = reached_fine >= to_fine ? COVER_WHOLE : COVER_OPEN;
         before = slice;
     }
+    cover.reached_fine = reached_fine;
     if (cover.kind != COVER_WHOLE && before && before->ends_burst && !before->has_more) {
         cover.kind = COVER_ENDED;
         cover.to_fine = before->end_fine;
