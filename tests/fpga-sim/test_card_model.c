@@ -84,7 +84,7 @@ static void pcie_carries_what_its_packets_leave_room_for(void **state)
 static void the_pipeline_moves_a_word_a_cycle(void **state)
 {
     card_rig_open("clock_mhz=100 word_bytes=8");
-    double cycles = (31 * 128 + 256 + 32 * 4 + 64 + 16) / 8.0 + 32 * 2;
+    double cycles = (32 * (6 * 128 + 256) / 7.0 + 32 * 4 + 64 + 16) / 8.0 + 32 * 2;
     assert_near(ceiling_hz(32, 1) * cycles / 100e6, 1, 0.02);
     rig_close();
 }
