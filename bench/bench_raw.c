@@ -64,7 +64,7 @@ static int prepare(struct trial_run *run, const struct bench *bench)
             return -ENOMEM;
         run->backlog[ring].frame_ring = run->frame_rings[ring];
     }
-    run->builder = raw_builder_open(&run->settings, bench->geometry, run->frame_rings, RINGS);
+    run->builder = raw_builder_open(&run->settings, bench->geometry, run->frame_rings, RINGS, NULL);
     run->path = raw_path_open(run->builder, &run->settings, bench->geometry, 1, false);
     memset(raw_builder_payloads(run->builder, 0), 0, RAW_PAYLOAD_BYTES); /* so that no page fault is timed */
     struct beam_config beam = {bench->geometry,

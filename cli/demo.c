@@ -62,7 +62,7 @@ static int fit_to_machine(struct options *options, struct settings *settings, co
     if (options->queues)
         settings->network.queues_log2 = options->queues - 1;
     else if (settings->finder.backend == BACKEND_CUDA && options->path == PATH_DPDK && !options->port[0])
-        pace_add_queues(&settings->network, options->traffic.rate_hz * (options->speed ? options->speed : 1));
+        pace_add_queues(settings, options->traffic.rate_hz * (options->speed ? options->speed : 1));
     if (!status && !options->speed && settings->finder.backend == BACKEND_CPU) {
         status = pace_pick(&options->speed, options->traffic.rate_hz, settings, geometry,
                            options->path == PATH_SMART_NIC ? NIC_TASKS - 1 : 0);

@@ -98,7 +98,7 @@ const struct command sim_nic_command = {
     .options = flags,
     .options_bytes = sizeof(struct options),
     .setting_flags = (const char *const[]){"card", "links", "link_gbps", "fifo_kb", "clock_mhz",
-                                           "pcie_generation", "pcie_lanes", "pcie_payload", "geometry", "mtu",
-                                           "cores", "priority", "eal", NULL},
+                                           "pcie_generation", "pcie_lanes", "pcie_payload", "input",
+                                           "geometry", "mtu", "cores", "priority", "eal", NULL},
     .run = run,
 };

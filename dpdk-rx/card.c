@@ -25,7 +25,7 @@ int card_open(struct card **opened, const char *name, const struct settings *set
               const struct geometry *geometry, double speed)
 {
     struct card *card = allocate(1, sizeof(*card));
-    int status = card_bus_open(&card->bus, name);
+    int status = card_bus_open(&card->bus, name, card_memory_bytes(settings));
     card->setup = card_setup_of(settings, geometry, speed, card->bus.memory_address);
     if (status) {
         card_close(card);
@@ -49,6 +49,11 @@ void card_close(struct card *card)
 struct frame_ring *card_frame_ring(const struct card *card)
 {
     return &card->bus.memory->frame_ring;
+}
+
+struct card_datagrams *card_datagrams(const struct card *card)
+{
+    return card->setup.datagrams_address ? card->bus.memory->datagrams : NULL;
 }
 
 static struct card_transmit_slot *tail_slot(const struct card *card)
@@ -98,6 +103,8 @@ struct card_totals card_totals(const struct card *card)
     struct card_totals totals = {.mtps_unsent = card->mtps_abandoned};
     add_counters(&totals, &card->bus.registers->counters, 1);
     counters_add(&totals, &card->origin, sizeof(totals), -1);
+    if (card_datagrams(card)) /* what becomes of those that it has passed on is for the host to count */
+        totals.intake.packets_in -= atomic_exchange(&totals.intake.packets[PACKET_USED], 0);
     return totals;
 }
 

@@ -1,5 +1,6 @@
-/* The driver of the smart network card. The card fills the frame ring itself, so the host has no receive
- * loop. It touches only registers and DMA memory; where these come from is card_bus.c's business. */
+/* The driver of the smart network card. With the board stream the card fills the frame ring itself, so the
+ * host has no receive loop. It touches only registers and DMA memory; where these come from is card_bus.c's
+ * business. */
 #pragma once
 
 #include "formats/wire/card_registers.h"
@@ -15,6 +16,9 @@ void card_close(struct card *card);
 
 /* Empty at first, and valid until card_close(). */
 struct frame_ring *card_frame_ring(const struct card *card);
+
+/* The same, for raw hits; NULL for the board stream. */
+struct card_datagrams *card_datagrams(const struct card *card);
 
 /* For the transmitting thread; neither blocks. card_send() hands over what was written to card_payload(), or
  * returns false while the transmit ring is full. */

@@ -5,10 +5,10 @@
 
 #include <unistd.h>
 
-int card_bus_open(struct card_bus *bus, const char *name)
+int card_bus_open(struct card_bus *bus, const char *name, size_t memory_bytes)
 {
     *bus = (struct card_bus){.memory_address = SLOT_MEMORY_ADDRESS, .name = name, .slot = -1};
-    int status = shared_memory_open(&bus->memory_map, "warptrig-dma", sizeof(*bus->memory));
+    int status = shared_memory_open(&bus->memory_map, "warptrig-dma", memory_bytes);
     if (!status)
         status = shared_memory_open(&bus->registers_map, "warptrig-no-card", sizeof(*bus->registers));
     bus->memory = bus->memory_map.base;

@@ -18,7 +18,7 @@ struct card_bus {
 };
 
 /* card_bus_close() must follow, whatever this returns. */
-int card_bus_open(struct card_bus *bus, const char *name);
+int card_bus_open(struct card_bus *bus, const char *name, size_t memory_bytes);
 void card_bus_close(struct card_bus *bus);
 
 /* Call until it returns 0: then the registers are a card's, and no earlier card can reach the memory. */

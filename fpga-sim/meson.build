@@ -1,7 +1,8 @@
 fpga_sim_sources = files(
   'boards/boards.c', 'boards/flaws.c', 'boards/links.c', 'boards/sides.c', 'boards/spill.c',
   'boards/tdcs.c', 'boards/unmet.c',
-  'card/control.c', 'card/egress.c', 'card/nic.c', 'card/pipeline.c', 'card/report.c', 'card/serve.c',
+  'card/control.c', 'card/datagrams.c',
+  'card/egress.c', 'card/nic.c', 'card/pipeline.c', 'card/report.c', 'card/serve.c',
   'card/sizing.c', 'card/wire.c',
   'kaons/detectors.c', 'kaons/kaons.c', 'kaons/products.c',
   'l0tp/l0tp.c', 'l0tp/mtp_feed.c', 'l0tp/summary.c',

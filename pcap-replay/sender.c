@@ -194,7 +194,8 @@ static bool take(struct sender *sender, const struct tape_packet *packet, int64_
                                         : tape_queue(packet, raised_by, schedule->queues);
     bool is_mine = sender->queue_mask >> queue & 1;
     int64_t due_ns = due_ns_of(sender, packet, now_ns);
-    if (progress->ready_count && (queue != progress->queue || due_ns > MAX(now_ns, progress->due_ns[0])))
+    if (progress->ready_count &&
+        ((is_mine && queue != progress->queue) || due_ns > MAX(now_ns, progress->due_ns[0])))
         return false;
     if (due_ns > now_ns + schedule->horizon_ns || (progress->all_prepared = !admit(sender, packet, due_ns)))
         return false;

@@ -17,12 +17,14 @@ static const double load = 0.15;
 static const double speed_on_shared_cores = 0.002, speed_on_own_cores = 0.05;
 
 /* Events a second for one queue. Its core can take twice that, but then catches up slowly after a stall. */
-static const double queue_hz = 5e6;
+static const double queue_hz = 5e6, raw_queue_hz = 2.5e6;
 
-void pace_add_queues(struct network_settings *network, double rate_hz)
+void pace_add_queues(struct settings *settings, double rate_hz)
 {
+    struct network_settings *network = &settings->network;
+    double each_hz = settings_input(settings) == INPUT_BOARDS ? queue_hz : raw_queue_hz;
     /* Each queue takes a core at either end. */
-    for (int queues = 1 << network->queues_log2; rate_hz > queues * queue_hz && queues < QUEUES_MAX &&
+    for (int queues = 1 << network->queues_log2; rate_hz > queues * each_hz && queues < QUEUES_MAX &&
                                                  4 * queues + OTHER_THREADS <= (int)usable_cores();
          queues *= 2)
         network->queues_log2++;

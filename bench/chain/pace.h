@@ -10,4 +10,4 @@ int pace_pick(double *speed, double rate_hz, const struct settings *settings, co
               int further_threads);
 
 /* Doubles the queues until each has no more than a core can take, as far as the cores go. */
-void pace_add_queues(struct network_settings *network, double rate_hz);
+void pace_add_queues(struct settings *settings, double rate_hz);

@@ -1,6 +1,7 @@
 #include "common/base/queue.h"
 
 #include "common/base/error.h"
+#include "common/base/prefetch.h"
 
 #include <stdlib.h>
 
@@ -60,4 +61,13 @@ void queue_pop(struct queue *queue)
 {
     size_t read = atomic_load_explicit(&queue->read, memory_order_relaxed);
     atomic_store_explicit(&queue->read, read + entry_bytes(*entry_at(queue, read)), memory_order_release);
+}
+
+bool queue_prefetch(struct queue *queue, size_t bytes)
+{
+    size_t read = atomic_load_explicit(&queue->read, memory_order_relaxed), lead = read % CACHE_LINE_BYTES;
+    size_t waiting = atomic_load_explicit(&queue->written, memory_order_relaxed) - read;
+    if (waiting)
+        prefetch_bytes(entry_at(queue, read - lead), lead + MIN(waiting, bytes), TO_READ);
+    return waiting;
 }

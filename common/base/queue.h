@@ -30,3 +30,7 @@ void queue_push(struct queue *queue, size_t length);
 /* Reader: the oldest message, or NULL. It stays until queue_pop(). */
 void *queue_peek(struct queue *queue, size_t *length);
 void queue_pop(struct queue *queue);
+
+/* Reader: starts to fetch at most so many bytes of what waits. Another core wrote them, and each line would
+ * cost a miss in turn. False if nothing waits. */
+bool queue_prefetch(struct queue *queue, size_t bytes);

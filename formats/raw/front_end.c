@@ -6,25 +6,33 @@
 #include <math.h>
 #include <string.h>
 
+static struct front_clock clock_with(long double tick_fine, int bits, int64_t zero_fine)
+{
+    int scale_bits = 61 - ilogbl(tick_fine);
+    return (struct front_clock){tick_fine, bits, zero_fine, llroundl(ldexpl(tick_fine, scale_bits)),
+                                scale_bits};
+}
+
 static struct front_clock clock_of(enum input input, const struct input_settings *settings)
 {
     if (input == INPUT_TEL62)
-        return (struct front_clock){256, 32, 0};
+        return clock_with(256, 32, 0);
     if (input == INPUT_PLUGIN)
-        return (struct front_clock){1e-3L / FINE_NS, 64, 0};
+        return clock_with(1e-3L / FINE_NS, 64, 0);
     if (settings->trb3_triggered)
-        return (struct front_clock){1e-3L * TRB3_TICK_PS / FINE_NS, TRB3_TICK_BITS,
-                                    llround(settings->trb3_window_start_ns / FINE_NS)};
-    return (struct front_clock){roundl(settings->trb3_window_ns / FINE_NS * 0x1p20L) / 0x1p20L,
-                                TRB3_TRIGGER_BITS, SLICE_PHASE_FINE};
+        return clock_with(1e-3L * TRB3_TICK_PS / FINE_NS, TRB3_TICK_BITS,
+                          llround(settings->trb3_window_start_ns / FINE_NS));
+    return clock_with(roundl(settings->trb3_window_ns / FINE_NS * 0x1p20L) / 0x1p20L, TRB3_TRIGGER_BITS,
+                      SLICE_PHASE_FINE);
 }
 
 void front_end_open(struct front_end *front_end, const struct settings *settings)
 {
     enum input input = settings_input(settings);
     assert(input != INPUT_BOARDS);
-    *front_end = (struct front_end){input, settings, clock_of(input, &settings->input),
-                                    input == INPUT_PLUGIN ? plugin_host_open(&settings->network) : NULL};
+    struct front_clock clock = clock_of(input, &settings->input);
+    *front_end = (struct front_end){
+        input, settings, clock, input == INPUT_PLUGIN ? plugin_host_open(&settings->network, clock) : NULL};
 }
 
 void front_end_close(struct front_end *front_end)

@@ -30,8 +30,10 @@ struct slices {
 
 struct front_clock {
     long double tick_fine;
-    int bits;          /* after which its ticks wrap */
-    int64_t zero_fine; /* the time of tick 0 */
+    int bits;            /* after which its ticks wrap */
+    int64_t zero_fine;   /* the time of tick 0 */
+    int64_t scaled_tick; /* tick_fine times 2 to the power of the next, as floating point is slow */
+    int scale_bits;
 };
 
 struct front_end {
@@ -60,8 +62,8 @@ static inline int64_t clock_unwrap(const struct front_clock *clock, uint64_t tic
 
 static inline int64_t clock_time_fine(const struct front_clock *clock, int64_t ticks)
 {
-    long double fine = ticks * clock->tick_fine + 0x1p-10L; /* a whole number stays one */
-    return (int64_t)fine - (fine < (int64_t)fine) + clock->zero_fine;
+    __int128 nudge = (__int128)1 << (clock->scale_bits - 10); /* a whole number stays one */
+    return (int64_t)(((__int128)ticks * clock->scaled_tick + nudge) >> clock->scale_bits) + clock->zero_fine;
 }
 
 /* The geometry's sources, by rising ID. One that names none gets those that are usual for the input. Returns

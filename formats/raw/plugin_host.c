@@ -9,6 +9,7 @@
 static const int64_t span_max_ps = 3600 * 1000000000000LL, time_max_ps = INT64_MAX / 2;
 
 struct plugin_host {
+    struct front_clock clock;
     warptrig_decode_fn *decode;
     size_t state_bytes;
     unsigned sender_count, senders_flushed;
@@ -19,9 +20,10 @@ struct plugin_host {
     uint64_t edges[2 * WARPTRIG_SLICE_HITS_MAX];
 };
 
-struct plugin_host *plugin_host_open(const struct network_settings *network)
+struct plugin_host *plugin_host_open(const struct network_settings *network, struct front_clock clock)
 {
     struct plugin_host *host = allocate(1, sizeof(*host));
+    host->clock = clock;
     host->decode = network->decode;
     host->state_bytes = roundup(network->decoder_state_bytes, CACHE_LINE_BYTES);
     host->states =
@@ -51,11 +53,6 @@ static void sort(uint64_t *keys, size_t count)
         }
 }
 
-static int64_t fine_of(int64_t time_ps)
-{
-    return clock_time_fine(&(struct front_clock){1e-3L / FINE_NS, 64, 0}, time_ps);
-}
-
 static enum packet_fate list_edges(struct plugin_host *host, struct slices *slices)
 {
     const struct warptrig_slice *slice = &host->slice;
@@ -65,7 +62,7 @@ static enum packet_fate list_edges(struct plugin_host *host, struct slices *slic
     if (slice->hit_count > WARPTRIG_SLICE_HITS_MAX)
         return PACKET_OVERSIZE;
     size_t count = 0;
-    int64_t start_fine = fine_of(slice->start_ps);
+    int64_t start_fine = clock_time_fine(&host->clock, slice->start_ps);
     for (const struct warptrig_slice_hit *hit = slice->hit; hit < slice->hit + slice->hit_count; hit++) {
         if (hit->channel >> LISTED_CHANNEL_BITS)
             return PACKET_BAD_CLUSTERS;
@@ -73,11 +70,12 @@ static enum packet_fate list_edges(struct plugin_host *host, struct slices *slic
             slices->hits_outside++;
             continue;
         }
-        host->edges[count++] =
-            edge_listed((struct raw_edge){fine_of(hit->time_ps) - start_fine, hit->channel, false});
+        host->edges[count++] = edge_listed(
+            (struct raw_edge){clock_time_fine(&host->clock, hit->time_ps) - start_fine, hit->channel, false});
         if (hit->width_ps)
             host->edges[count++] = edge_listed(
-                (struct raw_edge){fine_of(hit->time_ps + hit->width_ps) - start_fine, hit->channel, true});
+                (struct raw_edge){clock_time_fine(&host->clock, hit->time_ps + hit->width_ps) - start_fine,
+                                  hit->channel, true});
     }
     sort(host->edges, count);
     slices->payload = (const uint8_t *)host->edges;

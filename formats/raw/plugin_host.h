@@ -4,7 +4,7 @@
 
 #include "formats/raw/front_end.h"
 
-struct plugin_host *plugin_host_open(const struct network_settings *network);
+struct plugin_host *plugin_host_open(const struct network_settings *network, struct front_clock clock);
 
 /* Takes NULL. */
 void plugin_host_close(struct plugin_host *host);

@@ -8,6 +8,7 @@ ASSERT_AT(card_registers, control, 0x040);
 ASSERT_AT(card_registers, setup, 0x080);
 ASSERT_AT(card_registers, setup.merge_window_fine, 0x0b0);
 ASSERT_AT(card_registers, setup.map_address, 0x0b8);
+ASSERT_AT(card_registers, setup.datagrams_address, 0x0c0);
 ASSERT_AT(card_registers, transmit_tail, 0x100);
 ASSERT_AT(card_registers, state, 0x180);
 ASSERT_AT(card_registers, heartbeat, 0x1c0);
@@ -25,6 +26,14 @@ ASSERT_AT(frame_ring, choked, 0x850180);
 ASSERT_AT(frame_record, built_ns, 48);
 ASSERT_AT(frame_record, doubts_frames, 60);
 ASSERT_AT(board_map, board[1].masked, 16 + 72 + 8);
+ASSERT_AT(card_datagrams, datagram[1].udp_port, 0x100 + 16 + 12);
+ASSERT_AT(card_datagrams, payloads, 0x41000);
+
+size_t card_memory_bytes(const struct settings *settings)
+{
+    return sizeof(struct card_memory) +
+           (settings_input(settings) == INPUT_BOARDS ? 0 : sizeof(struct card_datagrams));
+}
 
 struct card_setup card_setup_of(const struct settings *settings, const struct geometry *geometry,
                                 double speed, uint64_t memory_address)
@@ -34,6 +43,9 @@ struct card_setup card_setup_of(const struct settings *settings, const struct ge
         .ring_address = memory_address + offsetof(struct card_memory, frame_ring),
         .transmit_address = memory_address + offsetof(struct card_memory, transmit),
         .map_address = memory_address + offsetof(struct card_memory, map),
+        .datagrams_address = settings_input(settings) == INPUT_BOARDS
+                                 ? 0
+                                 : memory_address + offsetof(struct card_memory, datagrams),
         .gather_timeout_ns = settings->trigger.deadline_us * 1000 / speed / 2,
         .board_mask = geometry->board_mask,
         .ip = network->ip,

@@ -7,6 +7,7 @@
 #include "formats/wire/board_map.h"
 #include "formats/wire/fate.h"
 #include "formats/wire/mtp.h"
+#include "formats/wire/payloads.h"
 
 #include <jansson.h>
 
@@ -14,7 +15,8 @@ enum {
     CARD_IDENTITY = 0x47525457 /* "WTRG" */,
     CARD_VERSION = 2,
     CARD_LINKS_MAX = 8,
-    CARD_TRANSMIT_SLOTS = 1024
+    CARD_TRANSMIT_SLOTS = 1024,
+    CARD_DATAGRAMS = 1 << 14,
 };
 
 /* What the host wants. A level, not a pulse: the card follows it. */
@@ -39,7 +41,8 @@ struct card_setup {
     uint8_t l0tp_mac[MAC_BYTES];
     uint8_t source, lag_frames;
     uint32_t merge_window_fine;
-    uint64_t map_address; /* of a struct board_map; 0 masks no channel and watches no board */
+    uint64_t map_address;       /* of a struct board_map; 0 masks no channel and watches no board */
+    uint64_t datagrams_address; /* of a struct card_datagrams, for raw hits; 0 for the board stream */
 };
 
 /* A link's packets = its five kinds of drop + its share of intake.packets_in + those on their way. */
@@ -85,12 +88,26 @@ struct card_transmit_ring {
     } slot[CARD_TRANSMIT_SLOTS];
 };
 
+/* In place of the frame ring, for raw hits. Datagram number n lies at n modulo CARD_DATAGRAMS. */
+struct card_datagrams {
+    _Atomic uint64_t written;                             /* by the card; publishes the datagrams before it */
+    alignas(2 * CACHE_LINE_BYTES) _Atomic uint64_t taken; /* by the host */
+    alignas(2 * CACHE_LINE_BYTES) struct card_datagram {
+        uint64_t place;
+        uint32_t length, udp_port;
+    } datagram[CARD_DATAGRAMS];
+    alignas(4096) uint8_t payloads[RAW_PAYLOAD_BYTES];
+};
+
 /* One way to lay out the host's memory; the card goes by the addresses in its setup. */
 struct card_memory {
     struct frame_ring frame_ring;
     struct card_transmit_ring transmit;
     alignas(2 * CACHE_LINE_BYTES) struct board_map map;
+    struct card_datagrams datagrams[]; /* one, for raw hits */
 };
+
+size_t card_memory_bytes(const struct settings *settings);
 
 /* For a struct card_memory at that bus address. A speed below 1 stretches the gather timeout. */
 struct card_setup card_setup_of(const struct settings *settings, const struct geometry *geometry,

@@ -24,6 +24,8 @@ static bool is_in_range(double value, const char *key)
 static bool is_sound(const struct card_setup *setup)
 {
     double window_ns = round(setup->merge_window_fine * FINE_NS);
+    if (setup->datagrams_address)
+        return is_in_range(setup->udp_port, "udp_port");
     return setup->board_mask && setup->gather_timeout_ns && setup->gather_timeout_ns <= INT64_MAX &&
            is_in_range(setup->lag_frames, "lag_frames") && is_in_range(setup->udp_port, "udp_port") &&
            is_in_range(window_ns, "merge_window_ns") && window_ns <= BOARD_MERGE_WINDOW_MAX_NS;
@@ -66,7 +68,10 @@ static void close_intake(struct nic *nic)
 
 void nic_stop(struct nic *nic, enum card_state state, enum card_error error)
 {
-    close_intake(nic);
+    if (nic->datagrams)
+        nic_close_datagrams(nic);
+    else if (nic->intake.assembler)
+        close_intake(nic);
     nic_drop_held(nic);
     if (state != CARD_DRAINED)
         nic->transmit = NULL;
@@ -81,12 +86,17 @@ static void start(struct nic *nic)
     struct card_transmit_ring *transmit = resolve(nic, setup.transmit_address, sizeof(*transmit));
     const struct board_map *map =
         setup.map_address ? resolve(nic, setup.map_address, sizeof(*map)) : &(struct board_map){0};
-    if (!frame_ring || !transmit || !map || !is_sound(&setup)) {
-        nic_stop(nic, CARD_HALTED, frame_ring && transmit && map ? CARD_BAD_SETUP : CARD_BAD_ADDRESS);
+    struct card_datagrams *datagrams = resolve(nic, setup.datagrams_address, sizeof(*datagrams));
+    bool has_memory = frame_ring && transmit && map && (datagrams || !setup.datagrams_address);
+    if (!has_memory || !is_sound(&setup)) {
+        nic_stop(nic, CARD_HALTED, has_memory ? CARD_BAD_SETUP : CARD_BAD_ADDRESS);
         return;
     }
     nic->map = *map;
-    open_intake(nic, &setup, frame_ring);
+    if ((nic->datagrams = datagrams))
+        fragments_reserve(&nic->reassembly.fragments);
+    else
+        open_intake(nic, &setup, frame_ring);
     nic_drop_held(nic); /* packets that came while it was idle */
     nic->transmit = transmit;
     nic->registers->state = CARD_RUNNING;
@@ -100,7 +110,8 @@ void nic_follow_control(struct nic *nic, int64_t now_ns)
     } else if (control == CARD_RUN && state == CARD_IDLE) {
         start(nic);
     } else if (control == CARD_DRAIN && state == CARD_RUNNING) {
-        nic_flush(nic, now_ns);
+        if (!nic->datagrams)
+            nic_flush(nic, now_ns);
         if (nic->registers->state == CARD_RUNNING) /* a reset may have struck */
             nic_stop(nic, CARD_DRAINED, CARD_NO_ERROR);
     }

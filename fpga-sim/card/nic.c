@@ -44,6 +44,7 @@ void nic_close(struct nic *nic)
     if (!nic)
         return;
     intake_close(&nic->intake);
+    fragments_release(&nic->reassembly.fragments);
     for (unsigned link = 0; link < CARD_LINKS_MAX; link++) {
         queue_close(&nic->wire[link].packets);
         queue_close(&nic->fifo[link].stays);

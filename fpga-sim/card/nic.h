@@ -12,6 +12,7 @@ struct nic_config {
     int64_t epoch_ns; /* no later than any other time */
     /* Set for real time: each packet is then held until the model lets it pass. */
     int64_t (*clock_ns)(void);
+    enum input input; /* tells which board a packet is from, and so which cable */
 };
 
 struct nic;

@@ -3,6 +3,7 @@
 
 #include "common/base/queue.h"
 #include "common/base/random.h"
+#include "formats/wire/reassembly.h"
 #include "fpga-sim/boards/link_timing.h"
 #include "fpga-sim/card/nic.h"
 #include "trigger/l0/events/intake.h"
@@ -53,7 +54,9 @@ struct nic {
     double dma_started_ns;
     struct random random;
     struct board_map map;
-    struct intake intake; /* its assembler is NULL unless the card is running */
+    struct intake intake; /* while the card is running, either this has an assembler or the next is set */
+    struct card_datagrams *datagrams;
+    struct reassembly reassembly;
     struct histogram latency[LATENCY_COUNT];
 
     /* From the pipeline to the transmitter. */
@@ -64,6 +67,11 @@ struct nic {
 
     alignas(CACHE_LINE_BYTES) struct card_transmit_ring *sending_from; /* NULL for an ARP reply */
 };
+
+static inline bool nic_is_running(const struct nic *nic)
+{
+    return nic->intake.assembler || nic->datagrams;
+}
 
 static inline double nic_model_ns(const struct nic *nic, int64_t host_ns)
 {
@@ -86,6 +94,10 @@ struct udp_endpoint nic_self(const struct nic *nic);
 /* control.c */
 void nic_follow_control(struct nic *nic, int64_t now_ns);
 void nic_stop(struct nic *nic, enum card_state state, enum card_error error);
+
+/* datagrams.c; the first is as intake_packet() */
+bool nic_pass_datagram(struct nic *nic, const uint8_t *bytes, size_t length, struct udp_datagram *datagram);
+void nic_close_datagrams(struct nic *nic);
 
 /* pipeline.c */
 void nic_drop_held(struct nic *nic);             /* empties the FIFOs */

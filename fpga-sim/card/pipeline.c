@@ -154,7 +154,27 @@ static void inject_faults(struct nic *nic)
     }
 }
 
-/* Writes the frames that are ready. `passed_ns` is NULL if no packet has just come. */
+/* `passed_ns` is NULL if no packet has just come. */
+static void pay(struct nic *nic, const struct charge *charge, double now_ns, double *passed_ns)
+{
+    counter_add(&nic->registers->counters.dma_bytes, charge->dma_bytes);
+    counter_add(&nic->registers->counters.dma_packets, charge->dma_packets);
+    double written_ns = merge_and_write(nic, charge, now_ns);
+    if (passed_ns)
+        note_latency(nic, passed_ns, written_ns);
+    inject_faults(nic);
+}
+
+static void pay_for_datagram(struct nic *nic, size_t length, double *passed_ns)
+{
+    struct charge charge = {0};
+    charge_writes(nic, &charge, 1, roundup(length, CACHE_LINE_BYTES));
+    charge_writes(nic, &charge, 1, sizeof(struct card_datagram));
+    charge_writes(nic, &charge, 1, sizeof(uint64_t)); /* `written` */
+    pay(nic, &charge, nic->unpack.free_ns, passed_ns);
+}
+
+/* Writes the frames that are ready. */
 static bool write_frames(struct nic *nic, double now_ns, double *passed_ns)
 {
     struct intake *intake = &nic->intake;
@@ -164,14 +184,8 @@ static bool write_frames(struct nic *nic, double now_ns, double *passed_ns)
     nic_publish_counts(nic);
 
     struct charge charge = charge_for(nic, intake->frames - frames_before, intake->cells - cells_before);
-    struct card_counters *counters = &nic->registers->counters;
-    counter_add(&counters->frames, intake->frames - frames_before);
-    counter_add(&counters->dma_bytes, charge.dma_bytes);
-    counter_add(&counters->dma_packets, charge.dma_packets);
-    double written_ns = merge_and_write(nic, &charge, now_ns);
-    if (passed_ns)
-        note_latency(nic, passed_ns, written_ns);
-    inject_faults(nic);
+    counter_add(&nic->registers->counters.frames, intake->frames - frames_before);
+    pay(nic, &charge, now_ns, passed_ns);
     return true;
 }
 
@@ -190,18 +204,23 @@ static void answer_arp(struct nic *nic, const struct nic_packet *packet)
         queue_push(&nic->arp_replies, length);
 }
 
-static void parse(struct nic *nic, const struct nic_packet *packet)
+/* The length of its datagram; or -1 if it is not used. */
+static ssize_t parse(struct nic *nic, const struct nic_packet *packet)
 {
     const uint8_t *bytes = packet->length <= UDP_FRAME_BYTES_MAX ? packet->bytes : NULL;
     struct udp_datagram datagram;
-    if (!intake_packet(&nic->intake, bytes, packet->length, nic_host_ns(nic, nic->unpack.free_ns),
-                       &datagram)) {
+    if (nic->datagrams ? !nic_pass_datagram(nic, bytes, packet->length, &datagram)
+                       : !intake_packet(&nic->intake, bytes, packet->length,
+                                        nic_host_ns(nic, nic->unpack.free_ns), &datagram)) {
         if (bytes)
             answer_arp(nic, packet);
-    } else if (!atomic_load_explicit(&nic->knows_sender, memory_order_relaxed)) {
+        return -1;
+    }
+    if (!atomic_load_explicit(&nic->knows_sender, memory_order_relaxed)) {
         nic->sender = datagram.from;
         nic->knows_sender = true;
     }
+    return datagram.length;
 }
 
 /* Takes the link's next packet through the pipeline. False if, in real time, it is too early for that. */
@@ -219,12 +238,13 @@ static bool take_packet(struct nic *nic, unsigned link, double now_ns)
                                            start_ns + unpack_ns};
     __builtin_prefetch(&nic->wire[link].packets.written); /* for the next peek() */
     bool admitted = admit(nic, link, packet, start_ns + unpack_ns);
-    if (admitted) {
-        occupy(&nic->unpack, start_ns, unpack_ns);
-        parse(nic, packet);
-    }
-    pop(nic, link);
     if (admitted)
+        occupy(&nic->unpack, start_ns, unpack_ns);
+    ssize_t length = admitted ? parse(nic, packet) : -1;
+    pop(nic, link);
+    if (nic->datagrams && length >= 0)
+        pay_for_datagram(nic, length, passed_ns);
+    else if (!nic->datagrams && admitted)
         write_frames(nic, nic->unpack.free_ns, passed_ns);
     return true;
 }
@@ -233,16 +253,16 @@ bool nic_step(struct nic *nic, int64_t host_now_ns)
 {
     counter_add(&nic->registers->heartbeat, 1);
     nic_follow_control(nic, host_now_ns);
-    if (!nic->intake.assembler) {
+    if (!nic_is_running(nic)) {
         nic_drop_held(nic);
         return false;
     }
 
     double now_ns = nic_model_ns(nic, host_now_ns);
     int link = first_landed(nic, now_ns), taken = 0;
-    while (link >= 0 && take_packet(nic, link, now_ns) && ++taken < STEP_PACKETS_MAX && nic->intake.assembler)
+    while (link >= 0 && take_packet(nic, link, now_ns) && ++taken < STEP_PACKETS_MAX && nic_is_running(nic))
         link = first_landed(nic, now_ns);
-    if (taken || link >= 0)
+    if (taken || link >= 0 || nic->datagrams)
         return taken;
     if (counter_read(&nic->intake.counts.packets_in) !=
         counter_read(&nic->registers->counters.intake.packets_in))

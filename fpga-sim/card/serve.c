@@ -114,7 +114,8 @@ static int serve_hosts(struct server *server, int listener, struct nic_report *r
 {
     const struct nic_service *service = server->service;
     struct nic_config config = {&models_of(service->settings)->card, .speed = service->speed,
-                                .epoch_ns = clock_ns(), .clock_ns = clock_ns};
+                                .input = settings_input(service->settings), .epoch_ns = clock_ns(),
+                                .clock_ns = clock_ns};
     memcpy(config.mac, port_mac(server->port), MAC_BYTES);
     int status = nic_open(&server->nic, &config);
     if (status)

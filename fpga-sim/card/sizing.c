@@ -13,7 +13,7 @@ static const double rate_hz_min = 1e5, rate_hz_max = 1e8;
 struct bench {
     struct nic *nic;
     struct card_registers *registers;
-    struct frame_ring *frame_ring;
+    struct card_memory *memory;
     struct route route;
     uint64_t frames;
 };
@@ -23,8 +23,10 @@ static void run_until(struct bench *bench, int64_t now_ns)
 {
     struct card_registers *registers = bench->registers;
     do {
-        bench->frame_ring->frames_released = bench->frame_ring->frames_written;
-        bench->frame_ring->cells_released = bench->frame_ring->cells_written;
+        bench->memory->frame_ring.frames_released = bench->memory->frame_ring.frames_written;
+        bench->memory->frame_ring.cells_released = bench->memory->frame_ring.cells_written;
+        if (registers->setup.datagrams_address)
+            bench->memory->datagrams->taken = bench->memory->datagrams->written;
         registers->control = registers->state == CARD_HALTED ? CARD_RESET : CARD_RUN;
     } while (nic_step(bench->nic, now_ns) || registers->state != CARD_RUNNING);
 }
@@ -55,12 +57,13 @@ int nic_try_rate(const struct nic_trial *trial, double rate_hz, struct nic_repor
 {
     struct bench bench = {.route = route_of(&trial->settings->network)};
     struct shared_memory memory;
-    int status = shared_memory_open(&memory, "warptrig-dma", sizeof(struct card_memory));
-    if (!status && !(status = nic_open(
-                         &bench.nic, &(struct nic_config){&models_of(trial->settings)->card, .speed = 1}))) {
+    int status = shared_memory_open(&memory, "warptrig-dma", card_memory_bytes(trial->settings));
+    if (!status &&
+        !(status = nic_open(&bench.nic, &(struct nic_config){&models_of(trial->settings)->card, .speed = 1,
+                                                             .input = settings_input(trial->settings)}))) {
         nic_plug(bench.nic, &memory);
-        board_map_make(&((struct card_memory *)memory.base)->map, trial->settings, trial->geometry);
-        bench.frame_ring = &((struct card_memory *)memory.base)->frame_ring;
+        bench.memory = memory.base;
+        board_map_make(&bench.memory->map, trial->settings, trial->geometry);
         bench.registers = nic_registers(bench.nic)->base;
         bench.registers->setup = card_setup_of(trial->settings, trial->geometry, 1, SLOT_MEMORY_ADDRESS);
         status = trial->generate(trial->context, rate_hz,

@@ -35,9 +35,12 @@ BLOCK_FN void give_entry(const struct raw_tables *tables, struct raw_scratch *sc
         return;
     }
     struct raw_carry *carry = carry_of(tables, scratch, frames_after);
-    const uint32_t place = block_add(&carry->count, 1);
+    /* Most go to the next frame. Only this job writes those, so it need not wait for a counter that is far
+     * away. */
+    const uint32_t place =
+        frames_after == 1 ? block_add(&scratch->made.carried_count, 1) : block_add(&carry->count[1], 1);
     if (place < RAW_EDGES_MAX)
-        carry->entry[place] = (uint64_t)scratch->order.spill << CARRIED_SPILL_SHIFT | entry;
+        carry->entry[frames_after > 1][place] = (uint64_t)scratch->order.spill << CARRIED_SPILL_SHIFT | entry;
 }
 
 /* A slice, as its warp decodes it. */
@@ -159,7 +162,7 @@ BLOCK_FN void fetch_slice(struct raw_scratch *scratch, struct raw_slice slice, c
                payloads + slice.first_word - before + quad * QUAD_WORDS);
 }
 
-/* Takes scratch->order, and ends with a block_sync(). A round is as many slices as fit at once. Each warp
+/* Takes scratch->order and scratch->job. A round is as many slices as fit at once. Each warp
  * decodes what it has fetched, so none waits for another's. */
 BLOCK_FN void raw_decode(const struct raw_tables *tables, struct raw_scratch *scratch,
                          const struct raw_job *job, const uint32_t *payloads)
@@ -180,19 +183,24 @@ BLOCK_FN void raw_decode(const struct raw_tables *tables, struct raw_scratch *sc
         decode_slice(tables, scratch, scratch->slice[first + i]);
         block_sync();
     }
+    if (!BLOCK_THREAD)
+        carry_of(tables, scratch, 1)->count[0] = scratch->made.carried_count;
 }
 
 /* Once every earlier job has been decoded too. Ends with a block_sync(). */
 BLOCK_FN void raw_take_carried(const struct raw_tables *tables, struct raw_scratch *scratch)
 {
     struct raw_carry *carry = carry_of(tables, scratch, 0);
-    const uint32_t count = carry->count;
-    FOR_THREADS(i, MIN(count, (uint32_t)RAW_EDGES_MAX))
-    if (carry->entry[i] >> CARRIED_SPILL_SHIFT == scratch->order.spill)
-        take_entry(scratch, carry->entry[i]);
+    const uint32_t near = carry->count[0], count = near + carry->count[1];
+    FOR_THREADS(i, count > RAW_EDGES_MAX ? 0 : count)
+    {
+        const uint64_t entry = i < near ? carry->entry[0][i] : carry->entry[1][i - near];
+        if (entry >> CARRIED_SPILL_SHIFT == scratch->order.spill)
+            take_entry(scratch, entry);
+    }
     if (!BLOCK_THREAD)
         scratch->made.result.is_overfull = count > RAW_EDGES_MAX;
     block_sync();
     if (!BLOCK_THREAD)
-        carry->count = 0;
+        carry->count[1] = 0;
 }

@@ -7,6 +7,7 @@
 #include "common/settings/input_settings.h"
 #include "formats/raw/edge.h"
 #include "formats/wire/board.h"
+#include "formats/wire/payloads.h"
 
 enum {
     RAW_JOBS = 64,            /* under way at once */
@@ -16,13 +17,12 @@ enum {
     /* Of one frame, with its margins: over what 40 MHz brings, also with trailing edges. */
     RAW_EDGES_MAX = 16384,
     RAW_EVENTS_MAX = 1280,
-    RAW_PAYLOAD_BYTES = 1 << 25, /* of each queue */
-    RAW_TIME_BITS = 17,          /* hold a frame with its margins */
+    RAW_TIME_BITS = 17, /* hold a frame with its margins */
 };
 
 struct raw_slice {
     uint32_t start_fine;            /* after the frame's start, on its source's clock; the low bits */
-    uint32_t first_word;            /* in raw_memory.payloads */
+    uint32_t first_word;            /* in the payloads of all queues */
     uint32_t span_fine;             /* 0 if its edges have been checked */
     uint16_t word_count, staged_at; /* the second has the first word's place in its quad */
     uint16_t start_ticks;           /* their low bits */
@@ -64,12 +64,10 @@ struct raw_job {
     uint64_t finished; /* likewise */
 };
 
-/* Host memory that the builder reads and writes. A queue's payloads go round a circle of RAW_PAYLOAD_BYTES.
- */
+/* Host memory that the builder reads and writes. */
 struct raw_memory {
     struct raw_job jobs[RAW_JOBS];
     alignas(CACHE_LINE_BYTES) uint32_t heartbeats, stop;
-    alignas(CACHE_LINE_BYTES) uint32_t payloads[1]; /* and on, for every queue */
 };
 
 struct raw_source {
@@ -86,8 +84,8 @@ struct raw_channel {
 
 /* What earlier jobs have left for a frame. */
 struct raw_carry {
-    uint32_t count; /* may be more than fit */
-    uint64_t entry[RAW_EDGES_MAX];
+    uint32_t count[2]; /* from the job just before, and from any other; may be more than fit */
+    uint64_t entry[2][RAW_EDGES_MAX];
 };
 
 /* What the builder knows of the settings and the detector. The arrays lie where it runs. */

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A hit's time after its event's must fit a byte, with room for pile-up. */
 enum { TIMED_WINDOW_MAX_FINE = 128 };
@@ -67,7 +68,8 @@ static unsigned frames_carried(const struct raw_tables *tables, const struct inp
 }
 
 struct raw_builder *raw_builder_open(const struct settings *settings, const struct geometry *geometry,
-                                     struct frame_ring *const *frame_rings, unsigned queues)
+                                     struct frame_ring *const *frame_rings, unsigned queues,
+                                     uint8_t *payloads)
 {
     struct raw_builder *builder = allocate(1, sizeof(*builder));
     struct raw_tables *tables = &builder->tables;
@@ -79,12 +81,12 @@ struct raw_builder *raw_builder_open(const struct settings *settings, const stru
     /* Not allocate(), which would touch it all. */
     tables->carry = reallocate(NULL, tables->carry_count, sizeof(struct raw_carry));
     for (unsigned i = 0; i < tables->carry_count; i++)
-        tables->carry[i].count = 0;
+        memset(tables->carry[i].count, 0, sizeof(tables->carry->count));
     builder->queues = queues;
     for (unsigned queue = 0; queue < queues; queue++)
         builder->frame_rings[queue] = frame_rings[queue];
-    builder->memory_bytes = sizeof(struct raw_memory) + (size_t)queues * RAW_PAYLOAD_BYTES;
-    builder->memory = allocate(1, builder->memory_bytes);
+    builder->memory = allocate(1, sizeof(*builder->memory));
+    builder->payloads = payloads ? payloads : (builder->own_payloads = allocate(queues, RAW_PAYLOAD_BYTES));
     builder->scratch = allocate(1, sizeof(*builder->scratch));
     return builder;
 }
@@ -97,6 +99,7 @@ void raw_builder_close(struct raw_builder *builder)
     free((void *)builder->tables.channel);
     free(builder->tables.carry);
     free(builder->memory);
+    free(builder->own_payloads);
     free(builder->scratch);
     free(builder);
 }

@@ -9,12 +9,12 @@
 C_API_BEGIN
 
 /* Multiprocessors that it keeps to itself on a GPU. */
-enum { RAW_BUILDER_BLOCKS = 16 };
+enum { RAW_BUILDER_BLOCKS = 24 };
 
 struct raw_builder {
     struct raw_tables tables;
     struct raw_memory *memory;
-    size_t memory_bytes;
+    uint8_t *payloads, *own_payloads; /* a circle for each queue */
     struct frame_ring *frame_rings[QUEUES_MAX];
     unsigned queues;
     uint16_t turns[QUEUES_MAX]; /* by ring */
@@ -24,15 +24,16 @@ struct raw_builder {
     uint64_t cells[QUEUES_MAX]; /* taken of each ring */
 };
 
-/* Builds on the CPU, until cuda_builder_open(). The rings must outlive it. */
+/* Builds on the CPU, until cuda_builder_open(). The rings must outlive it, and so must `payloads`, which is
+ * the card's circle, or NULL. */
 struct raw_builder *raw_builder_open(const struct settings *settings, const struct geometry *geometry,
-                                     struct frame_ring *const *frame_rings, unsigned queues);
+                                     struct frame_ring *const *frame_rings, unsigned queues,
+                                     uint8_t *payloads);
 void raw_builder_close(struct raw_builder *builder);
 
 static inline uint8_t *raw_builder_payloads(const struct raw_builder *builder, unsigned queue)
 {
-    return (uint8_t *)builder->memory + offsetof(struct raw_memory, payloads) +
-           (size_t)queue * RAW_PAYLOAD_BYTES;
+    return builder->payloads + (size_t)queue * RAW_PAYLOAD_BYTES;
 }
 
 static inline struct raw_job *raw_builder_job(const struct raw_builder *builder, uint64_t number)

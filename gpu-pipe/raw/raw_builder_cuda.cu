@@ -17,7 +17,7 @@ struct builder_progress {
 struct builder_arguments {
     raw_tables tables;
     raw_memory *memory;
-    const uint32_t *payloads;
+    uint32_t *payloads;
     frame_ring *rings[QUEUES_MAX];
     uint32_t *near_words[QUEUES_MAX];
     builder_progress *progress;
@@ -25,7 +25,6 @@ struct builder_arguments {
 
 struct cuda_builder {
     int gpu;
-    bool registered;
     builder_arguments arguments;
     cudaStream_t stream;
 };
@@ -71,20 +70,20 @@ static __device__ bool await_job(const raw_memory *memory, uint64_t number, raw_
     }
 }
 
-/* The first warp waits until the earlier jobs have left all that they have for this one, while the second
+/* The second warp waits until the earlier jobs have left all that they have for this one, while the first
  * says the same of this job. */
 static __device__ bool await_earlier(const builder_arguments &arguments, uint64_t number, patience *waiting)
 {
     uint64_t *decoded = arguments.progress->decoded;
-    if (threadIdx.x == WARP_THREADS)
+    if (!threadIdx.x)
         asm volatile("st.release.gpu.u64 [%0], %1;" ::"l"(&decoded[blockIdx.x]), "l"(number + gridDim.x)
                      : "memory");
-    for (uint64_t next = 0; threadIdx.x < WARP_THREADS && __any_sync(~0U, next < number);) {
+    for (uint64_t next = 0; threadIdx.x / WARP_THREADS == 1 && __any_sync(~0U, next < number);) {
         asm volatile("ld.acquire.gpu.u64 %0, [%1];"
                      : "=l"(next)
                      : "l"(&decoded[threadIdx.x % RAW_BUILDER_BLOCKS])
                      : "memory");
-        if (!__shfl_sync(~0U, threadIdx.x || waiting->lasts(arguments.memory), 0))
+        if (!__shfl_sync(~0U, WARP_THREAD || waiting->lasts(arguments.memory), 0))
             return false;
     }
     return true;
@@ -174,10 +173,11 @@ int cuda_builder_open(struct raw_builder *builder, const struct gpu_device *devi
                              sizeof(raw_scratch)))
         return FAIL(ENOMEM, "%s has too little shared memory to build events from raw hits: set build_on_cpu",
                     device->name);
-    CUDA_TRY(cudaHostRegister(builder->memory, builder->memory_bytes, cudaHostRegisterMapped));
-    cuda->registered = true;
+    CUDA_TRY(cudaHostRegister(builder->memory, sizeof(raw_memory), cudaHostRegisterMapped));
     CUDA_TRY(cudaHostGetDevicePointer(&arguments->memory, builder->memory, 0));
-    arguments->payloads = arguments->memory->payloads;
+    CUDA_TRY(cudaHostRegister(builder->payloads, (size_t)builder->queues * RAW_PAYLOAD_BYTES,
+                              cudaHostRegisterMapped));
+    CUDA_TRY(cudaHostGetDevicePointer(&arguments->payloads, builder->payloads, 0));
     for (unsigned queue = 0; queue < builder->queues; queue++)
         CUDA_TRY(cudaHostGetDevicePointer(&arguments->rings[queue], builder->frame_rings[queue], 0));
     CUDA_TRY(cudaStreamCreateWithFlags(&cuda->stream, cudaStreamNonBlocking));
@@ -216,8 +216,10 @@ void cuda_builder_close(struct raw_builder *builder)
     cudaSetDevice(cuda->gpu);
     if (cuda->stream)
         cudaStreamDestroy(cuda->stream);
-    if (cuda->registered)
+    if (cuda->arguments.memory)
         cudaHostUnregister(builder->memory);
+    if (cuda->arguments.payloads)
+        cudaHostUnregister(builder->payloads);
     cudaFree(cuda->arguments.progress);
     cudaFree((void *)cuda->arguments.tables.source);
     cudaFree((void *)cuda->arguments.tables.channel);

@@ -75,6 +75,6 @@ struct raw_scratch {
     uint64_t job; /* its number */
     struct raw_progress {
         struct raw_result result;
-        uint32_t edge_count;
+        uint32_t edge_count, carried_count;
     } made;
 };

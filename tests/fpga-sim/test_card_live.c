@@ -34,6 +34,26 @@ static void assert_same_rings(const char *backend)
     assert_int_equal(json_at(summary[1], "card_model.mtps_sent"), json_at(summary[1], "frames_answered"));
 }
 
+/* In the last run its links fail now and then. */
+static void assert_raw_hits_pass(const char *backend)
+{
+    for (int i = 0; i < 2; i++) {
+        const char *demo =
+            text("warptrig demo --input %s --backend %s --events 6000 --spills 2 --json" PATIENT,
+                 i ? "trb3" : "tel62", backend);
+        const char *card = "--path smart-nic --set pcie_generation=4";
+        json_t *plain = parse_json(run_done("%s -o dpdk.csv", demo).out),
+               *smart = parse_json(run_done("%s -o card.csv %s", demo, card).out);
+        run_ok("cmp dpdk.csv card.csv");
+        assert_true(json_at(smart, "events_processed") > 10000);
+        assert_true(json_equal(json_object_get(plain, "books"), json_object_get(smart, "books")));
+        json_t *lossy = parse_json(
+            run_done("%s %s --set card_link_down_chance=0.005 --set card_link_down_us=10", demo, card).out);
+        assert_true(json_at(lossy, "books.frames_incomplete") > 0 && json_at(lossy, "books.port_drops") > 0);
+        assert_true(json_is_true(json_object_get(json_object_get(lossy, "books"), "balanced")));
+    }
+}
+
 static struct process start_card(void)
 {
     struct process card =
@@ -125,6 +145,7 @@ static void both_paths_give_the_same_on_the_cpu(void **state)
 {
     assert_same_rings("cpu");
     assert_same_primitives("cpu");
+    assert_raw_hits_pass("cpu");
 }
 
 static void both_paths_give_the_same_on_the_gpu(void **state)
@@ -133,6 +154,7 @@ static void both_paths_give_the_same_on_the_gpu(void **state)
         skip_because("no GPU");
     assert_same_rings("cuda");
     assert_same_primitives("cuda");
+    assert_raw_hits_pass("cuda");
 }
 
 static void trigger_and_card_outlive_each_other(void **state)

@@ -111,7 +111,7 @@ static void a_frame_is_held_for_its_time_on_the_wire(void **state)
     assert_near(latency_us(LATENCY_LINK, 100), 7.696, 0.002);
     assert_near(latency_us(LATENCY_FIFO, 100), 0, 0.002);
     assert_near(latency_us(LATENCY_UNPACK, 100), (30 + 8) * 0.004, 0.002);
-    double link_bytes = 20 * (128 + 24) + (80 + 24) + (64 + 24) + 2 * (8 + 24);
+    double link_bytes = 20 * (128 + 24) + 3 * 128 + (80 + 24) + (64 + 24) + 2 * (8 + 24);
     assert_near(latency_us(LATENCY_TOTAL, 50), 7.696 + 0.152 + 0.128 + link_bytes / 3800 + 0.4, 0.1);
     assert_int_equal(link_counters()->fifo_high_bytes, 938);
     rig_close();

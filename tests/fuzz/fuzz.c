@@ -159,7 +159,7 @@ static void fuzz_raw(enum input input, const uint8_t *data, size_t size)
     static struct raw_builder *builder;
     settings.input.input = input;
     require(frame_ring || !frame_ring_open(&frame_ring));
-    builder = builder ? builder : raw_builder_open(&settings, &geometry, &frame_ring, 1);
+    builder = builder ? builder : raw_builder_open(&settings, &geometry, &frame_ring, 1, NULL);
     static struct front_end front_end;
     static struct slices slices;
     front_end_open(&front_end, &settings);

@@ -36,7 +36,7 @@ int raw_events_open(struct raw_events **opened, const struct event_file *file, s
     int status = frame_ring_open(&events->backlog.frame_ring);
     if (status)
         return status;
-    events->builder = raw_builder_open(settings, file->geometry, &events->backlog.frame_ring, 1);
+    events->builder = raw_builder_open(settings, file->geometry, &events->backlog.frame_ring, 1, NULL);
     events->path = raw_path_open(events->builder, settings, file->geometry, 1, false);
     return 0;
 }

@@ -59,7 +59,7 @@ static void open_transmitter(struct datapath *datapath, int64_t deadline_ns)
 struct datapath *datapath_open(const struct datapath_config *config)
 {
     const struct settings *settings = config->settings;
-    unsigned queues = config->card ? 0 : 1U << settings->network.queues_log2;
+    unsigned queues = config->card && !config->raw_builder ? 0 : 1U << settings->network.queues_log2;
     struct datapath *datapath = allocate(1, sizeof(*datapath) + queues * sizeof(struct receiver));
     datapath->config = *config;
     datapath->queues = queues;
@@ -73,7 +73,7 @@ struct datapath *datapath_open(const struct datapath_config *config)
     assembling.timeout_ns = deadline_ns / 2;
     if (config->raw_builder) {
         datapath->raw = raw_path_open(config->raw_builder, settings, config->geometry, config->speed, true);
-        datapath->raw->clock_ns = config->port_count ? clock_ns : NULL;
+        datapath->raw->clock_ns = config->port_count || config->card ? clock_ns : NULL;
     }
     for (; assembling.queue < queues; assembling.queue++) {
         struct receiver *receiver = &datapath->receiver[assembling.queue];

@@ -14,7 +14,7 @@
 struct datapath_config {
     struct port *const *ports; /* boards may send to any; answers leave by the first */
     size_t port_count;
-    struct card *card;               /* if not NULL, it takes the place of the ports and the receivers */
+    struct card *card;               /* if not NULL, it takes the place of the ports */
     struct raw_builder *raw_builder; /* NULL for the board stream */
     struct frame_ring *frame_rings[QUEUES_MAX];
     const struct settings *settings;

@@ -24,18 +24,19 @@ static bool is_raw(const struct trigger_config *config)
     return settings_input(config->settings) != INPUT_BOARDS;
 }
 
-static int open_frame_ring(struct level0 *level0, struct frame_ring **frame_ring)
+static bool card_builds(const struct level0 *level0)
+{
+    return level0->card && !is_raw(&level0->trigger.config);
+}
+
+static int open_card(struct level0 *level0)
 {
     const struct trigger_config *config = &level0->trigger.config;
-    if (!config->card)
-        return frame_ring_open(frame_ring);
-    if (is_raw(config))
-        return FAIL(EUSAGE, "the card unpacks only the board stream: take --path dpdk for raw hits");
+    if (config->settings->network.decode)
+        return FAIL(EUSAGE, "a decoder plugin needs the packets: take --path dpdk");
     if (level0->trigger.queues > 1)
         return FAIL(EUSAGE, "the card has one queue: leave 'queues' at 1");
-    int status = card_open(&level0->card, config->card, config->settings, config->geometry, config->speed);
-    *frame_ring = status ? NULL : card_frame_ring(level0->card);
-    return status;
+    return card_open(&level0->card, config->card, config->settings, config->geometry, config->speed);
 }
 
 static int open_pipe(struct level0 *level0)
@@ -48,17 +49,20 @@ static int open_pipe(struct level0 *level0)
         .extras =
             (logs_events(config) ? FRAME_RING_WITH_RINGS : 0) | (config->stages ? FRAME_RING_WITH_TIMES : 0),
     };
-    for (unsigned queue = 0; queue < level0->trigger.queues; queue++) {
-        int status = open_frame_ring(level0, &level0->frame_rings[queue]);
-        if (status)
-            return status;
-        pipe.frame_rings[queue] = level0->frame_rings[queue];
-    }
+    int status = config->card ? open_card(level0) : 0;
+    if (card_builds(level0))
+        level0->frame_rings[0] = card_frame_ring(level0->card);
+    for (unsigned queue = 0; queue < pipe.queues && !status && !card_builds(level0); queue++)
+        status = frame_ring_open(&level0->frame_rings[queue]);
+    if (status)
+        return status;
+    memcpy(pipe.frame_rings, level0->frame_rings, sizeof(pipe.frame_rings));
     geometry_copy(&level0->finder_geometry, config->geometry);
     if (is_raw(config)) {
         raw_path_clear_times(&level0->finder_geometry);
         pipe.raw_builder = level0->raw_builder =
-            raw_builder_open(config->settings, config->geometry, level0->frame_rings, pipe.queues);
+            raw_builder_open(config->settings, config->geometry, level0->frame_rings, pipe.queues,
+                             level0->card ? card_datagrams(level0->card)->payloads : NULL);
     }
     return pipe_open(&level0->pipe, &pipe);
 }
@@ -91,7 +95,7 @@ static int open_level(struct trigger *trigger)
 
 static unsigned receivers_a_queue(const struct level0 *level0)
 {
-    return level0->card ? 0 : 1;
+    return !card_builds(level0);
 }
 
 /* How many of the pipe's tasks each ring gets, when there are so many cores for all tasks. */
@@ -138,7 +142,7 @@ static void list_tasks(struct level0 *level0, struct task_list *tasks)
 {
     const char *judging = pipe_backend(level0->pipe) == BACKEND_CUDA ? "feed" : "find";
     for (unsigned queue = 0; queue < level0->trigger.queues; queue++) {
-        if (!level0->card)
+        if (!card_builds(level0))
             tasks->task[tasks->count++] = metered(level0, queue, datapath_receiver(level0->datapath, queue));
         for (unsigned i = 0; i < level0->pipe_tasks; i++) {
             struct pipe_task task = pipe_task(level0->pipe, queue, i);
@@ -295,7 +299,7 @@ static int close_level(struct trigger *trigger, int status, const struct trigger
     datapath_close(level0->datapath);
     pipe_close(level0->pipe);
     raw_builder_close(level0->raw_builder);
-    for (unsigned queue = 0; queue < trigger->queues && !level0->card; queue++)
+    for (unsigned queue = 0; queue < trigger->queues && !card_builds(level0); queue++)
         frame_ring_close(level0->frame_rings[queue]);
     card_close(level0->card);
     queue_close(&level0->event_log);

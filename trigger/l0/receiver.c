@@ -38,7 +38,12 @@ bool receiver_poll(void *state)
 {
     struct receiver *receiver = state;
     const struct datapath *datapath = receiver->datapath;
-    if (atomic_load_explicit(&datapath->draining, memory_order_relaxed)) {
+    struct card *card = datapath->config.card;
+    bool is_over =
+        card ? card_is_drained(card) : atomic_load_explicit(&datapath->draining, memory_order_relaxed);
+    if (card && slicer_poll_card(receiver->slicer, card_datagrams(card)))
+        return true;
+    if (is_over) {
         if (receiver->slicer)
             slicer_flush(receiver->slicer, clock_ns());
         else

@@ -26,8 +26,13 @@ static void add_track(struct framer *framer, unsigned index)
     framer->track_of_source[source.id] = UINT16_MAX;
     if (track.early_fine > track.late_fine)
         return;
-    track.timeline.capacity = queue_capacity_within(MIN(MAX(HELD_SLICES / tables->source_count, 512), 16384));
-    track.timeline.held = allocate(track.timeline.capacity, sizeof(struct held_slice));
+    track.from_fine = track.early_fine - tables->lead_fine;
+    track.to_fine = FRAME_FINE + tables->trail_fine + tables->width_max_fine + track.late_fine;
+    /* Or all would use the same sets of the cache at once. */
+    track.timeline.first = track.timeline.live = track.timeline.end = 5 * index;
+    track.timeline.held_max =
+        queue_capacity_within(MIN(MAX(HELD_SLICES / tables->source_count, 512), 16384)) - 1;
+    track.timeline.held = allocate(track.timeline.held_max + 1, sizeof(struct held_slice));
     framer->track[framer->track_count++] = track;
     framer->track_of_source[source.id] = framer->track_count;
 }
@@ -36,9 +41,9 @@ void framer_open(struct framer *framer, const struct framer_config *config)
 {
     const struct settings *settings = config->settings;
     framer->config = *config;
-    framer->converted[0].time_fine = framer->converted[1].time_fine = config->clock->zero_fine;
     framer->skips_empty = settings->input.skips_empty ||
                           (settings_input(settings) == INPUT_TRB3 && settings->input.trb3_triggered);
+    framer->is_of_plugin = settings_input(settings) == INPUT_PLUGIN;
     framer->timeout_ns = settings->trigger.deadline_us * 1000 / 2 / config->speed;
     for (unsigned index = 0; index < config->builder->tables.source_count; index++)
         add_track(framer, index);
@@ -57,28 +62,29 @@ static void doubt(struct framer *framer, const struct source_track *track, int64
     framer->has_doubt = true;
 }
 
-/* Slices in a row share their edges, and the conversion is slow. */
-static int64_t time_of(struct framer *framer, int64_t ticks)
-{
-    struct converted *known = framer->converted;
-    if (known[0].ticks != ticks && known[1].ticks != ticks) {
-        known[1] = known[0];
-        known[0] = (struct converted){ticks, clock_time_fine(framer->config.clock, ticks)};
-    }
-    return known[known[0].ticks != ticks].time_fine;
-}
+struct slice_times {
+    uint64_t start_ticks, span_ticks;
+    int64_t start_fine, end_fine;
+};
 
-static struct held_slice *hold(struct framer *framer, struct held_slice *held, const struct sliced *sliced,
-                               const struct slice *slice, unsigned queue)
+static struct slice_times times_of(struct framer *framer, const struct slice *slice)
 {
     const struct front_clock *clock = framer->config.clock;
     if (framer->state == FRAMER_WAITING && !framer->since_ns && framer->config.settings->input.continuous)
         framer->near_ticks = slice->start_ticks;
-    int64_t ticks = clock_unwrap(clock, slice->start_ticks, framer->near_ticks);
-    if (clock->bits < 64 && time_of(framer, ticks) < -(int64_t)RESTART_FRAMES * FRAME_FINE)
-        ticks += INT64_C(1) << clock->bits;
-    held->start_fine = time_of(framer, ticks);
-    held->end_fine = time_of(framer, ticks + slice->span_ticks);
+    int64_t ticks = clock_unwrap(clock, slice->start_ticks, framer->near_ticks),
+            start_fine = clock_time_fine(clock, ticks);
+    if (clock->bits < 64 && start_fine < -(int64_t)RESTART_FRAMES * FRAME_FINE)
+        start_fine = clock_time_fine(clock, ticks += INT64_C(1) << clock->bits);
+    return (struct slice_times){slice->start_ticks, slice->span_ticks, start_fine,
+                                clock_time_fine(clock, ticks + slice->span_ticks)};
+}
+
+static void hold(struct held_slice *restrict held, const struct sliced *sliced, const struct slice *slice,
+                 struct slice_times times, unsigned queue)
+{
+    held->start_fine = times.start_fine;
+    held->end_fine = times.end_fine;
     held->arrival_ns = sliced->arrival_ns;
     held->place = sliced->place + slice->offset;
     held->bytes = slice->bytes;
@@ -92,7 +98,6 @@ static struct held_slice *hold(struct framer *framer, struct held_slice *held, c
     held->is_swapped = slice->is_swapped;
     held->is_flagged = slice->is_flagged;
     held->is_contradicted = held->was_used = false;
-    return held;
 }
 
 /* Packets tell no spill number, so one is inferred from time that goes back. Most sources must agree before
@@ -140,7 +145,28 @@ static enum packet_fate compare(struct framer *framer, const struct source_track
     return PACKET_CONFLICT;
 }
 
-static enum packet_fate add_slice(struct framer *framer, struct source_track *track, struct held_slice *slice)
+static void note_newest(struct framer *framer, int64_t end_fine, int64_t arrival_ns)
+{
+    if (end_fine > framer->newest_fine) {
+        framer->newest_fine = end_fine;
+        framer->newest_ns = arrival_ns;
+    }
+}
+
+/* A short cut through add_slice(), for a source that goes on as it should. */
+static bool add_in_step(struct framer *framer, struct source_track *track, const struct held_slice *slice)
+{
+    if (framer->state != FRAMER_RUNNING || slice->ends_burst || track->is_restarting ||
+        track->was_taken_as_empty || !timeline_append(&track->timeline))
+        return false;
+    track->heard_ns = slice->arrival_ns;
+    note_newest(framer, slice->end_fine - track->late_fine, slice->arrival_ns);
+    framer->slices_unsurveyed++;
+    return true;
+}
+
+__attribute__((noinline)) static enum packet_fate add_slice(struct framer *framer, struct source_track *track,
+                                                            struct held_slice *slice)
 {
     struct timeline *timeline = &track->timeline;
     if ((track->is_restarting = is_of_next_spill(framer, track, slice))) {
@@ -148,6 +174,8 @@ static enum packet_fate add_slice(struct framer *framer, struct source_track *tr
         slice->end_fine += NEXT_SPILL_FINE;
     }
     track->heard_ns = slice->arrival_ns;
+    track->has_end |= slice->ends_burst;
+    framer->tracks_plain = MIN(framer->tracks_plain, track - framer->track);
     struct held_slice *other = timeline_overlap(timeline, slice);
     if (other)
         return compare(framer, track, other, slice);
@@ -174,10 +202,8 @@ static enum packet_fate add_slice(struct framer *framer, struct source_track *tr
 
     if (framer->state != FRAMER_RUNNING && !framer->since_ns)
         framer->since_ns = MAX(arrival_ns, 1);
-    if (!track->is_restarting && end_fine - track->late_fine > framer->newest_fine) {
-        framer->newest_fine = end_fine - track->late_fine;
-        framer->newest_ns = arrival_ns;
-    }
+    if (!track->is_restarting)
+        note_newest(framer, end_fine - track->late_fine, arrival_ns);
     framer->slices_unsurveyed++;
     return is_past ? PACKET_LATE : PACKET_USED;
 }
@@ -187,14 +213,20 @@ void framer_add(struct framer *framer, const struct sliced *sliced, unsigned que
     struct books *books = framer->config.books;
     enum packet_fate fate = PACKET_USED;
     unsigned unknown = 0;
+    struct slice_times times = {.span_ticks = UINT64_MAX};
     for (const struct slice *slice = sliced->slice; slice < sliced->slice + sliced->count; slice++) {
         unsigned number = framer->track_of_source[slice->source];
         unknown += !number;
         if (!number || number == UINT16_MAX)
             continue;
         struct source_track *track = &framer->track[number - 1];
-        enum packet_fate own =
-            add_slice(framer, track, hold(framer, timeline_spare(&track->timeline), sliced, slice, queue));
+        if (slice->start_ticks != times.start_ticks || slice->span_ticks != times.span_ticks)
+            times = times_of(framer, slice);
+        struct held_slice *held = timeline_spare(&track->timeline);
+        hold(held, sliced, slice, times, queue);
+        if (add_in_step(framer, track, held))
+            continue;
+        enum packet_fate own = add_slice(framer, track, held);
         fate = PACKET_FATE_IS_LOSS(fate) || own == PACKET_USED ? fate : own;
     }
     counter_add(&books->slices_unmapped, unknown);

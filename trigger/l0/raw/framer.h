@@ -21,15 +21,17 @@ struct source_track {
     struct timeline timeline;
     unsigned index, board;         /* the first in the builder's tables */
     int32_t early_fine, late_fine; /* the least and the greatest t0 of its live channels */
+    int32_t from_fine, to_fine;    /* a frame needs that much of its time, from the frame's start */
     int64_t heard_ns;
-    struct cover cover;      /* of the next frame, once it is whole */
-    bool is_restarting;      /* its last slice seemed to be of the next spill */
-    bool was_taken_as_empty; /* since its last slice */
+    struct plain_cover plain; /* of the next frame, if it is among tracks_plain */
+    bool has_end;             /* of its burst, in this spill or the next */
+    bool is_restarting;       /* its last slice seemed to be of the next spill */
+    bool was_taken_as_empty;  /* since its last slice */
 };
 
 struct framer {
     struct framer_config config;
-    bool skips_empty, is_flushed;
+    bool skips_empty, is_of_plugin, is_flushed;
     int64_t timeout_ns;
     unsigned track_count;
     struct source_track track[SOURCES_MAX];
@@ -42,12 +44,10 @@ struct framer {
     int64_t near_ticks; /* by which clocks are unwrapped */
     int64_t since_ns;   /* when the first slice came that waits for a spill to begin; 0 if none does */
     int64_t newest_fine, newest_ns; /* the latest end of a slice, corrected, and when it came */
-    unsigned tracks_whole;          /* so many from the first are known to cover the frame */
+    unsigned tracks_whole,
+        tracks_plain; /* so many from the first are known to cover the frame; and plainly */
     unsigned slices_unsurveyed;
     int64_t next_survey_ns;
-    struct converted {
-        int64_t ticks, time_fine;
-    } converted[2];
     /* Frames before the first need no new slice, and are like the last record. Those before the second need a
      * slice that did not fit its job. */
     int64_t plain_until_frame, overfull_until_frame;

@@ -1,4 +1,4 @@
-#include "trigger/l0/raw/framer_state.h"
+#include "trigger/l0/raw/listing.h"
 
 #include <string.h>
 
@@ -37,11 +37,11 @@ static void go_to(struct framer *framer, int64_t frame)
     const struct front_clock *clock = framer->config.clock;
     framer->frame = frame;
     framer->near_ticks = (frame * FRAME_FINE - clock->zero_fine) / clock->tick_fine;
-    framer->tracks_whole = 0;
+    framer->tracks_whole = framer->tracks_plain = 0;
     if (frame < framer->plain_until_frame)
         return;
     EACH_TRACK(track)
-    timeline_pass(&track->timeline, need_from_fine(framer, track));
+    timeline_pass(&track->timeline, frame * FRAME_FINE + track->from_fine);
 }
 
 void framer_look_again(struct framer *framer)
@@ -60,9 +60,11 @@ static void turn_spill(struct framer *framer)
             counter_add(&framer->config.books->slices_wild,
                         !first_live(track)->was_used && framer->state == FRAMER_RUNNING);
         timeline->first = timeline->live;
+        track->has_end = false;
         for (uint64_t i = timeline->live; i < timeline->end; i++) {
             timeline_at(timeline, i)->start_fine -= NEXT_SPILL_FINE;
             timeline_at(timeline, i)->end_fine -= NEXT_SPILL_FINE;
+            track->has_end |= timeline_at(timeline, i)->ends_burst;
         }
         track->is_restarting = track->was_taken_as_empty = false;
     }
@@ -168,7 +170,7 @@ static bool may_begin(struct framer *framer, int64_t now_ns)
     EACH_TRACK(track)
     {
         heard += first_live(track) != NULL;
-        longest = MAX(longest, 2 * (track->timeline.end - track->timeline.live) / track->timeline.capacity);
+        longest = MAX(longest, 2 * (track->timeline.end - track->timeline.live) / track->timeline.held_max);
     }
     bool is_enough = is_most(framer, heard) && !framer->config.settings->input.continuous;
     return heard && (heard == framer->track_count || is_enough || longest || framer->is_flushed ||
@@ -208,156 +210,97 @@ static enum {
                : STEP_WAIT;
 }
 
-/* A plugin's slice may span many frames, so only its edges in that stretch are taken. */
-static void narrow_listed(const uint32_t *words, int64_t from_fine, int64_t to_fine, uint32_t range[2])
-{
-    const int64_t bounds_fine[] = {from_fine, to_fine};
-    for (uint32_t side = 0, count = range[1] / LISTED_WORDS; side < 2; side++) {
-        uint32_t low = 0, high = count;
-        while (low < high) {
-            uint32_t middle = (low + high) / 2;
-            if (edge_of_listed(words + middle * LISTED_WORDS).time_fine < bounds_fine[side])
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        range[side] = low * LISTED_WORDS;
-    }
-}
-
-/* Puts into the job what this frame is the first to need of a slice. */
-static void list_slice(struct framer *framer, const struct source_track *track, struct held_slice *held,
-                       struct raw_job *job, struct framed *framed)
-{
-    int64_t from_fine = need_from_fine(framer, track), end_fine = held->end_fine;
-    uint32_t range[2] = {0, held->bytes / sizeof(uint32_t)};
-    bool is_listed = framer->config.builder->tables.input == INPUT_PLUGIN;
-    if (is_listed) {
-        end_fine = need_to_fine(framer, track);
-        narrow_listed(words_of(framer, held), from_fine - held->start_fine, end_fine - held->start_fine,
-                      range);
-        range[0] = MAX(range[0], held->words_listed);
-        held->words_listed = range[1];
-    }
-    if (is_listed ? range[1] <= range[0] : held->was_used || held->end_fine == held->start_fine)
-        return;
-    unsigned frames_after = frame_of(MAX(end_fine - 1 - from_fine, 0));
-    framed->frames_after = MAX(framed->frames_after, frames_after);
-    framed->first_place[held->queue] = MIN(framed->first_place[held->queue], held->place);
-    if (!(framed->is_overfull |= framed->order.slice_count == RAW_SLICES_MAX))
-        job->slice[framed->order.slice_count++] = (struct raw_slice){
-            .start_fine = held->start_fine - framer->frame * FRAME_FINE,
-            .first_word = ((size_t)held->queue * RAW_PAYLOAD_BYTES + held->place % RAW_PAYLOAD_BYTES) /
-                              sizeof(uint32_t) +
-                          range[0],
-            .span_fine = is_listed ? 0 : held->end_fine - held->start_fine,
-            .word_count = range[1] - range[0],
-            .start_ticks = held->start_ticks,
-            .source = track->index,
-            .frames_after = frames_after,
-            .is_swapped = held->is_swapped,
-        };
-}
-
-/* False if the source's slices cannot be relied on. */
-static bool list_slices(struct framer *framer, const struct source_track *track, struct raw_job *job,
-                        struct framed *framed)
-{
-    const struct timeline *timeline = &track->timeline;
-    int64_t to_fine = need_to_fine(framer, track);
-    bool is_sound = true;
-    for (uint64_t i = timeline->live; i < timeline->end && timeline_at(timeline, i)->start_fine < to_fine;
-         i++) {
-        struct held_slice *held = timeline_at(timeline, i);
-        is_sound &= !held->is_contradicted && !held->is_flagged;
-        if (held->is_flagged && !held->was_used)
-            counter_add(&framer->config.books->slices_board_error, 1);
-        list_slice(framer, track, held, job, framed);
-        held->was_used = true;
-    }
-    return is_sound;
-}
-
-/* Gives each slice its place in the builder's memory, in as many rounds as that takes. */
-static void stage(struct framer *framer, struct raw_job *job, struct framed *framed)
-{
-    const size_t first =
-        roundup(framed->order.slice_count * sizeof(struct raw_slice) / sizeof(uint32_t), QUAD_WORDS);
-    size_t words = first;
-    for (struct raw_slice *slice = job->slice, *round = slice; slice < job->slice + framed->order.slice_count;
-         slice++) {
-        size_t before = slice->first_word % QUAD_WORDS,
-               needed = roundup(before + slice->word_count, QUAD_WORDS);
-        if (words + needed > RAW_STAGED_WORDS) {
-            round = slice;
-            words = first;
-        }
-        round->round_count++;
-        slice->staged_at = words + before;
-        framed->is_overfull |= (words += needed) > RAW_STAGED_WORDS;
-    }
-    if (framed->is_overfull) {
-        framed->order.slice_count = 0;
-        framer->overfull_until_frame =
-            MAX(framer->overfull_until_frame, framer->frame + framed->frames_after + 1);
-    }
-}
-
 static int32_t in_frame_fine(const struct framer *framer, int64_t time_fine)
 {
     return MIN(MAX(time_fine - framer->frame * FRAME_FINE, INT32_MIN), INT32_MAX);
 }
 
-/* Fills in what the sources have for the frame. */
-static void gather(struct framer *framer, struct raw_job *job, struct framed *framed)
+/* What the sources have for the frame, added up. */
+struct gathering {
+    unsigned heard, timed, ending;
+    uint32_t ended_boards;
+    __int128 arrivals_ns;
+    int64_t end_fine, to_spare_fine;
+};
+
+/* For any source. False if it is missing. */
+static bool gather_source(const struct framer *framer, struct source_track *track, struct gathering *all,
+                          struct framed *framed)
+{
+    struct cover cover = cover_of(framer, track);
+    bool is_empty = cover.kind == COVER_OPEN && framer->skips_empty, is_timed = cover.kind <= COVER_ENDED;
+    track->was_taken_as_empty |= is_empty;
+    all->to_spare_fine = MIN(all->to_spare_fine, cover.reached_fine - need_to_fine(framer, track));
+    all->heard += is_timed || is_empty;
+    all->timed += is_timed;
+    all->arrivals_ns += is_timed ? cover.arrival_ns : 0;
+    all->ended_boards |= (uint32_t)(cover.kind == COVER_ENDED) << track->board;
+    framed->record.last_arrival_ns = MAX(framed->record.last_arrival_ns, cover.arrival_ns);
+    framed->order.sure_from_fine =
+        MAX(framed->order.sure_from_fine, in_frame_fine(framer, cover.from_fine - track->early_fine));
+    framed->order.sure_to_fine =
+        MIN(framed->order.sure_to_fine, in_frame_fine(framer, cover.to_fine - track->late_fine));
+
+    const struct held_slice *last = timeline_last(&track->timeline);
+    while (last && last->start_fine >= NEXT_SPILL_FINE / 2 && last != first_live(track))
+        last = timeline_at(&track->timeline, last - track->timeline.held - 1);
+    if (cover.kind == COVER_ENDED || (last && last->ends_burst && !last->has_more)) {
+        all->ending++;
+        all->end_fine = MAX(all->end_fine,
+                            (cover.kind == COVER_ENDED ? cover.to_fine : last->end_fine) - track->late_fine);
+    }
+    return is_timed || is_empty;
+}
+
+/* The same for those that cover it plainly, which is quicker. */
+static struct gathering gather_plain(const struct framer *framer, struct framed *framed)
+{
+    struct gathering all = {framer->tracks_plain, framer->tracks_plain, .end_fine = INT64_MIN, INT64_MAX};
+    int64_t last_ns = 0;
+    for (const struct source_track *track = framer->track; track < framer->track + framer->tracks_plain;
+         track++) {
+        all.to_spare_fine = MIN(all.to_spare_fine, track->plain.reached_fine - need_to_fine(framer, track));
+        all.arrivals_ns += track->plain.arrival_ns;
+        last_ns = MAX(last_ns, track->plain.arrival_ns);
+    }
+    framed->record.last_arrival_ns = last_ns;
+    return all;
+}
+
+static void list_job(struct framer *framer, struct raw_job *job, struct framed *framed)
+{
+    struct listing listing = {job->slice, framer->frame * FRAME_FINE, .is_of_plugin = framer->is_of_plugin};
+    EACH_TRACK(track)
+    if (!list_slices(framer, track, &listing, framed->first_place))
+        framed->record.missing_boards |= 1U << track->board;
+    stage_slices(&listing);
+    framed->frames_after = listing.frames_after;
+    framed->order.slice_count = listing.is_overfull ? 0 : listing.count;
+    if (listing.is_overfull)
+        framer->overfull_until_frame =
+            MAX(framer->overfull_until_frame, framer->frame + listing.frames_after + 1);
+}
+
+static void gather(struct framer *framer, struct framed *framed)
 {
     struct frame_record *record = &framed->record;
-    unsigned heard = 0, timed = 0, ending = 0;
-    uint32_t ended_boards = 0;
-    __int128 arrivals_ns = 0;
-    int64_t end_fine = INT64_MIN, to_spare_fine = INT64_MAX;
-    EACH_TRACK(track)
-    {
-        struct cover cover =
-            track < framer->track + framer->tracks_whole ? track->cover : cover_of(framer, track);
-        bool is_empty = cover.kind == COVER_OPEN && framer->skips_empty;
-        track->was_taken_as_empty |= is_empty;
-        if (!list_slices(framer, track, job, framed) || (cover.kind > COVER_ENDED && !is_empty))
-            record->missing_boards |= 1U << track->board;
-        to_spare_fine = MIN(to_spare_fine, cover.reached_fine - need_to_fine(framer, track));
-        heard += cover.kind <= COVER_ENDED || is_empty;
-        timed += cover.kind <= COVER_ENDED;
-        arrivals_ns += cover.kind <= COVER_ENDED ? cover.arrival_ns : 0;
-        record->last_arrival_ns = MAX(record->last_arrival_ns, cover.arrival_ns);
-        ended_boards |= (uint32_t)(cover.kind == COVER_ENDED) << track->board;
-        framed->order.sure_from_fine =
-            MAX(framed->order.sure_from_fine, in_frame_fine(framer, cover.from_fine - track->early_fine));
-        framed->order.sure_to_fine =
-            MIN(framed->order.sure_to_fine, in_frame_fine(framer, cover.to_fine - track->late_fine));
-
-        const struct held_slice *last = timeline_last(&track->timeline);
-        while (last && last->start_fine >= NEXT_SPILL_FINE / 2 && last != first_live(track))
-            last = timeline_at(&track->timeline, last - track->timeline.held - 1);
-        if (cover.kind == COVER_ENDED || (last && last->ends_burst && !last->has_more)) {
-            ending++;
-            end_fine = MAX(end_fine,
-                           (cover.kind == COVER_ENDED ? cover.to_fine : last->end_fine) - track->late_fine);
-        }
-    }
-    stage(framer, job, framed);
+    struct gathering all = gather_plain(framer, framed);
+    for (struct source_track *track = framer->track + framer->tracks_plain;
+         track < framer->track + framer->track_count; track++)
+        record->missing_boards |= (uint32_t)!gather_source(framer, track, &all, framed) << track->board;
     /* A few sources that end their burst early are missing from then on. */
-    bool most_end = is_most(framer, ending);
-    record->missing_boards |= most_end ? 0 : ended_boards;
-    record->ends_burst =
-        most_end && end_fine <= (framer->frame + 1) * FRAME_FINE + SLICE_PHASE_FINE + SLICE_PHASE_FINE / 4;
-    record->outvoted = !is_most(framer, heard);
-    record->first_arrival_ns = timed ? (int64_t)(arrivals_ns / timed) : record->last_arrival_ns;
+    bool most_end = is_most(framer, all.ending);
+    record->missing_boards |= most_end ? 0 : all.ended_boards;
+    record->ends_burst = most_end && all.end_fine <= (framer->frame + 1) * FRAME_FINE + SLICE_PHASE_FINE +
+                                                         SLICE_PHASE_FINE / 4;
+    record->outvoted = !is_most(framer, all.heard);
+    record->first_arrival_ns = all.timed ? (int64_t)(all.arrivals_ns / all.timed) : record->last_arrival_ns;
     if (framer->skips_empty)
         record->first_arrival_ns = record->last_arrival_ns = expected_ns(framer);
 
-    if (!record->missing_boards && !ending && framed->order.sure_from_fine <= 0 && !framer->skips_empty &&
-        framer->config.builder->tables.input != INPUT_PLUGIN)
-        framer->plain_until_frame = framer->frame + 1 + frame_of(to_spare_fine);
+    if (!record->missing_boards && !all.ending && framed->order.sure_from_fine <= 0 && !framer->skips_empty &&
+        !framer->is_of_plugin)
+        framer->plain_until_frame = framer->frame + 1 + frame_of(all.to_spare_fine);
     framer->last_record = *record;
 }
 
@@ -367,10 +310,12 @@ static void give(struct framer *framer, struct raw_job *job, struct framed *fram
     *framed = (struct framed){
         .order = {.spill = framer->spill, .sure_from_fine = INT32_MIN, .sure_to_fine = INT32_MAX}};
     memset(framed->first_place, 0xff, sizeof(framed->first_place));
-    if (framer->frame < framer->plain_until_frame)
+    if (framer->frame < framer->plain_until_frame) {
         *record = framer->last_record;
-    else
-        gather(framer, job, framed);
+    } else {
+        list_job(framer, job, framed);
+        gather(framer, framed);
+    }
     record->spill = framer->spill;
     record->number = framer->frame;
     framed->is_overfull = framer->frame < framer->overfull_until_frame;
@@ -396,6 +341,28 @@ static void put_off_survey(struct framer *framer, int64_t now_ns)
     framer->next_survey_ns = now_ns + framer->timeout_ns / SURVEYS_A_TIMEOUT;
 }
 
+static bool is_whole(const struct framer *framer, const struct source_track *track)
+{
+    const struct held_slice *last = timeline_last(&track->timeline);
+    return last && last->end_fine >= need_to_fine(framer, track) &&
+           cover_of(framer, track).kind == COVER_WHOLE;
+}
+
+/* Goes on from the source at which it stopped the last time. */
+static void count_whole(struct framer *framer)
+{
+    unsigned count = framer->frame < framer->plain_until_frame ? framer->track_count : framer->tracks_plain;
+    for (struct source_track *track = framer->track + count; count < framer->track_count; track++, count++)
+        if (track->has_end || !timeline_covers_plainly(&track->timeline, need_from_fine(framer, track),
+                                                       need_to_fine(framer, track), &track->plain))
+            break;
+    framer->tracks_plain = count;
+    for (count = MAX(count, framer->tracks_whole);
+         count < framer->track_count && is_whole(framer, &framer->track[count]);)
+        count++;
+    framer->tracks_whole = count;
+}
+
 bool framer_next(struct framer *framer, int64_t now_ns, struct raw_job *job, struct framed *framed)
 {
     if (framer->state != FRAMER_RUNNING) {
@@ -403,17 +370,12 @@ bool framer_next(struct framer *framer, int64_t now_ns, struct raw_job *job, str
             return false;
         relocate(framer);
     }
-    if (framer->frame < framer->plain_until_frame)
-        framer->tracks_whole = framer->track_count;
-    for (; framer->tracks_whole < framer->track_count; framer->tracks_whole++) {
-        struct source_track *track = &framer->track[framer->tracks_whole];
-        if ((track->cover = cover_of(framer, track)).kind != COVER_WHOLE)
-            break;
-    }
+    count_whole(framer);
     if (framer->tracks_whole == framer->track_count)
         put_off_survey(framer, now_ns);
     while (framer->tracks_whole < framer->track_count) {
-        bool is_ending = cover_of(framer, &framer->track[framer->tracks_whole]).kind == COVER_ENDED;
+        const struct source_track *awaited = &framer->track[framer->tracks_whole];
+        bool is_ending = awaited->has_end && cover_of(framer, awaited).kind == COVER_ENDED;
         if (framer->slices_unsurveyed < SURVEY_SLICES + 2 * framer->track_count &&
             now_ns < framer->next_survey_ns && !framer->is_flushed && !is_ending)
             return false;

@@ -13,13 +13,12 @@ static_assert(FRAME_FINE == 1 << 16, "frame_of()");
 /* The next frame needs a source's time from the one to the other, on the source's own clock. */
 static inline int64_t need_from_fine(const struct framer *framer, const struct source_track *track)
 {
-    return framer->frame * FRAME_FINE - framer->config.builder->tables.lead_fine + track->early_fine;
+    return framer->frame * FRAME_FINE + track->from_fine;
 }
 
 static inline int64_t need_to_fine(const struct framer *framer, const struct source_track *track)
 {
-    const struct raw_tables *tables = &framer->config.builder->tables;
-    return (framer->frame + 1) * FRAME_FINE + tables->trail_fine + tables->width_max_fine + track->late_fine;
+    return framer->frame * FRAME_FINE + track->to_fine;
 }
 
 static inline const uint32_t *words_of(const struct framer *framer, const struct held_slice *slice)

@@ -1,12 +1,17 @@
 #include "trigger/l0/raw/raw_path.h"
 
 #include "common/base/error.h"
-#include "common/base/prefetch.h"
 #include "common/frame_ring/host.h"
 
 #include <stdlib.h>
 
-enum { MESSAGES_A_POLL = 16, FRAMES_A_POLL = 4, FRAMES_A_SAMPLE = 4, SAMPLED_EVENTS = 32 };
+enum {
+    ROUNDS_A_POLL = 8,
+    MESSAGE_BYTES_FETCHED = 768,
+    FRAMES_A_POLL = 4,
+    FRAMES_A_SAMPLE = 4,
+    SAMPLED_EVENTS = 32
+};
 
 void raw_path_clear_times(struct geometry *geometry)
 {
@@ -180,23 +185,28 @@ static bool post_next(struct raw_path *path, int64_t now_ns)
     return true;
 }
 
-bool raw_path_poll(struct raw_path *path, int64_t now_ns)
+/* Takes a few messages from the queues in turn, so that the sources stay in step. False if some are left. */
+static bool take_slices(struct raw_path *path, bool *worked)
 {
-    bool worked = false;
-    for (unsigned queue = 0; queue < path->builder->queues; queue++) {
-        struct queue *messages = &path->slicer[queue].sliced;
-        const struct sliced *sliced;
-        for (int i = 0; i < MESSAGES_A_POLL && (sliced = queue_peek(messages, NULL)); i++, worked = true) {
-            /* Another core wrote them, and each line would cost a miss in turn. */
-            prefetch_bytes(sliced->slice, sliced->count * sizeof(*sliced->slice) + 1, TO_READ);
-            framer_add(&path->framer, sliced, queue);
+    for (int round = 0; round < ROUNDS_A_POLL; round++) {
+        unsigned waiting = 0;
+        for (unsigned queue = 0; queue < path->builder->queues; queue++)
+            waiting |= queue_prefetch(&path->slicer[queue].sliced, MESSAGE_BYTES_FETCHED) << queue;
+        if (!waiting)
+            return true;
+        for (*worked = true; waiting; waiting &= waiting - 1) {
+            struct queue *messages = &path->slicer[__builtin_ctz(waiting)].sliced;
+            framer_add(&path->framer, queue_peek(messages, NULL), __builtin_ctz(waiting));
             queue_pop(messages);
         }
     }
+    return false;
+}
+
+bool raw_path_poll(struct raw_path *path, int64_t now_ns)
+{
     /* While slices wait in a queue, the time of the host's own stall must not give their frames up. */
-    bool is_caught_up = true;
-    for (unsigned queue = 0; queue < path->builder->queues && worked; queue++)
-        is_caught_up &= !queue_peek(&path->slicer[queue].sliced, NULL);
+    bool worked = false, is_caught_up = take_slices(path, &worked);
     if (is_caught_up)
         path->caught_up_ns = now_ns;
     for (int i = 0; i < FRAMES_A_POLL && (is_caught_up || !path->framer.is_flushed) &&

@@ -5,6 +5,7 @@
 
 #include "common/base/queue.h"
 #include "formats/raw/front_end.h"
+#include "formats/wire/card_registers.h"
 #include "formats/wire/reassembly.h"
 
 /* A message to the framer. */
@@ -38,6 +39,9 @@ bool slicer_packet(struct slicer *slicer, const uint8_t *bytes, size_t length, i
 
 /* The same for a datagram that has been unwrapped. */
 bool slicer_datagram(struct slicer *slicer, const struct udp_datagram *datagram, int64_t now_ns);
+
+/* The same for all that the card has put in the circle, where it stays. False if there was none. */
+bool slicer_poll_card(struct slicer *slicer, struct card_datagrams *ring);
 
 /* No more packets will come. */
 void slicer_flush(struct slicer *slicer, int64_t now_ns);

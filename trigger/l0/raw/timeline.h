@@ -8,26 +8,29 @@
 #define NEXT_SPILL_FINE (INT64_C(1) << 61)
 
 struct held_slice {
-    int64_t start_fine, end_fine, arrival_ns;
+    alignas(CACHE_LINE_BYTES) int64_t start_fine;
+    int64_t end_fine, arrival_ns;
     uint64_t place;               /* as in struct sliced, of its own words */
     uint32_t bytes, words_listed; /* the second have gone into a job */
-    uint16_t start_ticks, sequence;
-    uint8_t queue, part;
+    uint16_t sequence;
+    uint8_t part;
     bool has_more, ends_burst, is_swapped, is_flagged;
     bool is_contradicted, was_used;
+    uint8_t queue;
+    uint16_t start_ticks;
 };
 
 /* Slices are counted without end. Those from `first` to below `live` are past, and kept only to know a
  * repeat. */
 struct timeline {
     struct held_slice *held;
-    uint64_t capacity; /* a power of two */
+    uint64_t held_max; /* one less than its room, which is a power of two */
     uint64_t first, live, end;
 };
 
 static inline struct held_slice *timeline_at(const struct timeline *timeline, uint64_t index)
 {
-    return &timeline->held[index & (timeline->capacity - 1)];
+    return &timeline->held[index & timeline->held_max];
 }
 
 /* Where to write a new slice. Most stay there: to copy one that was just written waits for every earlier
@@ -68,7 +71,7 @@ static inline bool goes_before(const struct held_slice *a, const struct held_sli
 /* For one that overlaps none, and is not past. False if there is no room. */
 static inline bool timeline_insert(struct timeline *timeline, const struct held_slice *slice)
 {
-    if (timeline->end - timeline->first == timeline->capacity - 1) {
+    if (timeline->end - timeline->first == timeline->held_max) {
         if (timeline->first + 1 >= timeline->live)
             return false;
         timeline->first++;
@@ -85,11 +88,26 @@ static inline bool timeline_insert(struct timeline *timeline, const struct held_
     return true;
 }
 
+/* The usual case of that, for the spare slice: it is all of its time, and begins where the last ended. */
+static inline bool timeline_append(struct timeline *timeline)
+{
+    const struct held_slice *slice = timeline_spare(timeline),
+                            *last = timeline_at(timeline, timeline->end - 1);
+    if (timeline->end <= timeline->live || last->end_fine != slice->start_fine || slice->part ||
+        last->has_more || last->ends_burst || timeline->end - timeline->live >= timeline->held_max - 1)
+        return false;
+    timeline->first += timeline->end - timeline->first == timeline->held_max;
+    __builtin_prefetch(timeline_at(timeline, ++timeline->end + 2), 1);
+    return true;
+}
+
 /* Slices that end by then become past. */
 static inline void timeline_pass(struct timeline *timeline, int64_t time_fine)
 {
-    while (timeline->live < timeline->end && timeline_at(timeline, timeline->live)->end_fine <= time_fine)
-        timeline->live++;
+    uint64_t live = timeline->live;
+    while (live < timeline->end && timeline_at(timeline, live)->end_fine <= time_fine)
+        live++;
+    timeline->live = live;
 }
 
 struct cover {
@@ -121,6 +139,26 @@ static inline bool follows(const struct held_slice *before, const struct held_sl
     return slice->start_fine <= reached_fine ||
            (skips_empty && slice->sequence == (uint16_t)(before->sequence + 1) &&
             slice->start_fine - before->end_fine < empty_max_fine);
+}
+
+struct plain_cover {
+    int64_t reached_fine, arrival_ns;
+};
+
+/* The usual case of timeline_cover(): slices without parts follow each other through all that time. */
+static inline bool timeline_covers_plainly(const struct timeline *timeline, int64_t from_fine,
+                                           int64_t to_fine, struct plain_cover *cover)
+{
+    int64_t arrival_ns = 0;
+    for (uint64_t i = timeline->live; i < timeline->end && from_fine < to_fine; i++) {
+        const struct held_slice *slice = timeline_at(timeline, i);
+        if (slice->start_fine > from_fine || slice->part || slice->has_more)
+            return false;
+        from_fine = slice->end_fine;
+        arrival_ns = MAX(arrival_ns, slice->arrival_ns);
+    }
+    *cover = (struct plain_cover){from_fine, arrival_ns};
+    return from_fine >= to_fine;
 }
 
 /* With `skips_empty`, the time between slices that are numbered in a row is known to be empty. */
