@@ -1,7 +1,6 @@
 #include "common/base/queue.h"
 
 #include "common/base/error.h"
-#include "common/base/prefetch.h"
 
 #include <stdlib.h>
 
@@ -33,7 +32,7 @@ void queue_close(struct queue *queue)
 
 void *queue_reserve(struct queue *queue)
 {
-    size_t written = atomic_load_explicit(&queue->written, memory_order_relaxed);
+    size_t written = queue->own_written;
     size_t room_until = written + entry_bytes(queue->message_max) - queue->capacity;
     if ((ptrdiff_t)(room_until - queue->known_read) > 0)
         queue->known_read = atomic_load_explicit(&queue->read, memory_order_acquire); /* from queue_pop() */
@@ -42,15 +41,24 @@ void *queue_reserve(struct queue *queue)
 
 void queue_push(struct queue *queue, size_t length)
 {
-    size_t written = atomic_load_explicit(&queue->written, memory_order_relaxed);
+    size_t written = queue->own_written;
     *entry_at(queue, written) = length;
-    atomic_store_explicit(&queue->written, written + entry_bytes(length), memory_order_release);
+    atomic_store_explicit(&queue->written, queue->own_written = written + entry_bytes(length),
+                          memory_order_release);
+}
+
+static size_t bytes_waiting(struct queue *queue, size_t read)
+{
+    if (read == queue->known_written)
+        queue->known_written =
+            atomic_load_explicit(&queue->written, memory_order_acquire); /* from queue_push() */
+    return queue->known_written - read;
 }
 
 void *queue_peek(struct queue *queue, size_t *length)
 {
     size_t read = atomic_load_explicit(&queue->read, memory_order_relaxed);
-    if (read == atomic_load_explicit(&queue->written, memory_order_acquire)) /* from queue_push() */
+    if (!bytes_waiting(queue, read))
         return NULL;
     if (length)
         *length = *entry_at(queue, read);
@@ -65,9 +73,11 @@ void queue_pop(struct queue *queue)
 
 bool queue_prefetch(struct queue *queue, size_t bytes)
 {
-    size_t read = atomic_load_explicit(&queue->read, memory_order_relaxed), lead = read % CACHE_LINE_BYTES;
-    size_t waiting = atomic_load_explicit(&queue->written, memory_order_relaxed) - read;
-    if (waiting)
-        prefetch_bytes(entry_at(queue, read - lead), lead + MIN(waiting, bytes), TO_READ);
+    size_t read = atomic_load_explicit(&queue->read, memory_order_relaxed),
+           waiting = bytes_waiting(queue, read);
+    for (size_t line = MAX(queue->prefetched, read) & -CACHE_LINE_BYTES;
+         waiting && line < read + MIN(waiting, bytes); line += CACHE_LINE_BYTES)
+        __builtin_prefetch(entry_at(queue, line));
+    queue->prefetched = read + MIN(waiting, bytes);
     return waiting;
 }

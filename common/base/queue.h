@@ -9,9 +9,11 @@
 struct queue {
     char *bytes;
     size_t capacity, message_max;
+    /* Each side has a copy of the other's count, so that it seldom touches that line. */
+    alignas(CACHE_LINE_BYTES) size_t own_written, known_read;
     alignas(CACHE_LINE_BYTES) _Atomic size_t written;
-    size_t known_read; /* the writer's copy, so that it seldom touches the reader's line */
     alignas(CACHE_LINE_BYTES) _Atomic size_t read;
+    size_t known_written, prefetched;
 };
 
 /* A capacity is a power of two: this is the largest up to `bytes`. */

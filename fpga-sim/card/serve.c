@@ -66,13 +66,15 @@ static bool poll_egress(void *state)
     if (!next->length || now_ns < server->due_ns)
         return false;
 
-    /* A real cable never refuses a packet, so retry while the port is full. After many gather timeouts, take
-     * the other end for dead and count the MTP as unsent. */
+    /* A real cable never refuses a packet, so retry while the port is full. After many gather timeouts, or
+     * with no link at the end, take the other end for dead and count the MTP as unsent. */
     bool sent = port_send(server->port, 0, next, 1);
     if (sent || !server->blocked_since_ns)
         server->blocked_since_ns = sent ? 0 : now_ns;
-    if (!sent && (uint64_t)(now_ns - server->blocked_since_ns) / TIMEOUTS_BEFORE_GIVING_UP <
-                     server->registers->setup.gather_timeout_ns)
+    bool is_over = !sent && server->registers->state == CARD_DRAINED && !port_is_up(server->port);
+    if (!sent && !is_over &&
+        (uint64_t)(now_ns - server->blocked_since_ns) / TIMEOUTS_BEFORE_GIVING_UP <
+            server->registers->setup.gather_timeout_ns)
         return false;
     nic_transmitted(server->nic, sent);
     *next = sent ? (struct port_packet){0} : (struct port_packet){next->bytes, 0, next->buffer};

@@ -48,8 +48,11 @@ static void assert_raw_hits_pass(const char *backend)
         assert_true(json_at(smart, "events_processed") > 10000);
         assert_true(json_equal(json_object_get(plain, "books"), json_object_get(smart, "books")));
         json_t *lossy = parse_json(
-            run_done("%s %s --set card_link_down_chance=0.005 --set card_link_down_us=10", demo, card).out);
-        assert_true(json_at(lossy, "books.frames_incomplete") > 0 && json_at(lossy, "books.port_drops") > 0);
+            run_done(
+                "%s %s --set card_link_down_chance=0.005 --set card_link_down_us=10 --set deadline_us=2e4",
+                demo, card)
+                .out);
+        assert_true(json_at(lossy, "books.frames_incomplete") > 0 && json_at(lossy, "books.packets.port_drops") > 0);
         assert_true(json_is_true(json_object_get(json_object_get(lossy, "books"), "balanced")));
     }
 }

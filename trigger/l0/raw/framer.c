@@ -69,7 +69,7 @@ struct slice_times {
 
 static struct slice_times times_of(struct framer *framer, const struct slice *slice)
 {
-    const struct front_clock *clock = framer->config.clock;
+    const struct front_clock *clock = &framer->config.clock;
     if (framer->state == FRAMER_WAITING && !framer->since_ns && framer->config.settings->input.continuous)
         framer->near_ticks = slice->start_ticks;
     int64_t ticks = clock_unwrap(clock, slice->start_ticks, framer->near_ticks),

@@ -11,7 +11,7 @@
 struct framer_config {
     const struct settings *settings;
     const struct raw_builder *builder;
-    const struct front_clock *clock;
+    struct front_clock clock;
     struct books *books;
     double speed;
     bool has_deadlines; /* without them only later slices give a frame up, and never the clock */

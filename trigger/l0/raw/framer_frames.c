@@ -34,7 +34,7 @@ static bool is_most(const struct framer *framer, unsigned count)
 
 static void go_to(struct framer *framer, int64_t frame)
 {
-    const struct front_clock *clock = framer->config.clock;
+    const struct front_clock *clock = &framer->config.clock;
     framer->frame = frame;
     framer->near_ticks = (frame * FRAME_FINE - clock->zero_fine) / clock->tick_fine;
     framer->tracks_whole = framer->tracks_plain = 0;

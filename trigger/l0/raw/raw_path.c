@@ -7,9 +7,9 @@
 
 enum {
     ROUNDS_A_POLL = 8,
-    MESSAGE_BYTES_FETCHED = 768,
-    FRAMES_A_POLL = 4,
-    FRAMES_A_SAMPLE = 4,
+    MESSAGE_BYTES_FETCHED = 1024,
+    FRAMES_A_POLL = 8,
+    FRAMES_A_SAMPLE = 8,
     SAMPLED_EVENTS = 32
 };
 
@@ -27,7 +27,7 @@ struct raw_path *raw_path_open(struct raw_builder *builder, const struct setting
     path->geometry = geometry;
     for (unsigned queue = 0; queue < builder->queues; queue++)
         slicer_open(&path->slicer[queue], settings, raw_builder_payloads(builder, queue));
-    framer_open(&path->framer, &(struct framer_config){settings, builder, &path->slicer->front_end.clock,
+    framer_open(&path->framer, &(struct framer_config){settings, builder, path->slicer->front_end.clock,
                                                        &path->books, speed, has_deadlines});
     board_map_make(&path->map, settings, geometry);
     for (unsigned board = 0; board < BOARDS_MAX; board++)

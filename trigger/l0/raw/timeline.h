@@ -77,7 +77,6 @@ static inline bool timeline_insert(struct timeline *timeline, const struct held_
         timeline->first++;
     }
     uint64_t place = timeline->end++;
-    __builtin_prefetch(timeline_at(timeline, place + 3), 1); /* all sources together outgrow the cache */
     if (slice == timeline_at(timeline, place) &&
         !(place > timeline->live && goes_before(slice, timeline_at(timeline, place - 1))))
         return true;
@@ -97,7 +96,8 @@ static inline bool timeline_append(struct timeline *timeline)
         last->has_more || last->ends_burst || timeline->end - timeline->live >= timeline->held_max - 1)
         return false;
     timeline->first += timeline->end - timeline->first == timeline->held_max;
-    __builtin_prefetch(timeline_at(timeline, ++timeline->end + 2), 1);
+    __builtin_prefetch(timeline_at(timeline, ++timeline->end + 16), 1,
+                       2); /* all sources together outgrow the cache */
     return true;
 }
 
