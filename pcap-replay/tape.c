@@ -73,14 +73,6 @@ static bool find_raw_frame(struct tape *tape, const struct udp_datagram *datagra
     return true;
 }
 
-/* Any queue may take raw hits, so all share the work of each frame. */
-static uint16_t turn_in_frame(struct raw_labels *raw, uint32_t frame)
-{
-    raw->packets = frame == raw->frame ? raw->packets + 1 : 0;
-    raw->frame = frame;
-    return raw->packets;
-}
-
 static void label(struct tape *tape, struct tape_packet *packet)
 {
     struct udp_datagram datagram;
@@ -96,7 +88,8 @@ static void label(struct tape *tape, struct tape_packet *packet)
     packet->mep_offset = 0;
     packet->board_offset = datagram.payload - packet->bytes;
     packet->number = board.header.frame;
-    packet->port_index = tape->raw ? turn_in_frame(tape->raw, packet->number) : 0;
+    if (!(packet->goes_by_frame = !tape->raw))
+        packet->port_index = payload_board(tape->raw->front_end.input, datagram.payload, datagram.length);
     packet->frame = numbering_place(&tape->numbering, &board.header, packet->time_ns);
     if (tape->whole)
         return;

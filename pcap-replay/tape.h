@@ -19,8 +19,9 @@ struct tape_packet {
                               packet */
     uint32_t number;       /* its frame's, or a MEP's first event's, as recorded; 0 for any other packet */
     uint16_t mep_offset;   /* as `board_offset`, of a sound MEP to the farm's ports */
-    uint16_t port_index;   /* its UDP port less udp_port; 0 if that is none of the boards' ports. With a
-  `board_offset`, what   is added to its frame to give its queue */
+    uint8_t port_index; /* its UDP port less udp_port, if that is one of the boards' ports; of raw hits, its
+                            board */
+    bool goes_by_frame; /* to its queue, as the board stream does */
     uint8_t bytes[];
 };
 
@@ -51,8 +52,6 @@ struct raw_labels {
     struct front_end front_end;
     struct slices slices;
     int64_t near_ticks;
-    uint16_t packets; /* of the present frame */
-    uint32_t frame;
 };
 
 /* From now on it knows the frames of the input that the settings name, which must outlive it. A plugin's it
@@ -81,7 +80,7 @@ static inline size_t tape_packet_bytes(size_t length)
 /* The receive queue that it belongs in, when frame numbers are raised by `offset`. */
 static inline unsigned tape_queue(const struct tape_packet *packet, uint32_t offset, unsigned queues)
 {
-    return ((packet->board_offset ? packet->number + offset : 0) + packet->port_index) & (queues - 1);
+    return (packet->goes_by_frame ? packet->number + offset : packet->port_index) & (queues - 1);
 }
 
 /* The packet at the reader's `offset`, which starts at 0; NULL while the queue is empty. */

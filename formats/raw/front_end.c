@@ -2,6 +2,7 @@
 
 #include "formats/raw/plugin_host.h"
 #include "formats/raw/trb3.h"
+#include "formats/wire/board.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,4 +74,13 @@ unsigned front_end_sources(enum input input, const struct geometry *geometry,
             sources[count++] = (struct tdc_source){channel / each + (is_dirich ? DIRICH_FIRST_ADDRESS : 0),
                                                    is_dirich, channel / each * each, each};
     return count;
+}
+
+unsigned payload_board(enum input input, const uint8_t *payload, size_t length)
+{
+    enum { SUB_ID_AT = 7, ADDRESS_AT = TRB3_ENVELOPE_BYTES + 8 };
+    if (input == INPUT_TRB3) /* its low byte, in either order */
+        return length < ADDRESS_AT + 4 ? 0 : payload[ADDRESS_AT] ^ payload[ADDRESS_AT + 3];
+    size_t at = input == INPUT_TEL62 ? SUB_ID_AT : offsetof(struct board_header, board);
+    return at < length ? payload[at] : 0;
 }

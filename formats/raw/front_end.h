@@ -71,6 +71,10 @@ static inline int64_t clock_time_fine(const struct front_clock *clock, int64_t t
 unsigned front_end_sources(enum input input, const struct geometry *geometry,
                            struct tdc_source sources[SOURCES_MAX]);
 
+/* A number that tells apart the boards, each with its own cable, that such datagrams come from. Takes any
+ * bytes. */
+unsigned payload_board(enum input input, const uint8_t *payload, size_t length);
+
 /* The formats' own. */
 enum packet_fate tel62_slice(const struct settings *settings, const struct udp_datagram *datagram,
                              struct slices *slices);

@@ -1,4 +1,5 @@
 /* The links, from the boards to the card's FIFOs. */
+#include "formats/raw/front_end.h"
 #include "fpga-sim/card/nic_state.h"
 
 #include <string.h>
@@ -7,16 +8,11 @@
  * board's uses link 0. */
 static unsigned link_of(const struct nic *nic, const uint8_t *bytes, size_t length)
 {
-    /* A MEP's sub-ID, and the low byte of a big-endian subevent's address. */
-    static const size_t board_at[] = {[INPUT_BOARDS] = offsetof(struct board_header, board),
-                                      [INPUT_TEL62] = 7,
-                                      [INPUT_TRB3] = 19,
-                                      [INPUT_PLUGIN] = 0};
     struct udp_datagram datagram;
-    if (!bytes || udp_parse_ethernet(bytes, length, false, &datagram) != UDP_OK ||
-        datagram.length <= board_at[nic->config.input])
+    if (!bytes || udp_parse_ethernet(bytes, length, false, &datagram) != UDP_OK)
         return 0;
-    return datagram.payload[board_at[nic->config.input]] % (unsigned)nic->config.settings->links;
+    return payload_board(nic->config.input, datagram.payload, datagram.length) %
+           (unsigned)nic->config.settings->links;
 }
 
 void nic_receive(struct nic *nic, const uint8_t *bytes, size_t length, int64_t now_ns)

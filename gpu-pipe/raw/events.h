@@ -123,6 +123,18 @@ BLOCK_FN void mark_event(const struct raw_tables *tables, struct raw_scratch *sc
     block_add(&result->counts.hits, count);
 }
 
+/* The first key from `first` on that is not earlier than that. Most events are short, so it looks near at
+ * first. */
+BLOCK_FN unsigned first_from(const struct raw_keys *keys, unsigned first, unsigned count, int32_t time_fine)
+{
+    unsigned step = 64;
+    for (; first + step <= count && edge_time(keys, first + step - 1) < time_fine; step *= 2)
+        first += step;
+    while (step /= 2)
+        first += first + step <= count && edge_time(keys, first + step - 1) < time_fine ? step : 0;
+    return first;
+}
+
 /* An event is sure to begin after a pause as long as the window. The thread that finds one walks on to the
  * next. */
 BLOCK_FN void mark_events(const struct raw_tables *tables, struct raw_scratch *scratch, unsigned count)
@@ -140,9 +152,7 @@ BLOCK_FN void mark_events(const struct raw_tables *tables, struct raw_scratch *s
         unsigned first = i, end;
         do {
             const int32_t window_end_fine = edge_time(keys, first) + tables->window_fine;
-            end = first + 1;
-            for (unsigned step = 32; step; step /= 2)
-                end += end + step <= count && edge_time(keys, end + step - 1) < window_end_fine ? step : 0;
+            end = first_from(keys, first + 1, count, window_end_fine);
             while (end < count &&
                    edge_time(keys, end) < MAX(window_end_fine, edge_time(keys, end - 1) + BUILDER_GLUE_FINE))
                 end++;
