@@ -21,7 +21,8 @@ static struct front_clock clock_of(enum input input, const struct input_settings
     if (input == INPUT_PLUGIN)
         return clock_with(1e-3L / FINE_NS, 64, 0);
     if (settings->trb3_triggered)
-        return clock_with(1e-3L * TRB3_TICK_PS / FINE_NS, TRB3_TICK_BITS,
+        return clock_with(1e-3L * TRB3_TICK_PS / TRB3_TICK_PARTS / FINE_NS,
+                          TRB3_TICK_BITS + TRB3_TICK_PART_BITS,
                           llround(settings->trb3_window_start_ns / FINE_NS));
     return clock_with(roundl(settings->trb3_window_ns / FINE_NS * 0x1p20L) / 0x1p20L, TRB3_TRIGGER_BITS,
                       SLICE_PHASE_FINE);

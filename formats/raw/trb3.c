@@ -79,8 +79,10 @@ static bool time_by_reference(const struct subevent *subevent, unsigned first,
     }
     for (struct slice *slice = slices->slice + first; found && slice < slices->slice + slices->count;
          slice++) {
-        slice->start_ticks = reference.ticks;
-        slice->span_ticks = ceil(settings->trb3_window_ns * 1000 / TRB3_TICK_PS);
+        slice->start_ticks =
+            reference.ticks * TRB3_TICK_PARTS -
+            trb3_early_ps(reference.fine, (struct fine_range){0}) * TRB3_TICK_PARTS / TRB3_TICK_PS;
+        slice->span_ticks = ceil(settings->trb3_window_ns * 1000 * TRB3_TICK_PARTS / TRB3_TICK_PS);
     }
     return found;
 }

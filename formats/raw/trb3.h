@@ -13,6 +13,8 @@ enum {
     TRB3_TYPE_SHIFT = 4, /* of the trigger's type, in that */
     TRB3_TYPE_END = 0xf, /* ours: it ends the burst */
     TRB3_TRIGGER_BITS = 24,
+    TRB3_TICK_PART_BITS = 9, /* a triggered slice's time counts parts of a tick */
+    TRB3_TICK_PARTS = 1 << TRB3_TICK_PART_BITS,
     TRB3_STATUS_ADDRESS = 0x5555,
     DIRICH_FIRST_ADDRESS = 0x7000,
     DIRICH_CHANNELS = 32,

@@ -3,6 +3,7 @@
 #include "dpdk-rx/port.h"
 #include "pcap-replay/capture/capture.h"
 #include "tests/lib/installed.h"
+#include "tests/support/captures.h"
 
 #include <arpa/inet.h>
 #include <math.h>
@@ -140,6 +141,37 @@ static void a_slice_that_fits_no_frame_is_counted(void **state)
     assert_true(json_is_true(json_object_get(json_object_get(summary, "books"), "balanced")));
 }
 
+/* The example's unused bytes become the part's number, and whether more follow. The last part comes first. */
+static void a_slice_may_come_in_several_datagrams(void **state)
+{
+    run_ok("sed 's/slice->source = payload.0.;/& slice->part = payload[2]; slice->has_more = payload[3];/' "
+           "\"$EXAMPLES/decoder.c\" | $WARPTRIG_CC -shared -fPIC $(pkg-config --cflags warptrig) -x c - -o "
+           "parts.so");
+    enum { PARTS = 3 };
+    for (int lost = -1; lost < PARTS; lost++) {
+        struct fixture fixture = fixture_open("parts.pcap");
+        for (int i = 0; i < SLICES * BOARDS * PARTS; i++) {
+            int number = i / PARTS / BOARDS, board = i / PARTS % BOARDS, part = PARTS - 1 - i % PARTS;
+            const struct slice *whole = &slices[number][board];
+            struct slice piece = {
+                2,
+                {htonl(board << 24 | (number == SLICES - 1) << 16 | part << 8 | (part < PARTS - 1)),
+                 htonl(number)}};
+            for (unsigned word = part; word < whole->word_count; word += PARTS)
+                piece.word[piece.word_count++] = whole->word[2 + word];
+            if (number != 5 || board != 1 || part != lost)
+                fixture_add(fixture, (number + 1) * 20000LL, 7000, piece.word,
+                            piece.word_count * sizeof(uint32_t));
+        }
+        fixture_close(fixture);
+        assert_int_equal(run("warptrig rings parts.pcap --plugin parts.so -o found.csv").status,
+                         lost < 0 ? 0 : 3);
+        run_ok(lost < 0 ? "cmp found.csv wanted.csv"
+                        : "grep -v incomplete found.csv | cut -d, -f2- >judged && cut -d, -f2- wanted.csv "
+                          ">rows && ! grep -vxFf rows judged");
+    }
+}
+
 /* Its hits count from time markers in earlier datagrams. */
 static void a_decoder_with_state_accounts_for_every_word_of_real_captures(void **state)
 {
@@ -264,6 +296,7 @@ int main(void)
         cmocka_unit_test(a_lost_slice_leaves_its_frames_unjudged),
         cmocka_unit_test(a_cut_capture_leaves_its_last_frame_unjudged),
         cmocka_unit_test(a_slice_that_fits_no_frame_is_counted),
+        cmocka_unit_test(a_slice_may_come_in_several_datagrams),
         cmocka_unit_test(a_decoder_with_state_accounts_for_every_word_of_real_captures),
         cmocka_unit_test(their_kernel_finds_rings_offline_live_and_in_the_library),
         cmocka_unit_test(unfit_plugins_are_refused),
