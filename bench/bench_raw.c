@@ -162,6 +162,8 @@ int bench_raw(const struct bench *bench, json_t *results)
         struct trial_run *run = allocate(1, sizeof(*run));
         run->settings = *bench->settings;
         run->settings.input.input = input;
+        if (run->settings.trigger.event_warps == EVENT_WARPS_AUTO) /* latency does not count here */
+            run->settings.trigger.event_warps = EVENT_WARPS_1;
         run->settings.network.mtu = MTU_MAX;
         status = measure(run, bench, rows);
         pipe_close(run->pipe);

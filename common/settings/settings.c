@@ -48,6 +48,8 @@ static const struct value_spec trigger_table[] = {
     {"gpus", VALUE_TEXT, AT(trigger, gpus), "LIST", "0", "GPUs that the queues are dealt to, as 0,1", 0, 0},
     {"workers", VALUE_COUNT, AT(trigger, workers), "N", NULL, "GPU blocks or CPU threads a queue; 0 to fit",
      0, 4096},
+    {"event_warps", VALUE_CHOICE, AT(trigger, event_warps), "auto|1|2|4|8", "auto",
+     "GPU warps that share an event; fewer judge more events, each later", 0, 0},
     {"batch_events", VALUE_COUNT, AT(trigger, batch_events), "N", "128",
      "launch and stream modes: a batch closes at this size", 1, 4096},
     {"batch_wait_us", VALUE_NUMBER, AT(trigger, batch_wait_us), "US", "20", "or at this age", 0, 1000},
@@ -198,9 +200,9 @@ static bool is_among(const char *word, const char *const *words)
 static bool is_taken_over(const char *section, const char *key, enum settings_scope scope)
 {
     static const char *const host_keys[] = {
-        "backend",       "eal",           "mode",       "gpus",         "workers",
-        "batch_events",  "batch_wait_us", "choke_file", "farm_workers", "farm_buffer_mb",
-        "fix_checksums", "build_on_cpu",  NULL};
+        "backend",       "eal",        "mode",         "gpus",           "workers",       "batch_events",
+        "batch_wait_us", "choke_file", "farm_workers", "farm_buffer_mb", "fix_checksums", "build_on_cpu",
+        "event_warps",   NULL};
     static const char *const event_sections[] = {"detector", "input",  "finder", "physics",
                                                  "menu",     "straws", NULL};
     static const char *const event_keys[] = {"udp_port", "source_id", "mtp_source_id", NULL};

@@ -40,10 +40,13 @@ struct network_settings {
 #define MODE_NAMES "resident|launch|stream"
 enum pipe_mode { MODE_RESIDENT, MODE_LAUNCH, MODE_STREAM };
 
+enum event_warps { EVENT_WARPS_AUTO, EVENT_WARPS_1, EVENT_WARPS_2, EVENT_WARPS_4, EVENT_WARPS_8 };
+
 struct trigger_settings {
     enum pipe_mode mode;
     char gpus[VALUE_TEXT_BYTES];
     uint64_t workers; /* 0 to choose */
+    enum event_warps event_warps;
     uint64_t batch_events;
     double batch_wait_us;
     double deadline_us;

@@ -8,7 +8,12 @@ enum { STREAMS = 8 };
 
 /* Eight warps judge a piled-up event soonest. Beyond two queues the GPU is short of blocks, and twice as many
  * of half the size keep events from waiting. */
-enum { WIDE_WARPS = 8, NARROW_WARPS = 4, WIDE_FEEDS_MAX = 2 };
+static enum event_warps event_warps_of(const struct cuda_feed_config *config)
+{
+    if (config->settings->event_warps != EVENT_WARPS_AUTO)
+        return config->settings->event_warps;
+    return config->feeds_on_device <= 2 ? EVENT_WARPS_8 : EVENT_WARPS_4;
+}
 
 typedef void live_kernel(live_arguments, uint64_t);
 
@@ -85,8 +90,8 @@ static int count_workers(struct cuda_feed *feed, const struct cuda_feed_config *
     unsigned multiprocessors =
         config->device->multiprocessors - (config->has_builder ? RAW_BUILDER_BLOCKS : 0);
     unsigned most = blocks_a_multiprocessor * multiprocessors / config->feeds_on_device - 1;
-    feed->workers =
-        config->settings->workers ? config->settings->workers : MIN(2 * multiprocessors - 1, most);
+    unsigned enough = RESIDENT_WARPS * LANES / feed->threads * multiprocessors - 1;
+    feed->workers = config->settings->workers ? config->settings->workers : MIN(enough, most);
     if (feed->mode == MODE_RESIDENT && feed->workers > most)
         return FAIL(EINVAL, "workers: %s holds at most %u a queue", config->device->name, most);
     return 0;
@@ -98,16 +103,16 @@ int cuda_feed_open(struct cuda_feed **opened, const struct cuda_feed_config *con
     {                                                     \
         judge_batch<id, warps>, judge_resident<id, warps> \
     }
-#define KERNELS(id, ...) {KERNELS_OF(id, NARROW_WARPS), KERNELS_OF(id, WIDE_WARPS)},
-    static live_kernel *const kernels[][2][2] = {FINDERS(KERNELS)};
-    bool is_wide = config->feeds_on_device <= WIDE_FEEDS_MAX;
+#define KERNELS(id, ...) {KERNELS_OF(id, 1), KERNELS_OF(id, 2), KERNELS_OF(id, 4), KERNELS_OF(id, 8)},
+    static live_kernel *const kernels[][4][2] = {FINDERS(KERNELS)};
+    const unsigned warps_log2 = event_warps_of(config) - EVENT_WARPS_1;
 
     struct cuda_feed *feed = *opened = (struct cuda_feed *)allocate(1, sizeof(*feed));
     feed->gpu = config->device->index;
     feed->mode = config->settings->mode;
     feed->frame_ring = config->frame_ring;
-    feed->kernel = kernels[config->finder][is_wide][feed->mode == MODE_RESIDENT];
-    feed->threads = (is_wide ? WIDE_WARPS : NARROW_WARPS) * LANES;
+    feed->kernel = kernels[config->finder][warps_log2][feed->mode == MODE_RESIDENT];
+    feed->threads = LANES << warps_log2;
     feed->arguments.extras = config->extras;
     feed->batch_cells = config->settings->batch_events;
     feed->batch_wait_ns = config->settings->batch_wait_us * 1000;

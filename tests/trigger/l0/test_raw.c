@@ -365,7 +365,9 @@ static void the_gpu_builds_what_the_cpu_does_from_any_words(void **state)
             const char *command = text("warptrig trigger %s.pcap --input %s %s", i & 1 ? "damaged" : "clean",
                                        *input, i & 2 ? "--set width_min_ns=10 --set slew_a_width=0.01" : "");
             json_t *cpu = parse_json(run_done("%s --json --backend cpu --rings cpu.csv", command).out);
-            json_t *gpu = parse_json(run_done("%s --json --backend cuda --rings gpu.csv", command).out);
+            json_t *gpu = parse_json(
+                run_done("%s --json --backend cuda --rings gpu.csv --set event_warps=%d", command, 1 << i)
+                    .out);
             run_ok("cmp cpu.csv gpu.csv");
             assert_true(json_equal(json_object_get(cpu, "books"), json_object_get(gpu, "books")));
         }
