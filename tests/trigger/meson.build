@@ -3,6 +3,7 @@ tests += {
   'read_alike': files('test_read_alike.c'),
   'builder': files('l0/test_builder.c'),
   'raw': files('l0/test_raw.c'),
+  'raw_stalls': files('l0/test_raw_stalls.c'),
   'raw_windows': files('l0/test_raw_windows.c'),
   'menu': files('l0/test_menu.c'),
   'trigger_capture': files('l0/test_offline.c'),

@@ -51,8 +51,13 @@ bool receiver_poll(void *state)
         receiver->stopped = true;
         return false;
     }
-    if (receiver->slicer)
-        return front_poll(&receiver->front, PACKETS_A_POLL, take_raw_packet, receiver);
+    if (receiver->slicer) {
+        int64_t now_ns = clock_ns(); /* before the poll, as the thread may be held up after it */
+        if (front_poll(&receiver->front, PACKETS_A_POLL, take_raw_packet, receiver))
+            return true;
+        slicer_idle(receiver->slicer, now_ns);
+        return false;
+    }
     return front_poll(&receiver->front, PACKETS_A_POLL, take_packet, receiver) ||
            intake_poll(&receiver->intake, clock_ns());
 }

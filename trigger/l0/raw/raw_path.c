@@ -203,12 +203,24 @@ static bool take_slices(struct raw_path *path, bool *worked)
     return false;
 }
 
+/* Every packet that came before this time has been sliced. */
+static int64_t sliced_until_ns(const struct raw_path *path, int64_t now_ns)
+{
+    for (unsigned queue = 0; queue < path->builder->queues; queue++) {
+        int64_t idle_ns = atomic_load_explicit(&path->slicer[queue].idle_ns, memory_order_acquire);
+        now_ns = idle_ns ? MIN(now_ns, idle_ns) : now_ns;
+    }
+    return now_ns;
+}
+
 bool raw_path_poll(struct raw_path *path, int64_t now_ns)
 {
-    /* While slices wait in a queue, the time of the host's own stall must not give their frames up. */
+    /* While slices wait in a port or a queue, the time of the host's own stall must not give their frames up.
+     */
+    const int64_t sliced_ns = sliced_until_ns(path, now_ns);
     bool worked = false, is_caught_up = take_slices(path, &worked);
     if (is_caught_up)
-        path->caught_up_ns = now_ns;
+        path->caught_up_ns = sliced_ns;
     for (int i = 0; i < FRAMES_A_POLL && (is_caught_up || !path->framer.is_flushed) &&
                     post_next(path, path->caught_up_ns);
          i++)

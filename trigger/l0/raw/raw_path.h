@@ -14,7 +14,7 @@ struct raw_path {
     uint64_t jobs_spoilt; /* those before it may have read overwritten words */
     struct framed framed[RAW_JOBS];
     uint64_t frames[QUEUES_MAX]; /* written to each ring */
-    int64_t caught_up_ns;        /* when no slice was last waiting in a queue */
+    int64_t caught_up_ns;        /* when no slice was last waiting */
     int64_t (*clock_ns)(void);   /* set it to learn when each frame was finished */
 
     const struct geometry *geometry;

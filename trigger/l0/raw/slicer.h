@@ -27,6 +27,7 @@ struct slicer {
     struct intake_counts counts; /* of the packets that end here; the framer counts the others */
     struct queue sliced;
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t bytes_taken;
+    alignas(CACHE_LINE_BYTES) _Atomic int64_t idle_ns; /* 0 without a port */
 };
 
 /* `slicer` starts zeroed. */
@@ -42,6 +43,14 @@ bool slicer_datagram(struct slicer *slicer, const struct udp_datagram *datagram,
 
 /* The same for all that the card has put in the circle, where it stays. False if there was none. */
 bool slicer_poll_card(struct slicer *slicer, struct card_datagrams *ring);
+
+/* The port had no packet waiting. It is said only now and then, as the framer must fetch it each time. */
+static inline void slicer_idle(struct slicer *slicer, int64_t now_ns)
+{
+    enum { EVERY_NS = 16000 };
+    if (now_ns - atomic_load_explicit(&slicer->idle_ns, memory_order_relaxed) > EVERY_NS)
+        atomic_store_explicit(&slicer->idle_ns, now_ns, memory_order_release);
+}
 
 /* No more packets will come. */
 void slicer_flush(struct slicer *slicer, int64_t now_ns);
