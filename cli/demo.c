@@ -22,7 +22,7 @@ struct options {
     struct traffic_options traffic;
     char output[VALUE_TEXT_BYTES], port[VALUE_TEXT_BYTES], sender_port[VALUE_TEXT_BYTES],
         sender_cores[VALUE_TEXT_BYTES], card_cores[VALUE_TEXT_BYTES];
-    enum path path;
+    enum packet_path path;
     double speed, pause_s;
     uint64_t spills;
     int queues; /* 0 for auto; else log2 of their number, plus one */

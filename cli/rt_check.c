@@ -20,7 +20,8 @@ struct plan_text {
     struct cores_text cores, receive, transmit, housekeeping;
 };
 
-/* The last task takes the GPU's results and sends the answers; the others receive and feed the GPU. */
+/* The last task takes the GPU's results and sends the answers; the others receive, and judge or feed the GPU.
+ */
 static struct plan_text describe_plan(const struct rt_plan *plan)
 {
     cpu_set_t polled = rt_plan_cores(plan), transmit = cores_only(plan->core[plan->core_count - 1]);
@@ -49,8 +50,8 @@ static json_t *report_json(const struct rt_report *report, bool fit)
 static void print_report(const struct rt_report *report)
 {
     struct plan_text plan = describe_plan(&report->plan);
-    printf("Cores: receive and feed the GPU on %s, transmit on %s, everything else on %s\n\n",
-           plan.receive.text, plan.transmit.text, plan.housekeeping.text);
+    printf("Cores: receive and judge on %s, transmit on %s, everything else on %s\n\n", plan.receive.text,
+           plan.transmit.text, plan.housekeeping.text);
     for (size_t i = 0; i < report->finding_count; i++) {
         const struct rt_finding *finding = &report->findings[i];
         printf("%-8s%-24s%s\n", rt_status_names[finding->status], finding->name, finding->found.text);

@@ -1,11 +1,11 @@
 #include "cli/commands.h"
+#include "cli/ready.h"
 #include "cli/reload.h"
+#include "cli/senders.h"
 #include "common/base/interrupt.h"
 #include "common/base/json.h"
 #include "formats/csv/geometry_csv.h"
-#include "fpga-sim/card/serve.h"
 #include "fpga-sim/settings/models.h"
-#include "pcap-replay/replay.h"
 #include "trigger/l0/level0.h"
 #include "trigger/l1/level1.h"
 
@@ -17,7 +17,7 @@ struct options {
     enum level level;
     uint64_t spills, record_buffer_mb;
     double speed;
-    enum path path;
+    enum packet_path path;
     bool cycles, json;
 };
 
@@ -49,27 +49,14 @@ static void want_books(int signal_number)
     books_wanted = true;
 }
 
-static void say_ready(const struct trigger *trigger, enum level level)
-{
-    const struct trigger_config *config = &trigger->config;
-    const char *input = config->card ? config->card : config->ports.item[0];
-    if (level == LEVEL_L0) {
-        fprintf(stderr, "warptrig: ready on %s, finding rings with %s\n", input, trigger->device);
-        return;
-    }
-    if (!config->events_path)
-        fputs("warptrig: without -o, accepted events are counted and not kept\n", stderr);
-    fprintf(stderr, "warptrig: ready on %s, building events of %u boards\n", input,
-            ((const struct level1 *)trigger)->sources.count);
-}
-
 static void supervise(struct trigger *trigger, const struct invocation *invocation)
 {
     const struct options *options = invocation->options;
-    bool told_of_drops = false;
-    say_ready(trigger, options->level);
+    bool told_of_drops = false, is_ready = false;
     while (!interrupt_came() && (!options->spills || trigger->spills < options->spills) &&
            trigger_supervise(trigger)) {
+        if (!is_ready && (is_ready = !link_states_first_down(&trigger->links)))
+            say_ready(trigger);
         reload_if_wanted(trigger, invocation);
         if (atomic_exchange(&books_wanted, false)) {
             struct books books = trigger->steps->books(trigger);
@@ -106,8 +93,7 @@ static int run_level(const struct invocation *invocation, const struct geometry 
         .geometry = geometry,
         .ports = options->ports,
         .speed = options->speed,
-        .cores_for_others = is_level0 ? replay_tasks(&settings->network) + (with_card ? NIC_TASKS : 0)
-                                      : 1U << settings->network.queues_log2,
+        .cores_for_others = cores_for_senders(settings, options->level, options->path),
         .spill_lines = options->json ? stderr : stdout,
         .card = with_card ? models_of(settings)->card.card : NULL,
         .counts_cycles = options->cycles,

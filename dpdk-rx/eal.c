@@ -1,12 +1,15 @@
 #include "dpdk-rx/eal.h"
 
 #include "common/base/error.h"
+#include "dpdk-rx/eal_flags.h"
+#include "rt-config/thread.h"
 
 #include <pthread.h>
 #include <rte_alarm.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
 #include <rte_log.h>
+#include <rte_version.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -16,17 +19,24 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ARGUMENTS_MAX = 128, COMPLAINT_BYTES = 400 };
+enum { COMPLAINT_BYTES = 400 };
 
+static struct eal_flags flags; /* DPDK keeps pointers into them */
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 static char logged[COMPLAINT_BYTES];
-static atomic_bool holding;
+static bool shows_log;
+static atomic_bool holding, dma_has_failed;
 static sem_t held, released;
 
 /* DPDK's errors become part of our one message, rather than lines of their own. */
 static ssize_t keep_log(void *unused, const char *text, size_t length)
 {
     (void)unused;
+    const char dma_failure[] = "set up DMA remapping";
+    if (memmem(text, length, dma_failure, strlen(dma_failure)))
+        dma_has_failed = true;
+    if (shows_log)
+        return fwrite(text, 1, length, stderr);
     pthread_mutex_lock(&log_lock);
     size_t used = strlen(logged);
     snprintf(logged + used, sizeof(logged) - used, "%s%.*s", used ? "; " : "",
@@ -47,35 +57,44 @@ const char *eal_complaint(const char *otherwise)
     return complaint;
 }
 
-/* Tries to map them, since no other test also covers a cgroup's limit. */
-static bool has_huge_pages(size_t bytes)
+int eal_check_dma(void)
 {
-    bytes = roundup(bytes, 1 << 21);
-    void *memory =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+    return dma_has_failed
+               ? FAIL(ENOMEM, "its memory could not be mapped for DMA, which takes unlimited locked memory: "
+                              "see 'memlock' in 'warptrig rt check'")
+               : 0;
+}
+
+bool eal_shares_memory(void)
+{
+    return eal_flags_find(&flags, "--single-file-segments");
+}
+
+/* Tries to map them, since no other test also covers a cgroup's limit. */
+static bool has_huge_pages(size_t bytes, unsigned page_log2)
+{
+    bytes = roundup(bytes, 1UL << page_log2);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | page_log2 << MAP_HUGE_SHIFT, -1, 0);
     return memory != MAP_FAILED && !munmap(memory, bytes);
 }
 
-static void write_flags(FILE *flags, const char *const *pci_ports, size_t memory_bytes,
-                        const char *user_flags)
+/* After a wrong flag DPDK prints its usage, which must not get among our results. */
+static int init_quietly(void)
 {
-    fprintf(flags, "warptrig --log-level=error --no-telemetry --file-prefix=warptrig%d", getpid());
-    if (!strstr(user_flags, "-l ") && !strstr(user_flags, "--lcores") && !strstr(user_flags, "-c "))
-        fprintf(flags, " --lcores=0@%d", sched_getcpu());
-    if (has_huge_pages(memory_bytes) && !strstr(user_flags, "--no-huge"))
-        fputs(" --in-memory", flags);
-    else
-        fprintf(flags, " --no-huge --no-shconf --iova-mode=va -m %zu", howmany(memory_bytes, 1 << 20));
-    fputs(" --single-file-segments", flags); /* which memif can share */
-    if (!*pci_ports)
-        fputs(" --no-pci", flags);
-    for (; *pci_ports; pci_ports++)
-        fprintf(flags, " -a %s", *pci_ports);
-    fprintf(flags, " %s", user_flags);
+    FILE *results = stdout, *nowhere = fopencookie(NULL, "w", (cookie_io_functions_t){0});
+    stdout = nowhere ? nowhere : results;
+    char *words[EAL_WORDS_MAX + 1]; /* which it reorders */
+    int status =
+        rte_eal_init(flags.count, memcpy(words, flags.word, sizeof(words))) < 0 ? -MAX(rte_errno, 1) : 0;
+    stdout = results;
+    if (nowhere)
+        fclose(nowhere);
+    return status;
 }
 
 /* DPDK makes a folder for its run-time files, though with our flags it has none; and it pins the caller. */
-static int init_in_scratch_folder(int count, char **arguments)
+static int init_in_scratch_folder(void)
 {
     char scratch[] = "/tmp/warptrig-XXXXXX";
     if (!mkdtemp(scratch))
@@ -85,7 +104,7 @@ static int init_in_scratch_folder(int count, char **arguments)
     sem_init(&released, false, 0);
     cpu_set_t cores;
     sched_getaffinity(0, sizeof(cores), &cores);
-    int status = rte_eal_init(count, arguments) < 0 ? -MAX(rte_errno, 1) : 0;
+    int status = init_quietly();
     sched_setaffinity(0, sizeof(cores), &cores);
 
     char parent[sizeof(scratch) + 8];
@@ -98,20 +117,19 @@ static int init_in_scratch_folder(int count, char **arguments)
 
 int eal_start(const char *const *pci_ports, size_t memory_bytes, const char *user_flags)
 {
-    static char text[2 * PATH_MAX]; /* DPDK keeps pointers into its arguments */
-    FILE *flags = fmemopen(text, sizeof(text) - 1, "w");
-    if (!flags)
-        return error_from_errno("DPDK's flags");
-    write_flags(flags, pci_ports, memory_bytes, user_flags);
-    fclose(flags);
-    char *arguments[ARGUMENTS_MAX + 1] = {0}, *rest = NULL;
-    int count = 0;
-    for (char *word = strtok_r(text, " ", &rest); word && count < ARGUMENTS_MAX;
-         word = strtok_r(NULL, " ", &rest))
-        arguments[count++] = word;
-
-    if (!strstr(user_flags, "--log-level"))
-        rte_openlog_stream(fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_log}));
+    struct eal_wishes wishes = {
+        .pci_ports = pci_ports,
+        .memory_bytes = memory_bytes,
+        .has_huge_pages = has_huge_pages(memory_bytes, 21) || has_huge_pages(memory_bytes, 30),
+        .core = plan_home_core(), /* DPDK allocates on its NUMA node */
+        .dpdk_version = 100 * RTE_VER_YEAR + RTE_VER_MONTH,
+        .user_flags = user_flags,
+    };
+    int status = eal_flags_make(&flags, &wishes);
+    if (status)
+        return status;
+    shows_log = strstr(user_flags, "--log-level");
+    rte_openlog_stream(fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_log}));
 
     sigset_t stops, before; /* blocked, or they would leave the scratch folder behind */
     sigemptyset(&stops);
@@ -119,7 +137,7 @@ int eal_start(const char *const *pci_ports, size_t memory_bytes, const char *use
     sigaddset(&stops, SIGTERM);
     sigaddset(&stops, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &stops, &before);
-    int status = init_in_scratch_folder(count, arguments);
+    status = init_in_scratch_folder();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }

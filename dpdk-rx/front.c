@@ -34,15 +34,18 @@ void front_note_arp(struct front *front, struct port *port, const struct port_pa
         queue_push(&front->arp_replies, sizeof(*reply));
 }
 
+void front_note_vlan(struct front *front, size_t port, const struct port_packet *packet)
+{
+    if ((front->knows_vlan[port] = packet->bytes))
+        port_set_vlan(front->ports[port], vlan_tags_of(packet->bytes, packet->length));
+}
+
 void front_send_replies(struct front *front, unsigned transmit_queue)
 {
-    struct port_packet packet;
+    for (size_t i = 0; i < front->port_count; i++)
+        port_announce_if_wanted(front->ports[i], transmit_queue);
+    /* If the port does not take one, the peer will repeat its request. */
     for (struct arp_reply *reply; (reply = queue_peek(&front->arp_replies, NULL));
-         queue_pop(&front->arp_replies)) {
-        if (!port_allocate(reply->port, &packet))
-            return;
-        memcpy(packet.bytes, reply->bytes, packet.length = reply->length);
-        if (!port_send(reply->port, transmit_queue, &packet, 1))
-            port_free(&packet, 1); /* the peer will repeat its request */
-    }
+         queue_pop(&front->arp_replies))
+        port_send_copy(reply->port, transmit_queue, reply->bytes, reply->length);
 }

@@ -1,4 +1,5 @@
-/* The receive loop of one queue, at either level: it polls the ports, and answers ARP. Never blocks. */
+/* The receive loop of one queue, at either level: it polls the ports, answers ARP, and announces the ports.
+ * Never blocks. */
 #pragma once
 
 #include "common/base/clock.h"
@@ -12,6 +13,7 @@ struct front {
     uint32_t ip;
     struct tap *tap; /* may be NULL */
     struct queue arp_replies;
+    bool knows_vlan[VALUE_LIST_MAX]; /* by port */
 };
 
 /* For a front whose other members are set. */
@@ -20,6 +22,9 @@ void front_close(struct front *front);
 
 /* Queues the reply, if the packet asks for our address. */
 void front_note_arp(struct front *front, struct port *port, const struct port_packet *packet);
+
+/* The port then announces itself on the VLAN of this packet, its first of use. */
+void front_note_vlan(struct front *front, size_t port, const struct port_packet *packet);
 
 /* For the thread that owns that transmit queue, which need not be the one that polls. */
 void front_send_replies(struct front *front, unsigned transmit_queue);
@@ -41,6 +46,8 @@ static inline bool front_poll(struct front *front, unsigned most, front_taker *t
                 tap_packet(front->tap, now_ns, packet->bytes, packet->length);
             if (!take(context, packet->bytes, packet->length, now_ns))
                 front_note_arp(front, *port, packet);
+            else if (!front->knows_vlan[port - front->ports])
+                front_note_vlan(front, port - front->ports, packet);
         }
         port_free(packets, count);
         received |= count > 0;

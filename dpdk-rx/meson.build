@@ -17,8 +17,9 @@ else
 endif
 
 dpdk_rx_sources = files(
-  'card.c', 'card_bus.c', 'eal.c', 'front.c', 'idle_responder.c', 'memif_guard.c', 'meter.c', 'port.c',
-  'port_memif.c', 'port_name.c', 'port_packets.c', 'port_socket.c',
+  'card.c', 'card_bus.c', 'eal.c', 'eal_flags.c', 'front.c', 'idle_responder.c', 'interface.c',
+  'memif_guard.c', 'meter.c', 'port.c', 'port_lan.c', 'port_memif.c', 'port_name.c', 'port_nic.c',
+  'port_packets.c', 'port_socket.c',
 )
 # DPDK's flags and headers stay inside this library.
 dpdk_rx_dep = declare_dependency(

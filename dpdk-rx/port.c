@@ -1,14 +1,16 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "dpdk-rx/eal.h"
+#include "dpdk-rx/interface.h"
 #include "dpdk-rx/memif_guard.h"
 #include "dpdk-rx/port_memif.h"
-#include "dpdk-rx/port_name.h"
+#include "dpdk-rx/port_nic.h"
 #include "dpdk-rx/port_socket.h"
+#include "rt-config/sysroot.h"
 
+#include <arpa/inet.h>
 #include <rte_bus_vdev.h>
 #include <rte_ethdev.h>
-#include <rte_flow.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,6 +21,7 @@ enum {
     EAL_OWN_BYTES = 48 << 20,
     CONNECT_ATTEMPTS = 500,
     CONNECT_PAUSE_NS = 10000000,
+    LINK_PATIENCE_S = 15,
     READER_PATIENCE_S = 10,
     READER_PAUSE_NS = 1000000,
 };
@@ -32,34 +35,41 @@ static int dpdk_failure(int status, const char *step)
 
 static int attach(struct port *port, const struct port_device *device)
 {
-    int status = device->kind == DEVICE_PCI ? 0 : rte_vdev_init(device->name, device->arguments);
+    const char *zero_copy = device->wants_zero_copy && eal_shares_memory() ? ",zero-copy=yes" : "";
+    int status = port->is_nic ? 0 : rte_vdev_init(device->name, PATH("%s%s", device->arguments, zero_copy));
     if (!status && !rte_eth_dev_get_port_by_name(device->name, &port->id))
         return 0;
     const char *advice[] = {
         [DEVICE_PCI] = ("the NIC must be bound to vfio-pci or have a bifurcated driver, and this build must "
-                        "have its driver"),
+                        "have its driver; an E810 needs its DDP package"),
         [DEVICE_MEMIF] = "is another process listening under that name?",
-        [DEVICE_INTERFACE] = "an interface takes root, or CAP_NET_RAW and CAP_NET_ADMIN",
+        [DEVICE_AF_PACKET] = "an interface takes root, or CAP_NET_RAW and CAP_NET_ADMIN",
+        [DEVICE_AF_XDP] = "af_xdp takes root, or CAP_NET_RAW, CAP_NET_ADMIN and CAP_BPF",
         [DEVICE_OTHER] = "see DPDK's guide to that driver",
     };
     return FAIL(ENODEV, "%s (%s)", eal_complaint("DPDK found no such device"), advice[device->kind]);
 }
 
-static int configure(struct port *port, const struct network_settings *network, bool is_nic)
+static int configure(struct port *port, const struct network_settings *network)
 {
-    int node = MAX(rte_eth_dev_socket_id(port->id), SOCKET_ID_ANY);
+    /* DPDK takes small pages for those of node 0, wherever they are. */
+    int node = port->is_nic && rte_eal_has_hugepages() ? MAX(rte_eth_dev_socket_id(port->id), SOCKET_ID_ANY)
+                                                       : SOCKET_ID_ANY;
     char pool_name[RTE_MEMPOOL_NAMESIZE];
     snprintf(pool_name, sizeof(pool_name), "packets%u", port->id);
     port->pool = rte_pktmbuf_pool_create(pool_name, port->queues * BUFFERS_A_QUEUE - 1, POOL_CACHE, 0,
-                                         RTE_PKTMBUF_HEADROOM + port_buffer_bytes(network),
-                                         is_nic && rte_eal_has_hugepages() ? node : SOCKET_ID_ANY);
+                                         RTE_PKTMBUF_HEADROOM + port_buffer_bytes(network), node);
+    if (!port->pool && node != SOCKET_ID_ANY)
+        return FAIL(ENOMEM, "its NUMA node, %d, has too few free huge pages: see 'warptrig rt check'", node);
     if (!port->pool)
         return dpdk_failure(-rte_errno, "making packet buffers");
 
     /* A virtual port's MTU is its peer's or the kernel's business. */
-    struct rte_eth_conf config = {.rxmode.mtu = is_nic ? network->mtu : 0};
+    struct rte_eth_conf config = {.rxmode.mtu = port->is_nic ? network->mtu : 0};
     uint16_t receiving = DESCRIPTORS, sending = DESCRIPTORS;
     int status = rte_eth_dev_configure(port->id, port->queues, port->queues, &config);
+    if (!status && port->is_nic && (status = nic_set_mtu(port, network->mtu)))
+        return status;
     if (!status)
         status = rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &receiving, &sending);
     for (unsigned queue = 0; queue < port->queues && !status; queue++) {
@@ -72,27 +82,32 @@ static int configure(struct port *port, const struct network_settings *network, 
     return status ? dpdk_failure(status, "setting it up") : 0;
 }
 
-static int steer_to_queues(const struct port *port, uint16_t first_udp_port)
+static int await_link(const struct port *port)
 {
-    for (uint16_t queue = 0; queue < port->queues; queue++) {
-        struct rte_flow_item_udp udp = {.hdr.dst_port = rte_cpu_to_be_16(first_udp_port + queue)};
-        struct rte_flow_item_udp mask = {.hdr.dst_port = UINT16_MAX};
-        const struct rte_flow_item pattern[] = {
-            {.type = RTE_FLOW_ITEM_TYPE_ETH},
-            {.type = RTE_FLOW_ITEM_TYPE_IPV4},
-            {.type = RTE_FLOW_ITEM_TYPE_UDP, .spec = &udp, .mask = &mask},
-            {.type = RTE_FLOW_ITEM_TYPE_END},
-        };
-        const struct rte_flow_action actions[] = {
-            {.type = RTE_FLOW_ACTION_TYPE_QUEUE, .conf = &(struct rte_flow_action_queue){queue}},
-            {.type = RTE_FLOW_ACTION_TYPE_END},
-        };
-        struct rte_flow_error error = {0};
-        if (!rte_flow_create(port->id, &(struct rte_flow_attr){.ingress = 1}, pattern, actions, &error))
-            return FAIL(ENOTSUP, "it cannot steer UDP ports to queues (%s): use --queues 1",
-                        error.message ? error.message : "no reason given");
-    }
+    for (int64_t limit_ns = clock_ns() + (int64_t)LINK_PATIENCE_S * NS_PER_S; !port_is_up(port);
+         clock_sleep_ns(CONNECT_PAUSE_NS))
+        if (clock_ns() > limit_ns)
+            return FAIL(ENETDOWN, "its link has not come up in %d s: check the cable and the other end",
+                        LINK_PATIENCE_S);
     return 0;
+}
+
+static int open_sockets(struct port *port)
+{
+    if ((port->receiver = port_socket_find_receiver(port->interface)) < 0)
+        return port->receiver;
+    port->socket = port_socket_open(port->interface);
+    return MIN(port->socket, 0);
+}
+
+/* It is the source of the answers too, and nothing joins a group. */
+static int check_own_address(uint32_t ip)
+{
+    char text[INET_ADDRSTRLEN];
+    if (!IN_MULTICAST(ntohl(ip)) && ip != INADDR_BROADCAST)
+        return 0;
+    return FAIL(EUSAGE, "--ip %s is a multicast or broadcast address: give the trigger one of its own",
+                inet_ntop(AF_INET, &ip, text, sizeof(text)));
 }
 
 /* A memif client cannot start before its server listens, and is up only after their handshake. */
@@ -120,20 +135,22 @@ static int open_port(struct port *port, const struct port_device *device,
         status = attach(port, device);
     if (lock_fd >= 0)
         close(lock_fd);
-    if (!status)
-        status = configure(port, network, device->kind == DEVICE_PCI);
-    if (status)
+    if (!status && port->is_nic && !(status = nic_tune_driver(port, device)))
+        status = nic_share_with_kernel(port, network, role);
+    if (status || (status = configure(port, network)) ||
+        (device->kind == DEVICE_AF_PACKET && (status = open_sockets(port))))
         return status;
-    if (device->interface[0] && (port->socket = port_socket_open(device->interface)) < 0)
-        return port->socket;
     if (device->kind == DEVICE_MEMIF && role == PORT_SENDER)
         return connect_memif(port);
+    if ((status = eal_check_dma()))
+        return status;
     if ((status = rte_eth_dev_start(port->id)))
         return dpdk_failure(status, "starting it");
-    if (device->kind == DEVICE_PCI && role == PORT_SENDER)
-        rte_eth_promiscuous_enable(port->id); /* answers go to the address in the capture */
-    bool steers = device->kind == DEVICE_PCI && role == PORT_TRIGGER && port->queues > 1;
-    return steers ? steer_to_queues(port, network->udp_port) : 0;
+    if (role == PORT_TRIGGER)
+        return port->is_nic ? nic_steer(port, network) : 0;
+    if (port->is_nic)
+        rte_eth_promiscuous_enable(port->id); /* answers may go to an address that the user chose */
+    return port_is_on_lan(port) ? await_link(port) : 0;
 }
 
 int ports_open(struct port **ports, const struct value_list *names, const struct network_settings *network,
@@ -147,6 +164,8 @@ int ports_open(struct port **ports, const struct value_list *names, const struct
         ports[i] = NULL;
         if (port_device_of(&devices[i], names->item[i], i, network, role))
             return FAIL(EINVAL, "port %s: %s", names->item[i], error_message());
+        if (role == PORT_TRIGGER && devices[i].kind != DEVICE_MEMIF && check_own_address(network->ip))
+            return -EUSAGE;
         if (devices[i].kind == DEVICE_PCI)
             pci_ports[pci_count++] = names->item[i];
         any_memif |= devices[i].kind == DEVICE_MEMIF;
@@ -160,7 +179,9 @@ int ports_open(struct port **ports, const struct value_list *names, const struct
     for (size_t i = 0; i < names->count && !status; i++) {
         struct port *port = ports[i] = allocate(1, sizeof(*port) + queues * sizeof(port->joined[0]));
         port->id = RTE_MAX_ETHPORTS;
-        port->socket = -1;
+        port->socket = port->receiver = -1;
+        port->is_nic = devices[i].kind == DEVICE_PCI;
+        memcpy(port->interface, devices[i].interface, sizeof(port->interface));
         port->queues = queues;
         port->closed_off = port->guarded = devices[i].kind == DEVICE_MEMIF;
         /* A memif server listens from the start. Its client is kept waiting until the first poll, as it would
@@ -208,14 +229,34 @@ const uint8_t *port_mac(const struct port *port)
     return port->mac;
 }
 
-uint64_t port_drops(const struct port *port)
+int port_check_mtu(const struct port *port, unsigned mtu)
 {
-    struct rte_eth_stats stats;
-    return rte_eth_stats_get(port->id, &stats) ? 0 : stats.imissed + stats.ierrors;
+    return port->interface[0] ? interface_check(port->interface, mtu) : 0;
+}
+
+struct memory_place port_memory(const struct port *port)
+{
+    return memory_place_of(STAILQ_FIRST(&port->pool->mem_list)->addr);
+}
+
+struct port_losses ports_losses(struct port *const *ports, size_t count)
+{
+    struct port_losses losses = {0};
+    for (struct port *const *port = ports; port < ports + count; port++) {
+        struct rte_eth_stats stats = {0};
+        rte_eth_stats_get((*port)->id, &stats);
+        if ((*port)->receiver >= 0)
+            (*port)->receiver_drops += port_socket_take_drops((*port)->receiver);
+        losses.drops += stats.imissed + (*port)->receiver_drops;
+        losses.errors += stats.ierrors;
+    }
+    return losses;
 }
 
 bool port_is_up(const struct port *port)
 {
+    if (port->interface[0]) /* its driver would say so always */
+        return interface_has_carrier(port->interface);
     struct rte_eth_link link;
     return !rte_eth_link_get_nowait(port->id, &link) && link.link_status == RTE_ETH_LINK_UP;
 }

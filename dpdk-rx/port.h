@@ -10,14 +10,15 @@
 #pragma once
 
 #include "common/settings/settings.h"
-#include "formats/wire/udp.h"
+#include "formats/wire/lan.h"
+#include "rt-config/thread.h"
 
 enum { PORT_PACKETS_MAX = 32 };
 
 enum port_role {
     PORT_TRIGGER, /* listens on memif, and accepts from the first poll on; on a NIC, steers each board UDP
                      port to its queue */
-    PORT_SENDER,  /* connects on memif, waiting a few seconds for the listener */
+    PORT_SENDER,  /* connects on memif, waiting a few seconds for the listener; elsewhere, for the link */
 };
 
 struct port;
@@ -29,7 +30,7 @@ int ports_open(struct port **ports, const struct value_list *names, const struct
 /* No thread may be using them any more. */
 void ports_close(struct port **ports, size_t count);
 
-/* Whether this name is a PCI address, for rt_plan(). */
+/* Whether this name is a PCI address. */
 bool port_name_is_pci(const char *name);
 
 /* The longest frame, with two VLAN tags. */
@@ -37,8 +38,25 @@ size_t port_frame_bytes(const struct network_settings *network);
 
 const uint8_t *port_mac(const struct port *port);
 
-/* Packets that the port itself dropped for want of room, as far as its driver tells. Not for poll loops. */
-uint64_t port_drops(const struct port *port);
+/* Whether it is a NIC or an interface, and so has a link and neighbours. */
+bool port_is_on_lan(const struct port *port);
+
+/* Fails if it is an interface whose MTU is less. */
+int port_check_mtu(const struct port *port, unsigned mtu);
+
+/* Of its packet buffers. */
+struct memory_place port_memory(const struct port *port);
+
+/* Packets that the port itself did not pass on, as far as its driver tells. Not for poll loops. */
+struct port_losses {
+    uint64_t drops;  /* for want of room */
+    uint64_t errors; /* damaged, or too long */
+};
+struct port_losses ports_losses(struct port *const *ports, size_t count);
+
+/* For a sender, before its threads start: asks for the MAC address of `ip`, for a few seconds. Where nobody
+ * answers it says so, and returns false. */
+bool port_find_neighbour(struct port *port, uint32_t ip, struct vlan_tags tags, uint8_t mac[MAC_BYTES]);
 
 /* False while no peer is connected or the link is down. Not for poll loops. */
 bool port_is_up(const struct port *port);
@@ -78,3 +96,12 @@ void port_stage(const struct port *port, const struct port_packet *packet);
 unsigned port_send(struct port *port, unsigned queue, const struct port_packet *packets, unsigned count);
 
 void port_free(const struct port_packet *packets, unsigned count);
+
+/* Sends a copy of a frame; false if the port does not take it. */
+bool port_send_copy(struct port *port, unsigned queue, const uint8_t *frame, size_t length);
+
+/* A switch floods the packets for a port from which it has not heard lately. Any thread may want an
+ * announcement, or name the VLAN for it and later ones; the owner of a transmit queue makes it. */
+void port_want_announcement(struct port *port);
+void port_set_vlan(struct port *port, struct vlan_tags tags);
+void port_announce_if_wanted(struct port *port, unsigned queue);

@@ -1,7 +1,7 @@
 #include "dpdk-rx/port_name.h"
 
 #include "common/base/error.h"
-#include "dpdk-rx/port_socket.h"
+#include "dpdk-rx/interface.h"
 
 #include <ctype.h>
 #include <net/ethernet.h>
@@ -15,7 +15,7 @@ enum { SOCKET_PATH_BYTES = sizeof(((struct sockaddr_un *)NULL)->sun_path) };
 
 size_t port_frame_bytes(const struct network_settings *network)
 {
-    return network->mtu + ETHER_HDR_LEN + 8;
+    return network->mtu + ETHER_HDR_LEN + sizeof(struct vlan_tags);
 }
 
 size_t port_buffer_bytes(const struct network_settings *network)
@@ -41,7 +41,7 @@ static const char *after(const char *text, const char *prefix)
 #define PRINT_TO(array, ...) snprintf(array, sizeof(array), __VA_ARGS__)
 
 static int interface_device(struct port_device *device, const char *subject, const char *extra,
-                            unsigned index, const struct network_settings *network)
+                            unsigned index, const struct network_settings *network, enum port_role role)
 {
     const char *xdp = after(subject, "af_xdp:"), *packet = after(subject, "af_packet:");
     const char *interface = xdp ? xdp : packet ? packet : subject;
@@ -51,10 +51,13 @@ static int interface_device(struct port_device *device, const char *subject, con
                     "PCI address",
                     interface);
 
-    int status = port_interface_check(interface, network->mtu);
+    int status = interface_check(interface, network->mtu);
+    if (!status && xdp && role == PORT_TRIGGER && !strstr(extra, "start_queue"))
+        status = interface_check_queues(interface, 1U << network->queues_log2);
     if (status)
         return status;
-    device->kind = DEVICE_INTERFACE;
+    device->kind = xdp ? DEVICE_AF_XDP : DEVICE_AF_PACKET;
+    PRINT_TO(device->interface, "%.15s", interface);
     PRINT_TO(device->name, "net_af_%s%u", xdp ? "xdp" : "packet", index);
     if (xdp) {
         PRINT_TO(device->arguments, "iface=%s,queue_count=%u%s", interface, 1U << network->queues_log2,
@@ -64,7 +67,6 @@ static int interface_device(struct port_device *device, const char *subject, con
     if (network->queues_log2)
         return FAIL(EINVAL,
                     "the kernel cannot deal an interface's packets to queues by frame: use --queues 1");
-    PRINT_TO(device->interface, "%.15s", interface);
     size_t frame_bytes = port_buffer_bytes(network);
     PRINT_TO(device->arguments, "iface=%s,framesz=%zu,blocksz=%zu,framecnt=4096%s", interface, frame_bytes,
              2 * frame_bytes, extra);
@@ -84,13 +86,12 @@ static int memif_device(struct port_device *device, const char *socket, const ch
         return FAIL(ENAMETOOLONG, "a socket's whole path must be shorter than %zu bytes", sizeof(folder));
 
     /* The peer then reads the sender's own buffers, which are filled before they are due. */
-    bool zero_copy = role == PORT_SENDER && !strstr(extra, "zero-copy");
+    device->wants_zero_copy = role == PORT_SENDER && !strstr(extra, "zero-copy");
     device->kind = DEVICE_MEMIF;
     PRINT_TO(device->name, "net_memif%u", index);
-    PRINT_TO(device->arguments, "socket=%s%s%s,socket-abstract=%s,role=%s,bsize=%zu%s%s", folder,
+    PRINT_TO(device->arguments, "socket=%s%s%s,socket-abstract=%s,role=%s,bsize=%zu%s", folder,
              is_relative ? "/" : "", socket, is_file ? "no" : "yes",
-             role == PORT_TRIGGER ? "server" : "client", port_buffer_bytes(network),
-             zero_copy ? ",zero-copy=yes" : "", extra);
+             role == PORT_TRIGGER ? "server" : "client", port_buffer_bytes(network), extra);
     return 0;
 }
 
@@ -107,7 +108,7 @@ static int describe(struct port_device *device, const char *name, unsigned index
     if (socket)
         return memif_device(device, socket, extra, index, network, role);
     if (!port_name_is_pci(name) && !after(name, "net_"))
-        return interface_device(device, subject, extra, index, network);
+        return interface_device(device, subject, extra, index, network, role);
 
     device->kind = port_name_is_pci(name)     ? DEVICE_PCI
                    : after(name, "net_memif") ? DEVICE_MEMIF

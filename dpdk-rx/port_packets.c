@@ -4,6 +4,10 @@
 
 #include <rte_ethdev.h>
 
+/* Vectorised drivers round a request down to a multiple of 4 or of this. */
+enum { BURST_STEP = 8 };
+static_assert(PORT_PACKETS_MAX % BURST_STEP == 0, "a request that is rounded up fits the stash");
+
 /* DPDK gives a cache of buffers only to the threads that it knows. This happens on a thread's first poll. */
 static void introduce_thread(void)
 {
@@ -52,10 +56,17 @@ bool port_take_sample(struct port *port, struct port_sample *sample)
 
 unsigned port_receive(struct port *port, unsigned queue, struct port_packet *packets, unsigned most)
 {
-    struct rte_mbuf *buffers[PORT_PACKETS_MAX];
-    unsigned count =
-        enter(port, &port->receiving[queue]) ? rte_eth_rx_burst(port->id, queue, buffers, most) : 0;
-    leave(&port->receiving[queue]);
+    struct stash *stash = &port->stash[queue];
+    if (stash->next == stash->count) {
+        stash->next = 0;
+        stash->count = enter(port, &port->receiving[queue])
+                           ? rte_eth_rx_burst(port->id, queue, stash->buffer, roundup(most, BURST_STEP))
+                           : 0;
+        leave(&port->receiving[queue]);
+    }
+    struct rte_mbuf **buffers = stash->buffer + stash->next;
+    unsigned count = MIN(most, stash->count - stash->next);
+    stash->next += count;
 
     for (unsigned i = 0; i < count; i++) {
         size_t length = rte_pktmbuf_pkt_len(buffers[i]);
@@ -99,11 +110,26 @@ unsigned port_send(struct port *port, unsigned queue, const struct port_packet *
     struct rte_mbuf *buffers[PORT_PACKETS_MAX];
     for (unsigned i = 0; i < count; i++) {
         buffers[i] = packets[i].buffer;
-        buffers[i]->pkt_len = buffers[i]->data_len = packets[i].length;
+        /* Not every driver pads a short frame. */
+        size_t length = port->is_nic ? MAX(packets[i].length, LAN_FRAME_BYTES) : packets[i].length;
+        if (length > packets[i].length)
+            memset(packets[i].bytes + packets[i].length, 0, length - packets[i].length);
+        buffers[i]->pkt_len = buffers[i]->data_len = length;
     }
     unsigned sent =
         enter(port, &port->sending[queue]) && count ? rte_eth_tx_burst(port->id, queue, buffers, count) : 0;
     leave(&port->sending[queue]);
+    return sent;
+}
+
+bool port_send_copy(struct port *port, unsigned queue, const uint8_t *frame, size_t length)
+{
+    struct port_packet packet;
+    if (!port_allocate(port, &packet))
+        return false;
+    memcpy(packet.bytes, frame, packet.length = length);
+    bool sent = port_send(port, queue, &packet, 1);
+    port_free(&packet, !sent);
     return sent;
 }
 

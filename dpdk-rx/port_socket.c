@@ -1,30 +1,13 @@
 #include "dpdk-rx/port_socket.h"
 
 #include "common/base/error.h"
+#include "rt-config/sysroot.h"
 
+#include <linux/if_packet.h>
 #include <net/if.h>
-#include <netpacket/packet.h>
-#include <sys/ioctl.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-int port_interface_check(const char *interface, unsigned mtu)
-{
-    struct ifreq state = {0};
-    snprintf(state.ifr_name, sizeof(state.ifr_name), "%s", interface);
-    struct ifreq size = state;
-    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return error_from_errno(interface);
-    int status =
-        ioctl(fd, SIOCGIFFLAGS, &state) || ioctl(fd, SIOCGIFMTU, &size) ? error_from_errno(interface) : 0;
-    close(fd);
-    if (!status && !(state.ifr_flags & IFF_UP))
-        return FAIL(ENETDOWN, "the interface is down: 'ip link set %s up'", interface);
-    if (!status && size.ifr_mtu < (int)mtu)
-        return FAIL(EMSGSIZE, "the interface's MTU is %d: raise it to %u, or lower --mtu", size.ifr_mtu, mtu);
-    return status;
-}
 
 int port_socket_open(const char *interface)
 {
@@ -53,4 +36,26 @@ unsigned port_socket_send(int fd, const struct port_packet *packets, unsigned co
     }
     int sent = sendmmsg(fd, messages, count, 0);
     return MAX(sent, 0);
+}
+
+/* The driver does not give it out, so it is looked for among the process's files. */
+int port_socket_find_receiver(const char *interface)
+{
+    int found = -1, index = if_nametoindex(interface);
+    FOR_EACH_NAME (file, "", "/proc/self/fd", "[0-9]*") {
+        int fd = strtol(file.text, NULL, 10);
+        struct sockaddr_ll address = {0};
+        if (!getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}) &&
+            address.sll_family == AF_PACKET && address.sll_ifindex == index && address.sll_protocol)
+            found = fd;
+    }
+    return found < 0 ? FAIL(ENOENT, "the driver's socket, which counts drops, is not in /proc/self/fd")
+                     : found;
+}
+
+unsigned port_socket_take_drops(int fd)
+{
+    struct tpacket_stats counts = {0};
+    getsockopt(fd, SOL_PACKET, PACKET_STATISTICS, &counts, &(socklen_t){sizeof(counts)});
+    return counts.tp_drops;
 }

@@ -6,7 +6,7 @@ formats_sources = files(
   'mep/event.c', 'mep/l0tp_csv.c', 'mep/l0tp_record.c', 'mep/mep.c', 'mep/sources.c', 'mep/srb.c',
   'mep/tel62.c', 'mep/unpack.c',
   'raw/front_end.c', 'raw/plugin_host.c', 'raw/tel62_stream.c', 'raw/trb3.c',
-  'wire/fragments.c', 'wire/reassembly.c',
+  'wire/fragments.c', 'wire/lan.c', 'wire/reassembly.c',
   'wire/board.c', 'wire/board_map.c', 'wire/card_registers.c', 'wire/card_slot.c', 'wire/mtp.c', 'wire/udp.c',
 )
 

@@ -2,7 +2,6 @@
 
 #include "common/base/error.h"
 #include "common/input/input.h"
-#include "dpdk-rx/port.h"
 #include "formats/accepted/reader.h"
 #include "formats/wire/mtp.h"
 #include "formats/wire/route.h"
@@ -13,6 +12,12 @@
 
 enum { PACKETS_A_TOP_UP = 1024 };
 
+static int open_reader(struct capture_reader **reader, const struct feed_config *config)
+{
+    int status = capture_open_all(reader, config->paths);
+    return status || !config->filter ? status : capture_set_filter(*reader, config->filter);
+}
+
 static int begin_pass(struct feed *feed)
 {
     const struct feed_config *config = &feed->config;
@@ -22,8 +27,7 @@ static int begin_pass(struct feed *feed)
         return FAIL(ESPIPE,
                     "%s is too large for --buffer, and a pipe cannot be read twice: save it as a file",
                     feed->name);
-    int status = capture_open_all(&feed->reader, config->paths);
-    return status || !config->filter ? status : capture_set_filter(feed->reader, config->filter);
+    return open_reader(&feed->reader, config);
 }
 
 /* True if it is an MTP, which then does not go on the tape. */
@@ -51,25 +55,61 @@ static size_t make_header(const struct feed *feed, const struct capture_packet *
     return sizeof(header);
 }
 
+static bool is_sendable(const struct capture_packet *packet)
+{
+    return packet->link_type == DLT_EN10MB ? packet->captured_bytes >= ETHER_HDR_LEN : packet->ethertype;
+}
+
+/* What its IP header says; SIZE_MAX without one. */
+static size_t ip_bytes(const struct capture_packet *packet)
+{
+    enum { IPV6_HEADER_BYTES = 40 };
+    const uint8_t *header = packet->bytes + packet->network_offset;
+    if (packet->captured_bytes < packet->network_offset + IPV6_HEADER_BYTES)
+        return SIZE_MAX;
+    size_t ipv4_bytes = header[2] << 8 | header[3], ipv6_payload_bytes = header[4] << 8 | header[5];
+    /* A sender that leaves segmenting to its NIC may write 0. */
+    return packet->ethertype == ETHERTYPE_IP && ipv4_bytes ? ipv4_bytes
+           : packet->ethertype == ETHERTYPE_IPV6 && ipv6_payload_bytes
+               ? IPV6_HEADER_BYTES + ipv6_payload_bytes
+               : SIZE_MAX;
+}
+
+/* The length of the frame that is sent for it. One that is too long only by what follows its IP packet, such
+ * as an FCS that the file does not announce, goes without that. */
+static int measure(struct feed *feed, const struct capture_packet *packet, size_t *length)
+{
+    bool is_ethernet = packet->link_type == DLT_EN10MB;
+    struct vlan_tags tags =
+        is_ethernet ? vlan_tags_of(packet->bytes, packet->captured_bytes) : (struct vlan_tags){0};
+    size_t mtu = feed->config.settings->network.mtu, header_bytes = ETHER_HDR_LEN + vlan_bytes(tags);
+    size_t own_header_bytes = is_ethernet ? header_bytes : packet->network_offset;
+    *length = header_bytes + packet->captured_bytes - own_header_bytes;
+    if (*length > header_bytes + mtu && ip_bytes(packet) <= mtu)
+        *length = header_bytes + MIN(packet->network_offset + ip_bytes(packet) - own_header_bytes, mtu + 1);
+    if (*length > header_bytes + mtu)
+        return FAIL(EMSGSIZE,
+                    "%s: packet %ju has %zu bytes, too many for an MTU of %zu: raise --mtu at both ends, or "
+                    "leave it out with --filter 'less %zu'",
+                    feed->name, (uintmax_t)packet->number, *length, mtu, mtu + own_header_bytes);
+    size_t excused = mtu + ETHER_HDR_LEN + (ntohl(tags.tag[0]) >> 16 == ETHERTYPE_VLAN ? VLAN_TAG_BYTES : 0);
+    feed->counts.bytes_over_mtu = MAX(feed->counts.bytes_over_mtu, *length - MIN(*length, excused));
+    return 0;
+}
+
 static int take(struct feed *feed, const struct capture_packet *packet, uint8_t *frame)
 {
     bool counts = feed->passes == 1;
-    bool is_ethernet = packet->link_type == DLT_EN10MB;
-    if (is_ethernet ? packet->captured_bytes < ETHER_HDR_LEN : !packet->ethertype) {
+    if (!is_sendable(packet)) {
         feed->counts.unsendable += counts;
         return 0;
     }
-    size_t made = is_ethernet ? 0 : make_header(feed, packet, frame),
-           skipped = is_ethernet ? 0 : packet->network_offset;
-    size_t length = made + packet->captured_bytes - skipped;
-    if (length > port_frame_bytes(&feed->config.settings->network))
-        return FAIL(EMSGSIZE,
-                    "%s: packet %ju has %zu bytes, too many for an MTU of %ju: raise --mtu at both ends, or "
-                    "leave it out with --filter 'less %ju'",
-                    feed->name, (uintmax_t)packet->number, length,
-                    (uintmax_t)feed->config.settings->network.mtu,
-                    (uintmax_t)feed->config.settings->network.mtu + ETHER_HDR_LEN - made);
-    memcpy(frame + made, packet->bytes + skipped, length - made);
+    size_t length;
+    int status = measure(feed, packet, &length);
+    if (status)
+        return status;
+    size_t made = packet->link_type == DLT_EN10MB ? 0 : make_header(feed, packet, frame);
+    memcpy(frame + made, packet->bytes + (made ? packet->network_offset : 0), length - made);
     struct udp_datagram answer;
     if (udp_parse_ethernet(frame, length, false, &answer) == UDP_OK && take_answer(feed, &answer))
         return 0;
@@ -132,12 +172,17 @@ int feed_top_up(struct feed *feed)
         int status = capture_next_packet(feed->reader, &packet);
         if (feed->passes == 1)
             feed->counts.capture = *capture_counts(feed->reader);
+        uint64_t clock_steps = tape->clock_steps;
         if (status > 0)
             status = feed->config.reception ? receive(feed, &packet, frame) : take(feed, &packet, frame);
         else if (!status)
             status = end_pass(feed);
         if (status)
             return status;
+        if (tape->clock_steps > clock_steps && feed->passes == 1)
+            fprintf(stderr,
+                    "warptrig: %s: its clock was set forward before packet %ju, so that gap is left out\n",
+                    feed->name, (uintmax_t)packet.number);
     }
     return 1;
 }
@@ -149,6 +194,19 @@ static int fill(struct feed *feed)
         return status;
     while ((status = feed_top_up(feed)) > 0)
         continue;
+    return status;
+}
+
+/* So that a capture that streams is not refused halfway. */
+static int measure_all(struct feed *feed)
+{
+    struct capture_reader *reader = NULL;
+    struct capture_packet packet;
+    size_t length;
+    int status = open_reader(&reader, &feed->config);
+    while (!status && (status = capture_next_packet(reader, &packet)) > 0)
+        status = is_sendable(&packet) ? measure(feed, &packet, &length) : 0;
+    capture_close(reader);
     return status;
 }
 
@@ -165,7 +223,10 @@ int feed_open(struct feed *feed, const struct feed_config *config)
     feed->config.buffer_bytes = queue_capacity_within(config->buffer_bytes);
     tape_take_input(&feed->tape, config->settings);
     feed->tape.mep_port = config->mep_port;
-    return fill(feed);
+    int status = fill(feed);
+    bool is_partly_read = feed->tape.streams && !feed->tape.whole;
+    return status || !is_partly_read || config->reception || input_is_pipe(paths.item[0]) ? status
+                                                                                          : measure_all(feed);
 }
 
 int feed_rewind(struct feed *feed)

@@ -23,9 +23,10 @@ struct feed_config {
 /* Of one pass through the capture, as far as it has been read. */
 struct feed_counts {
     struct capture_counts capture;
-    uint64_t answers;    /* MTPs that follow board packets: left out */
-    uint64_t unsendable; /* no Ethernet header, and nothing to make one from: left out */
-    uint64_t cut;        /* by the snap length: sent as far as they go */
+    uint64_t answers;        /* MTPs that follow board packets: left out */
+    uint64_t unsendable;     /* no Ethernet header, and nothing to make one from: left out */
+    uint64_t cut;            /* by the snap length: sent as far as they go */
+    unsigned bytes_over_mtu; /* that an interface must allow, as the kernel excuses only one plain VLAN tag */
 };
 
 /* Starts zeroed. */
@@ -39,7 +40,8 @@ struct feed {
 };
 
 /* Reads until the capture ends or the buffer is full. Fails if there is nothing to send, or a packet is
- * longer than the MTU allows. feed_close() must follow, whatever this returns. */
+ * longer than the MTU allows; only in a pipe is that found later. feed_close() must follow, whatever this
+ * returns. */
 int feed_open(struct feed *feed, const struct feed_config *config);
 void feed_close(struct feed *feed);
 

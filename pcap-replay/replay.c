@@ -1,11 +1,18 @@
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "pcap-replay/replay_state.h"
-#include "rt-config/thread.h"
+#include "rt-config/pci.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { NAP_NS = 10000000, LEAD_NS = 20000000, LINGER_NS = 500000000, NOTICE_BYTES = 1 << 22 };
+enum {
+    NAP_NS = 10000000,
+    LEAD_NS = 20000000,
+    LINGER_NS = 500000000,
+    NOTICE_BYTES = 1 << 22,
+    LONG_WAIT_S = 60
+};
 
 struct replay {
     struct rt_crew *crew;
@@ -35,6 +42,20 @@ static int start_threads(struct replay *replay, const struct rt_plan *plan)
     return rt_start(&replay->crew, plan, tasks, replay->sender_count + listens);
 }
 
+/* A switch or a NIC passes on only what is addressed to the trigger, and the answers come to the source. */
+static void address_trigger(struct schedule *schedule)
+{
+    const struct replay_config *config = schedule->config;
+    const struct tape *tape = config->tape;
+    if (!port_is_on_lan(schedule->port) || !tape->trigger_ip)
+        return;
+    schedule->trigger_ip = tape->trigger_ip;
+    if (!config->keeps_from_mac)
+        memcpy(schedule->macs.from_mac, port_mac(schedule->port), MAC_BYTES);
+    if (!config->keeps_to_mac)
+        port_find_neighbour(schedule->port, tape->trigger_ip, tape->vlan, schedule->macs.to_mac);
+}
+
 int replay_open(struct replay **opened, const char *port_name, const struct settings *settings,
                 const struct replay_config *config)
 {
@@ -53,12 +74,19 @@ int replay_open(struct replay **opened, const char *port_name, const struct sett
     replay->sender_count = config->tape->streams || isinf(config->packets_per_s) ? 1 : schedule->queues;
 
     struct rt_plan plan;
-    const char *near[] = {port_name_is_pci(port_name) ? port_name : NULL, NULL};
+    struct line device = pci_address_of("", port_name);
+    const char *near[] = {device.found ? device.text : NULL, NULL};
     int status = rt_plan(&plan, &settings->host, replay->sender_count + !config->one_way, near);
-    if (status ||
-        (status = ports_open(&schedule->port, &(struct value_list){1, {port_name}}, &settings->network,
-                             PORT_SENDER)) ||
-        (status = start_threads(replay, &plan)))
+    if (!status &&
+        !(status = ports_open(&schedule->port, &(struct value_list){1, {port_name}}, &settings->network,
+                              PORT_SENDER)) &&
+        !(status =
+              port_check_mtu(schedule->port, settings->network.mtu +
+                                                 (config->feed ? config->feed->counts.bytes_over_mtu : 0)))) {
+        address_trigger(schedule);
+        status = start_threads(replay, &plan);
+    }
+    if (status)
         replay_close(replay, NULL);
     *opened = status ? NULL : replay;
     return status;
@@ -107,6 +135,7 @@ static void begin_spill(struct replay *replay, struct replay_result *result)
     for (struct sender *sender = replay->sender; sender < replay->sender + replay->sender_count; sender++) {
         sender->progress = (struct progress){.end_frame = config->frames ? config->frames : UINT64_MAX};
         memset(&sender->sent, 0, sizeof(sender->sent));
+        sender->waits_until_ns = 0;
         sender->running = true;
     }
 }
@@ -119,19 +148,30 @@ static bool is_sending(const struct replay *replay)
     return any;
 }
 
+static void tell_long_wait(const struct replay *replay, int64_t *told_ns)
+{
+    int64_t until_ns = replay->sender[0].waits_until_ns, wait_s = (until_ns - clock_ns()) / NS_PER_S;
+    if (wait_s < LONG_WAIT_S || until_ns == *told_ns)
+        return;
+    fprintf(stderr, "warptrig: the next packet is due in %s s; --speed or --rate would shorten that\n",
+            count_text(wait_s));
+    *told_ns = until_ns;
+}
+
 /* Ctrl-C sets limit_ns past the senders' horizon, so that all end the spill with the same frame. If that
  * takes over a second, the spill is abandoned. */
 static int await_senders(struct replay *replay)
 {
     struct schedule *schedule = &replay->schedule;
     const struct replay_config *config = schedule->config;
-    int64_t interrupted_ns = 0;
+    int64_t interrupted_ns = 0, told_ns = 0;
     int status = 0;
     while (is_sending(replay)) {
         if (!interrupted_ns && config->interrupted()) {
             interrupted_ns = clock_ns();
             schedule->limit_ns = MIN(schedule->limit_ns, interrupted_ns + schedule->horizon_ns + NAP_NS);
         }
+        tell_long_wait(replay, &told_ns);
         if (config->feed && status >= 0)
             status = feed_top_up(config->feed);
         if (status < 0 || (interrupted_ns && clock_ns() - interrupted_ns > NS_PER_S))

@@ -22,8 +22,10 @@ struct replay_config {
     double duration_ns; /* on the host's clock */
 
     unsigned spills;
-    double pause_s;              /* between spills */
-    bool verbatim;               /* no fresh spill and frame numbers, UDP ports or end of burst */
+    double pause_s; /* between spills */
+    bool verbatim;  /* no fresh spill and frame numbers, UDP ports or end of burst */
+    bool keeps_to_mac,
+        keeps_from_mac;          /* else, on a LAN, packets to the trigger go from this port to its MAC */
     bool one_way;                /* no answers are awaited */
     struct frame_stages *stages; /* may be NULL */
     bool (*interrupted)(void);   /* a limit like the others */

@@ -33,6 +33,8 @@ struct progress {
 struct schedule {
     const struct replay_config *config;
     struct port *port;
+    uint32_t trigger_ip; /* packets to it get the next, unless it is 0 */
+    struct rewrite macs;
     unsigned queues;
     int deal_events_log2;
     uint16_t spill_offset;
@@ -46,8 +48,9 @@ struct schedule {
 struct sender {
     alignas(CACHE_LINE_BYTES) atomic_bool running;
     const struct schedule *schedule;
-    unsigned queue_mask;   /* the queues that it sends to */
-    struct queue *notices; /* the first sender's, of all frames; otherwise NULL */
+    unsigned queue_mask;            /* the queues that it sends to */
+    struct queue *notices;          /* the first sender's, of all frames; otherwise NULL */
+    _Atomic int64_t waits_until_ns; /* for a packet that is past the horizon */
     struct progress progress;
     struct sending sent;
 };

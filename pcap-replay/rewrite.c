@@ -50,7 +50,7 @@ static void rewrite_ipv4(const struct rewrite *rewrite, uint8_t *header, size_t 
 
 static void set_mac(uint8_t *field, const uint8_t *mac)
 {
-    if (memcmp(mac, (uint8_t[MAC_BYTES]){0}, MAC_BYTES) != 0)
+    if (mac_is_given(mac))
         memcpy(field, mac, MAC_BYTES);
 }
 

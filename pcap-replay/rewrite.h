@@ -13,6 +13,11 @@ struct rewrite {
     bool fix_checksums;      /* of the IPv4 header, and of whole UDP datagrams */
 };
 
+static inline bool mac_is_given(const uint8_t mac[MAC_BYTES])
+{
+    return memcmp(mac, (uint8_t[MAC_BYTES]){0}, MAC_BYTES) != 0;
+}
+
 /* `frame` has its Ethernet header at least. */
 void rewrite_packet(const struct rewrite *rewrite, uint8_t *frame, size_t length);
 

@@ -162,6 +162,14 @@ static bool notify(struct sender *sender, struct notice notice)
     return true;
 }
 
+static void readdress(const struct schedule *schedule, uint8_t *frame, size_t length)
+{
+    struct udp_datagram datagram = {0};
+    udp_parse_ethernet(frame, length, false, &datagram); /* which gives a fragment's address too */
+    if (datagram.to.ip == schedule->trigger_ip)
+        rewrite_packet(&schedule->macs, frame, length);
+}
+
 static bool add_to_ready(struct sender *sender, const struct tape_packet *packet, unsigned queue,
                          int64_t due_ns)
 {
@@ -174,6 +182,8 @@ static bool add_to_ready(struct sender *sender, const struct tape_packet *packet
         renumber(sender, packet, ready->bytes);
     if (packet->mep_offset && !sender->schedule->config->verbatim)
         renumber_mep(sender, packet, queue, ready->bytes);
+    if (sender->schedule->trigger_ip)
+        readdress(sender->schedule, ready->bytes, ready->length);
     progress->queue = queue;
     progress->due_ns[progress->ready_count++] = due_ns;
     return true;
@@ -197,7 +207,11 @@ static bool take(struct sender *sender, const struct tape_packet *packet, int64_
     if (progress->ready_count &&
         ((is_mine && queue != progress->queue) || due_ns > MAX(now_ns, progress->due_ns[0])))
         return false;
-    if (due_ns > now_ns + schedule->horizon_ns || (progress->all_prepared = !admit(sender, packet, due_ns)))
+    if (due_ns > now_ns + schedule->horizon_ns) {
+        atomic_store_explicit(&sender->waits_until_ns, due_ns, memory_order_relaxed);
+        return false;
+    }
+    if ((progress->all_prepared = !admit(sender, packet, due_ns)))
         return false;
 
     struct notice notice = {progress->lap_frames + packet->frame, packet->number + raised_by, due_ns};

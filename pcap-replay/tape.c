@@ -1,5 +1,6 @@
 #include "pcap-replay/tape.h"
 
+#include "common/base/clock.h"
 #include "common/base/error.h"
 #include "formats/mep/mep.h"
 
@@ -7,7 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TIMESTAMP_STEP_NS = 1000 }; /* of the coarser kind of capture */
+enum {
+    TIMESTAMP_STEP_NS = 1000, /* of the coarser kind of capture */
+    LEAP_S = 600,
+    RUN_ON_FRAMES = 4,
+    RUN_ON_EVENTS = 1 << 16,
+};
 
 static struct tape_packet *next_packet(struct tape *tape)
 {
@@ -73,6 +79,15 @@ static bool find_raw_frame(struct tape *tape, const struct udp_datagram *datagra
     return true;
 }
 
+static void note_trigger(struct tape *tape, const struct tape_packet *packet,
+                         const struct udp_datagram *datagram)
+{
+    if (tape->trigger_ip || tape->streams || !(packet->board_offset || packet->mep_offset))
+        return;
+    tape->trigger_ip = datagram->to.ip;
+    tape->vlan = vlan_tags_of(packet->bytes, packet->length);
+}
+
 static void label(struct tape *tape, struct tape_packet *packet)
 {
     struct udp_datagram datagram;
@@ -80,6 +95,7 @@ static void label(struct tape *tape, struct tape_packet *packet)
     if (udp_parse_ethernet(packet->bytes, packet->length, false, &datagram) != UDP_OK)
         return;
     label_mep(tape, packet, &datagram);
+    note_trigger(tape, packet, &datagram);
     bool is_boards_port = (uint16_t)(datagram.to.port - tape->udp_port) < QUEUES_MAX;
     packet->port_index = is_boards_port ? datagram.to.port - tape->udp_port : 0;
     if (tape->raw ? !find_raw_frame(tape, &datagram, &board.header)
@@ -87,6 +103,7 @@ static void label(struct tape *tape, struct tape_packet *packet)
         return;
     packet->mep_offset = 0;
     packet->board_offset = datagram.payload - packet->bytes;
+    note_trigger(tape, packet, &datagram);
     packet->number = board.header.frame;
     if (!(packet->goes_by_frame = !tape->raw))
         packet->port_index = payload_board(tape->raw->front_end.input, datagram.payload, datagram.length);
@@ -98,11 +115,35 @@ static void label(struct tape *tape, struct tape_packet *packet)
     atomic_store_explicit(&tape->runs, tape->numbering.runs, memory_order_relaxed);
 }
 
+/* `before` is the numbering without this packet. Bursts begin with event 0 or 1. */
+static bool runs_on(const struct tape *tape, const struct tape_packet *packet, const struct numbering *before)
+{
+    if (packet->mep_offset)
+        return packet->number > 1 && abs((int32_t)(packet->number - tape->last_event)) < RUN_ON_EVENTS;
+    return packet->frame != NO_FRAME && tape->numbering.runs == before->runs &&
+           tape->numbering.frames - before->frames <= RUN_ON_FRAMES;
+}
+
 void tape_add(struct tape *tape, int64_t time_ns, size_t length)
 {
+    int64_t leap_ns = time_ns - tape->skipped_ns - tape->last_ns;
+    if (leap_ns > (int64_t)LEAP_S * NS_PER_S && (tape->numbering.runs || tape->last_event)) {
+        tape->skipped_ns += leap_ns;
+        tape->undecided_ns += leap_ns;
+    }
     struct tape_packet *packet = next_packet(tape);
-    *packet = (struct tape_packet){.time_ns = time_ns, .frame = NO_FRAME, .length = length};
+    struct numbering before = tape->numbering;
+    *packet =
+        (struct tape_packet){.time_ns = time_ns - tape->skipped_ns, .frame = NO_FRAME, .length = length};
     label(tape, packet);
+    if (tape->undecided_ns && (packet->board_offset || packet->mep_offset)) {
+        bool is_step = runs_on(tape, packet, &before);
+        tape->clock_steps += is_step;
+        tape->skipped_ns -= is_step ? 0 : tape->undecided_ns;
+        tape->undecided_ns = 0;
+    }
+    tape->last_event = packet->mep_offset ? packet->number : tape->last_event;
+    packet->time_ns = time_ns -= tape->skipped_ns;
     keep(tape, length);
     if (!tape->instants)
         tape->first_ns = time_ns;
@@ -123,7 +164,8 @@ static double lap_ns(const struct tape *tape)
 static void begin_lap(struct tape *tape)
 {
     tape->numbering = (struct numbering){0};
-    tape->instants = 0;
+    tape->instants = tape->last_event = 0;
+    tape->skipped_ns = tape->undecided_ns = 0;
 }
 
 void tape_end_lap(struct tape *tape)

@@ -5,7 +5,7 @@
 
 #include "common/base/queue.h"
 #include "formats/raw/front_end.h"
-#include "formats/wire/udp.h"
+#include "formats/wire/lan.h"
 #include "pcap-replay/numbering.h"
 
 /* Of an Ethernet frame; offline, one may hold a whole datagram that came in pieces. */
@@ -40,11 +40,17 @@ struct tape {
     atomic_bool whole;
     double lap_ns;
     uint32_t first_event, end_event; /* of the MEPs, once it is whole; end_event is one past the last */
+    uint32_t trigger_ip; /* where its first board packet or MEP goes, as the next; 0 if none has come */
+    struct vlan_tags vlan;
 
     /* Of the lap that is being added. */
     alignas(CACHE_LINE_BYTES) struct numbering numbering;
     int64_t first_ns, last_ns;
-    uint64_t instants; /* how many different times its packets have */
+    uint64_t instants;    /* how many different times its packets have */
+    uint32_t last_event;  /* as `number`, of the latest MEP */
+    int64_t skipped_ns;   /* taken off the times that are given */
+    int64_t undecided_ns; /* of that, a leap that may yet prove a true pause */
+    uint64_t clock_steps; /* leaps that have proved to be the clock's */
 };
 
 /* For a tape of raw hits. */
@@ -61,7 +67,8 @@ void tape_take_input(struct tape *tape, const struct settings *settings);
 /* Where the next packet's bytes go, with room for TAPE_FRAME_BYTES_MAX. NULL while the queue is full. */
 uint8_t *tape_reserve(struct tape *tape);
 
-/* Each must follow a tape_reserve() that gave room. Times never go back. */
+/* Each must follow a tape_reserve() that gave room. Times never go back. A leap of many minutes after which
+ * frame or event numbers run on is a step of the capturing clock, and is left out. */
 void tape_add(struct tape *tape, int64_t time_ns, size_t length);
 void tape_end_lap(struct tape *tape);
 

@@ -1,11 +1,14 @@
-/* Keeps page faults out of the poll loops. */
+/* Keeps page faults out of the poll loops, and tells where their memory lies. */
 #include "rt-config/thread.h"
 
+#include <linux/mempolicy.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Every writable mapping but those of devices, whose drivers know best. */
 static void fault_in(void)
@@ -46,4 +49,26 @@ bool memory_make_resident(void)
         return true;
     fault_in();
     return false;
+}
+
+struct memory_place memory_place_of(const void *address)
+{
+    struct memory_place place = {getpagesize(), 0};
+    syscall(SYS_get_mempolicy, &place.node, NULL, 0, address, MPOL_F_NODE | MPOL_F_ADDR);
+    FILE *maps = fopen("/proc/self/smaps", "re");
+    if (!maps)
+        return place;
+    const char key[] = "KernelPageSize:";
+    char *line = NULL;
+    bool is_inside = false;
+    for (size_t room = 0; getline(&line, &room, maps) > 0;) {
+        void *start, *end;
+        if (sscanf(line, "%p-%p ", &start, &end) == 2)
+            is_inside = address >= start && address < end;
+        else if (is_inside && !strncmp(line, key, strlen(key)))
+            place.page_bytes = strtoull(line + strlen(key), NULL, 10) << 10;
+    }
+    free(line);
+    fclose(maps);
+    return place;
 }

@@ -1,6 +1,6 @@
 rt_config_sources = files(
-  'cores.c', 'jitter.c', 'knob.c', 'memory.c', 'plan.c', 'sysroot.c', 'thread.c', 'threads_report.c',
-  'topology.c',
+  'cores.c', 'jitter.c', 'knob.c', 'memory.c', 'pci.c', 'plan.c', 'sysroot.c', 'thread.c',
+  'threads_report.c', 'topology.c',
   'audit/audit.c', 'audit/check.c', 'audit/cores.c', 'audit/devices.c', 'audit/kernel.c', 'audit/limits.c',
   'audit/memory.c', 'audit/noise.c',
   'tune/journal.c', 'tune/tune.c',

@@ -8,12 +8,14 @@
 #include "rt-config/topology.h"
 
 #include <fcntl.h>
+#include <linux/mempolicy.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { FIRST_CLAIM_BYTE = 0x77617270 /* "warp" */ };
 
-static int claims = -1;
+static int claims = -1, home_core = -1;
 static cpu_set_t affinity_before;
 
 static struct flock claim_on(int core, short type)
@@ -61,6 +63,18 @@ unsigned usable_cores(void)
     return sched_getaffinity(0, sizeof(cores), &cores) ? 1 : CPU_COUNT(&cores);
 }
 
+int plan_home_core(void)
+{
+    return home_core < 0 ? sched_getcpu() : home_core;
+}
+
+/* A kernel without NUMA refuses, and has no need. */
+static void prefer_node(int node)
+{
+    cpu_set_t nodes = cores_only(node); /* a mask of nodes has the same layout */
+    syscall(SYS_set_mempolicy, MPOL_PREFERRED, &nodes, CPU_SETSIZE);
+}
+
 int rt_plan(struct rt_plan *plan, const struct host_settings *host, unsigned wanted, const char *const *near)
 {
     if (claims >= 0) {
@@ -75,7 +89,10 @@ int rt_plan(struct rt_plan *plan, const struct host_settings *host, unsigned wan
     int status = topology_load(&topology, "", near);
     if (!status)
         status = plan_and_claim(plan, &topology, host, wanted);
-    if (!status)
-        plan_move_threads(plan);
-    return status;
+    if (status)
+        return status;
+    plan_move_threads(plan);
+    prefer_node(plan->node);
+    home_core = plan->core[0];
+    return 0;
 }

@@ -31,14 +31,14 @@ static struct line line_of(const char *text)
     return line;
 }
 
-struct line sysroot_field(const char *root, const char *path, const char *key)
+static struct line find_field(const char *root, const char *path, const char *key, bool wants_last)
 {
     struct line line = {0};
     FILE *file = fopen(PATH("%s%s", root, path), "re");
     if (!file)
         return line;
     char *text = NULL;
-    for (size_t room = 0; !line.found && getline(&text, &room, file) > 0;) {
+    for (size_t room = 0; (wants_last || !line.found) && getline(&text, &room, file) > 0;) {
         const char *start = *key ? text + strspn(text, "0123456789") : text;
         if (!strncmp(start, key, strlen(key)))
             line = line_of(start + strlen(key));
@@ -46,6 +46,16 @@ struct line sysroot_field(const char *root, const char *path, const char *key)
     free(text);
     fclose(file);
     return line;
+}
+
+struct line sysroot_field(const char *root, const char *path, const char *key)
+{
+    return find_field(root, path, key, false);
+}
+
+struct line sysroot_last_field(const char *root, const char *path, const char *key)
+{
+    return find_field(root, path, key, true);
 }
 
 struct line sysroot_line(const char *root, const char *path)

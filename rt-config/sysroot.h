@@ -6,6 +6,7 @@
 #include <limits.h>
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
+#define CGROUP_FOLDER "/sys/fs/cgroup"
 #define PCI_FOLDER "/sys/bus/pci/devices"
 
 /* These two are returned by value, so that they need no owner. */
@@ -23,6 +24,9 @@ __attribute__((format(printf, 1, 2))) struct path path_of(const char *format, ..
 
 /* What follows `key` in the first line that starts with it, or with a number and then it. */
 struct line sysroot_field(const char *root, const char *path, const char *key);
+
+/* The same from the last such line. */
+struct line sysroot_last_field(const char *root, const char *path, const char *key);
 
 /* The first line; as a whole number, or `missing`; and as a list of cores, or none. */
 struct line sysroot_line(const char *root, const char *path);

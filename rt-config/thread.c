@@ -25,7 +25,7 @@ struct member {
 
 struct rt_crew {
     atomic_bool stopping;
-    bool yields, wants_priority;
+    bool yields, crowded;
     int wake_latency; /* /dev/cpu_dma_latency, or -1 */
     sem_t go;
     struct rt_task tasks[RT_TASKS_MAX];
@@ -53,8 +53,7 @@ static void *member_main(void *state)
     struct member *member = state;
     while (sem_wait(&member->crew->go))
         continue;
-    /* In case SCHED_FIFO is refused: the lowest nice value keeps most other tasks off the core. */
-    if (member->crew->wants_priority)
+    if (!member->crew->crowded)
         setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
     struct rusage before, after;
     getrusage(RUSAGE_THREAD, &before);
@@ -63,6 +62,7 @@ static void *member_main(void *state)
     struct rt_thread *report = &member->report;
     report->core = sched_getcpu();
     report->is_fifo = sched_getscheduler(0) == SCHED_FIFO;
+    report->nice = getpriority(PRIO_PROCESS, gettid());
     report->page_faults = after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt;
     report->involuntary_switches = after.ru_nivcsw - before.ru_nivcsw;
     return NULL;
@@ -124,7 +124,7 @@ void rt_share_notice(atomic_bool *given)
 static void enter_real_time(struct rt_crew *crew, const struct rt_plan *plan)
 {
     const char *fifo = "";
-    if (plan->crowded)
+    if (plan->denied_fifo)
         fifo = ", SCHED_FIFO (no core would be left for anything else)";
     else if (!set_priority(crew, plan->priority))
         fifo = ", SCHED_FIFO (not permitted)";
@@ -132,9 +132,13 @@ static void enter_real_time(struct rt_crew *crew, const struct rt_plan *plan)
     crew->wake_latency = hold_wake_latency();
     struct path missing =
         path_of("%s%s%s", fifo, memory, crew->wake_latency < 0 ? ", /dev/cpu_dma_latency" : "");
-    if (missing.text[0] && !(shared_notice && atomic_exchange(shared_notice, true)))
-        fprintf(stderr, "warptrig: going on without %s; see 'warptrig rt check'\n",
-                missing.text + strlen(", "));
+    if (!missing.text[0] || (shared_notice && atomic_exchange(shared_notice, true)))
+        return;
+    struct path names = {""};
+    for (size_t i = 0; i < crew->count; i++)
+        names = path_of("%s%s%s", names.text, i ? ", " : "", crew->member[i].report.tasks);
+    fprintf(stderr, "warptrig: %s: going on without %s; see 'warptrig rt check'\n", names.text,
+            missing.text + strlen(", "));
 }
 
 int rt_start(struct rt_crew **started, const struct rt_plan *plan, const struct rt_task *tasks, size_t count)
@@ -142,7 +146,7 @@ int rt_start(struct rt_crew **started, const struct rt_plan *plan, const struct 
     assert(count <= RT_TASKS_MAX && plan->core_count);
     struct rt_crew *crew = allocate(1, sizeof(*crew));
     crew->yields = plan->yields;
-    crew->wants_priority = plan->priority;
+    crew->crowded = plan->crowded;
     crew->wake_latency = -1;
     sem_init(&crew->go, false, 0);
     memcpy(crew->tasks, tasks, count * sizeof(*tasks));

@@ -22,7 +22,9 @@ struct rt_plan {
     unsigned core_count; /* at least 1 */
     unsigned core[RT_TASKS_MAX];
     unsigned priority; /* 0 where SCHED_FIFO is unwanted or would leave no core for everything else */
-    bool crowded;      /* SCHED_FIFO was wanted, and is withheld for that reason */
+    bool crowded;      /* no core is left for everything else, so the poll loops get no preference */
+    bool denied_fifo;  /* SCHED_FIFO was wanted, and is withheld for that reason */
+    int node;          /* the first core's NUMA node */
     bool yields;       /* another process polls, or would have to, on the same core: idle threads give way */
     cpu_set_t housekeeping; /* for every other thread */
 };
@@ -30,8 +32,12 @@ struct rt_plan {
 /* Plans for up to `wanted` tasks: host->cores if given, else from the topology, next to the PCI devices
  * `near` ("0000:3b:00.0", ending with NULL; may be NULL). Cores that another running warptrig has planned
  * are avoided while there are others. Moves every thread of the process to the housekeeping cores, and later
- * ones inherit that. A process has one plan: a new one replaces it. */
+ * ones inherit that. Memory that the caller and later threads touch first comes from the plan's node while
+ * that has any. A process has one plan: a new one replaces it. */
 int rt_plan(struct rt_plan *plan, const struct host_settings *host, unsigned wanted, const char *const *near);
+
+/* The first core of this process's plan; without a plan, the caller's. */
+int plan_home_core(void);
 
 /* Moves every thread of this process to the plan's housekeeping cores. */
 void plan_move_threads(const struct rt_plan *plan);
@@ -40,9 +46,17 @@ void plan_move_threads(const struct rt_plan *plan);
  * later. False where the host refuses the lock. */
 bool memory_make_resident(void);
 
+/* Where the kernel has put a page of this process. */
+struct memory_place {
+    size_t page_bytes;
+    int node;
+};
+struct memory_place memory_place_of(const void *address);
+
 struct rt_crew;
 
 /* Starts a thread on each planned core; with more tasks than cores, neighbouring tasks take turns in one.
+ * Under the normal scheduler they get the lowest nice value, which still lets the kernel's threads run.
  * Where the host refuses SCHED_FIFO or locked memory, one line on standard error says so and it goes on.
  * Memory is faulted in here, so allocate first. Every other thread moves to the housekeeping cores, so a
  * process has one crew at a time. */

@@ -11,6 +11,7 @@ struct rt_thread {
     char tasks[RT_NAMES_BYTES]; /* their names, joined by + */
     unsigned core;
     bool is_fifo;
+    int nice; /* counts only under the normal scheduler */
     uint64_t page_faults, involuntary_switches;
 };
 

@@ -6,6 +6,7 @@
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 static cpu_set_t from_hwloc(hwloc_topology_t machine, hwloc_const_cpuset_t bitmap)
 {
@@ -40,6 +41,7 @@ static void rank(struct topology *topology, hwloc_topology_t machine, const char
             continue;
         hwloc_obj_t physical = hwloc_get_ancestor_obj_by_type(machine, HWLOC_OBJ_CORE, unit);
         topology->physical[core] = (physical ? physical : unit)->logical_index;
+        topology->node[core] = MAX(hwloc_bitmap_first(unit->nodeset), 0);
         long speed = hwloc_cpukinds_get_by_cpuset(machine, unit->cpuset, 0) + 1; /* on hybrid processors */
         score[core] = (long)CPU_ISSET(core, &topology->isolated) << 50 |
                       (long)(topology->physical[core] > 0) << 49 | devices_near[core] << 40 | speed << 30 |
@@ -75,9 +77,36 @@ static int discover(hwloc_topology_t machine, const char *root)
     return status;
 }
 
+/* Before Linux 6.7 no file lists them all, so this looks at the process's cgroup and those above it. */
+static cpu_set_t isolated_by_cpuset(const char *root)
+{
+    cpu_set_t cores = sysroot_cores(root, CGROUP_FOLDER "/cpuset.cpus.isolated");
+    struct path group = path_of(CGROUP_FOLDER "%s", sysroot_field(root, "/proc/self/cgroup", "::").text);
+    for (; strlen(group.text) >= strlen(CGROUP_FOLDER); *strrchr(group.text, '/') = '\0')
+        if (!strcmp(sysroot_line(root, PATH("%s/cpuset.cpus.partition", group.text)).text, "isolated"))
+            cores = cores_or(cores, sysroot_cores(root, PATH("%s/cpuset.cpus.effective", group.text)));
+    return cores;
+}
+
+/* TuneD's cpu-partitioning stops the cores' tick and takes them from init, whose affinity all inherit. */
+static cpu_set_t isolated_by_affinity(const char *root)
+{
+    struct line list = sysroot_field(root, "/proc/1/task/1/status", "Cpus_allowed_list:");
+    cpu_set_t of_init;
+    return list.found && cores_parse_list(&of_init, list.text)
+               ? cores_without(sysroot_cores(root, CPU_FOLDER "/nohz_full"), of_init)
+               : (cpu_set_t){0};
+}
+
+static cpu_set_t isolated_cores(const char *root)
+{
+    return cores_or(sysroot_cores(root, CPU_FOLDER "/isolated"),
+                    cores_or(isolated_by_cpuset(root), isolated_by_affinity(root)));
+}
+
 int topology_load(struct topology *topology, const char *root, const char *const *near)
 {
-    *topology = (struct topology){.isolated = sysroot_cores(root, CPU_FOLDER "/isolated")};
+    *topology = (struct topology){.isolated = isolated_cores(root)};
     hwloc_topology_t machine;
     if (hwloc_topology_init(&machine))
         return error_from_errno("hwloc");
@@ -178,7 +207,9 @@ int topology_plan(const struct topology *topology, struct rt_plan *plan, const s
     if (!cores_count(plan->housekeeping))
         plan->housekeeping = cores_count(spare) ? spare : own; /* not behind another's SCHED_FIFO thread */
     plan->yields = cores_overlap(own, taken) || cores_count(topology->allowed) == 1;
-    plan->crowded = host->priority && (plan->yields || !cores_count(spare));
+    plan->crowded = plan->yields || !cores_count(spare);
+    plan->denied_fifo = plan->crowded && host->priority;
+    plan->node = topology->node[plan->core[0]];
     plan->priority = plan->crowded ? 0 : host->priority;
     return 0;
 }

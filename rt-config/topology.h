@@ -7,11 +7,12 @@
 struct topology {
     cpu_set_t online;
     cpu_set_t allowed;  /* by the cgroup */
-    cpu_set_t isolated; /* by isolcpus */
+    cpu_set_t isolated; /* by isolcpus, by a cpuset partition, or as TuneD does it */
     cpu_set_t ordinary; /* where this process's other threads may run */
     unsigned count;
     unsigned ranked[CPU_SETSIZE];   /* the ordinary and the isolated cores, best first */
     unsigned physical[CPU_SETSIZE]; /* by core: a number that it shares with its SMT siblings alone */
+    int node[CPU_SETSIZE];          /* by core: its NUMA node */
 };
 
 /* `root` is "" for this host, or a folder with another's sys/ and proc/. `near` is as for rt_plan().

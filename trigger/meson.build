@@ -1,5 +1,5 @@
 trigger_sources = files(
-  'summary.c', 'trigger.c', 'unusable.c',
+  'needs.c', 'summary.c', 'trigger.c', 'unusable.c',
   'books/books.c', 'books/show.c', 'books/table.c',
   'files/capture_events.c', 'files/capture_frames.c', 'files/mep_file.c', 'files/raw_events.c',
   'files/source.c',
@@ -13,6 +13,7 @@ trigger_sources = files(
   'l1/offline.c',
   'l1/receiver.c', 'l1/worker.c',
   'l1/events/builder.c', 'l1/events/census.c', 'l1/events/window.c',
+  'links/links.c',
   'monitor/metrics.c', 'monitor/monitor.c', 'monitor/page.c', 'monitor/sampler.c', 'monitor/server.c',
   'monitor/status_line.c', 'monitor/trend.c', 'monitor/view_json.c', 'monitor/view_metrics.c',
 )

@@ -9,7 +9,7 @@
 bool summary_shows_loss(const struct trigger_summary *summary)
 {
     return books_show_loss(&summary->books) || summary->unusable[0] || summary->input_has_gaps ||
-           summary->recorded.missed || summary->lost_spill_lines;
+           summary->link_outages || summary->recorded.missed || summary->lost_spill_lines;
 }
 
 void summary_free(struct trigger_summary *summary)
@@ -76,10 +76,11 @@ json_t *summary_json(const struct trigger_summary *summary)
     bool has_loss = summary_shows_loss(summary);
     if (summary->level == LEVEL_L0)
         json_object_set_new(json_object_get(object, "books"), "lost_anything", json_boolean(has_loss));
-    json_object_update_new(object, json_pack("{s{sI sI} sb ss* sb}", "lines_dropped", "stdout",
+    json_object_update_new(object, json_pack("{s{sI sI} sb sI ss* sb}", "lines_dropped", "stdout",
                                              (json_int_t)summary->dropped_lines.of_stdout, "stderr",
                                              (json_int_t)summary->dropped_lines.of_stderr, "input_has_gaps",
-                                             summary->input_has_gaps, "nothing_usable",
+                                             summary->input_has_gaps, "link_outages",
+                                             (json_int_t)summary->link_outages, "nothing_usable",
                                              summary->unusable[0] ? summary->unusable : NULL, "nothing_lost",
                                              !has_loss));
     return object;
@@ -164,6 +165,9 @@ void summary_print(FILE *file, const struct trigger_summary *summary)
         fprintf(file, "          no packet could be used: %s\n", summary->unusable);
     if (summary->input_has_gaps)
         fputs("          the recording is not whole\n", file);
+    if (summary->link_outages)
+        fprintf(file, "          a link was down %s time%s\n", count_text(summary->link_outages),
+                summary->link_outages > 1 ? "s" : "");
     print_cause(file, summary->recorded.missed, "packets could not be recorded");
     print_cause(file, summary->dropped_lines.of_stdout,
                 "lines were dropped, as standard output was closed or blocked");

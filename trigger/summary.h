@@ -7,7 +7,7 @@
 #include "trigger/unusable.h"
 
 #define PATH_NAMES "dpdk|smart-nic"
-enum path { PATH_DPDK, PATH_SMART_NIC };
+enum packet_path { PATH_DPDK, PATH_SMART_NIC };
 
 /* The events that L2's lines admitted. They go by name, since a reload may move a line. Zeroed is empty. */
 struct line_totals {
@@ -28,6 +28,7 @@ struct trigger_summary {
     struct books books;
     struct rt_threads threads;
     char unusable[UNUSABLE_TEXT_BYTES]; /* why, if packets came and none was used; else empty */
+    uint64_t link_outages;
     bool input_has_gaps;
     struct dropped_lines dropped_lines; /* these two are for the caller to fill */
     bool lost_spill_lines;

@@ -1,22 +1,61 @@
 #include "trigger/trigger.h"
 
 #include "dpdk-rx/port.h"
+#include "gpu-pipe/backend/device.h"
 #include "pcap-replay/capture/notes.h"
+#include "rt-config/pci.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { NAP_NS = 1000000, LOOK_EVERY_NS = 300000000 };
 
+/* PCI addresses for rt_plan(), ending with NULL. */
+struct near_devices {
+    size_t count;
+    char text[VALUE_LIST_MAX + QUEUES_MAX][16];
+    const char *address[VALUE_LIST_MAX + QUEUES_MAX + 1];
+};
+
+static void add_near(struct near_devices *near, const char *name)
+{
+    struct line address = pci_address_of("", name);
+    if (!address.found || near->count == COUNT_OF(near->text))
+        return;
+    snprintf(near->text[near->count], sizeof(near->text[0]), "%.15s", address.text);
+    near->address[near->count] = near->text[near->count];
+    near->count++;
+}
+
+/* What is wrong with `gpus` or with a GPU that was insisted on is left for the level to say. */
+static void find_gpus(struct trigger *trigger, struct near_devices *near)
+{
+    const struct settings *settings = trigger->config.settings;
+    cpu_set_t listed;
+    if (settings->finder.backend == BACKEND_CPU || !cores_parse_list(&listed, settings->trigger.gpus))
+        return;
+    FOR_EACH_CORE (index, listed) {
+        struct gpu_device gpu;
+        if (gpu_select(&gpu, index)) {
+            snprintf(trigger->why_no_gpu, sizeof(trigger->why_no_gpu), "%s", error_message());
+            return;
+        }
+        trigger->shape.on_gpu = true;
+        add_near(near, gpu.pci_address);
+    }
+}
+
+/* Comes before the level allocates, so that its memory is on the cores' NUMA node. */
 static int plan_cores(struct trigger *trigger, struct rt_plan *plan)
 {
     const struct value_list *ports = &trigger->config.ports;
     struct near_devices near = {0};
     for (size_t i = 0; i < ports->count; i++)
-        if (port_name_is_pci(ports->item[i]))
-            near.address[near.count++] = ports->item[i];
-    unsigned tasks = trigger->steps->count_tasks(trigger, &near);
-    return rt_plan(plan, &trigger->config.settings->host, tasks, near.address);
+        add_near(&near, ports->item[i]);
+    find_gpus(trigger, &near);
+    unsigned tasks;
+    int status = trigger_count_tasks(&tasks, &trigger->shape, "");
+    return status ? status : rt_plan(plan, &trigger->config.settings->host, tasks, near.address);
 }
 
 static int open_ports(struct trigger *trigger)
@@ -24,7 +63,10 @@ static int open_ports(struct trigger *trigger)
     const struct trigger_config *config = &trigger->config;
     struct network_settings network = config->settings->network;
     network.udp_port = trigger->steps->udp_port(config->settings);
-    return config->ports.count ? ports_open(trigger->ports, &config->ports, &network, PORT_TRIGGER) : 0;
+    int status = config->ports.count ? ports_open(trigger->ports, &config->ports, &network, PORT_TRIGGER) : 0;
+    if (!status)
+        link_states_open(&trigger->links, trigger->ports, &config->ports);
+    return status;
 }
 
 int trigger_start(struct trigger **started, const struct level_steps *level,
@@ -34,13 +76,14 @@ int trigger_start(struct trigger **started, const struct level_steps *level,
     *trigger = (struct trigger){level, *config, .queues = 1U << config->settings->network.queues_log2};
     trigger->strays =
         (struct strays){.ip = config->settings->network.ip, .udp_port = level->udp_port(config->settings)};
+    trigger->shape = (struct trigger_shape){config->settings, level->level, .with_card = config->card,
+                                            .cores_for_others = config->cores_for_others};
     bool is_live = trigger_is_live(trigger);
     struct rt_plan plan = {.core_count = 1};
     struct task_list tasks = {0};
-    int status = level->open(trigger);
-    if (status || (is_live && (status = plan_cores(trigger, &plan))) ||
-        (status = level->prepare(trigger, plan.core_count)) || (status = open_ports(trigger)) ||
-        (status = level->start(trigger, &tasks)))
+    int status = is_live ? plan_cores(trigger, &plan) : 0;
+    if (status || (status = level->open(trigger)) || (status = level->prepare(trigger, plan.core_count)) ||
+        (status = open_ports(trigger)) || (status = level->start(trigger, &tasks)))
         return status;
     return is_live ? rt_start(&trigger->crew, &plan, tasks.task, tasks.count) : 0;
 }
@@ -74,6 +117,7 @@ static void tell_if_unusable(struct trigger *trigger)
 
 bool trigger_supervise(struct trigger *trigger)
 {
+    link_states_update(&trigger->links);
     if (trigger->crew && !trigger->has_used_packet)
         tell_if_unusable(trigger);
     if (!trigger->steps->tend(trigger))
@@ -115,6 +159,7 @@ static int drain(struct trigger *trigger, struct trigger_summary *summary)
     summary->level = trigger->steps->level;
     summary->queues = trigger->queues;
     summary->spills = trigger->spills;
+    summary->link_outages = link_states_outages(&trigger->links);
     summary->input_has_gaps = trigger->input_has_gaps;
     trigger->steps->summarise(trigger, summary);
     sample_ports(trigger);

@@ -8,6 +8,8 @@
 #include "common/frame_ring/stages.h"
 #include "pcap-replay/feed.h"
 #include "rt-config/thread.h"
+#include "trigger/links/links.h"
+#include "trigger/needs.h"
 #include "trigger/summary.h"
 
 struct logged_event;
@@ -44,7 +46,10 @@ struct trigger {
     const struct level_steps *steps;
     struct trigger_config config;
     unsigned queues;
+    struct trigger_shape shape; /* L0 settles `on_gpu` once it is open */
+    char why_no_gpu[256];       /* live, if `auto` has fallen to the CPU; else empty */
     struct port *ports[VALUE_LIST_MAX];
+    struct link_states links;
     struct rt_crew *crew;
     const struct mep_sources *sources; /* L1's senders, once the level is open */
     const char *device;                /* what judges, once the level is open */
@@ -59,12 +64,6 @@ struct trigger {
     uint64_t causes_told; /* a bit for each */
 };
 
-/* PCI addresses for rt_plan(), ending with NULL. */
-struct near_devices {
-    size_t count;
-    const char *address[VALUE_LIST_MAX + QUEUES_MAX + 1];
-};
-
 struct task_list {
     size_t count;
     struct rt_task task[RT_TASKS_MAX];
@@ -75,7 +74,6 @@ struct level_steps {
     enum level level;
     size_t bytes; /* of its struct, which starts zeroed */
     int (*open)(struct trigger *trigger);
-    unsigned (*count_tasks)(struct trigger *trigger, struct near_devices *near); /* live only */
     int (*prepare)(struct trigger *trigger, unsigned cores); /* slow work, before packets can come */
     uint16_t (*udp_port)(const struct settings *settings);   /* the first, by which a NIC steers */
     int (*start)(struct trigger *trigger, struct task_list *tasks);

@@ -1,5 +1,6 @@
 #include "trigger/unusable.h"
 #include "common/base/error.h"
+#include "formats/wire/lan.h"
 
 #include <arpa/inet.h>
 #include <net/ethernet.h>
@@ -24,7 +25,8 @@ void strays_look_at(struct strays *strays, const uint8_t *frame, size_t length)
     if (verdict == UDP_FOREIGN)
         seen.kind = seen.ethertype == ETHERTYPE_IP ? STRAY_PROTOCOL : STRAY_LINK;
     else if (verdict == UDP_ARP)
-        seen.kind = asks_for_us(strays, frame, length) ? STRAY_NONE : STRAY_ARP;
+        seen.kind =
+            seen.ethertype == ETHERTYPE_REVARP || asks_for_us(strays, frame, length) ? STRAY_NONE : STRAY_ARP;
     else if (seen.to.ip && seen.to.ip != strays->ip)
         seen.kind = is_our_port || verdict != UDP_OK ? STRAY_ADDRESS : STRAY_ADDRESS_AND_PORT;
     else if (verdict == UDP_OK && !is_our_port)

@@ -16,7 +16,7 @@ struct chain_config {
     const char *rings_path;                /* may be NULL */
     double speed, pause_s;
     unsigned spills;
-    enum path path;
+    enum packet_path path;
     bool with_stages, counts_cycles;
     bool idle; /* answer with the idle responder instead of the trigger */
 };

@@ -30,6 +30,8 @@ static const struct value_spec network_table[] = {
     {"l0tp_ip", VALUE_IPV4, AT(network, l0tp_ip), "IP", NULL,
      "where answers go (default: to the boards' sender)", 0, 0},
     {"l0tp_mac", VALUE_MAC, AT(network, l0tp_mac), "MAC", NULL, "the same, on the link", 0, 0},
+    {"l0tp_vlan", VALUE_CHOICE, AT(network, l0tp_vlan), "boards|none", "boards",
+     "the VLAN tags that answers carry", 0, 0},
     {"l0tp_port", VALUE_COUNT, AT(network, l0tp_port), "N", "58914", "UDP port of the answers", 1, 65535},
     {"mtp_source_id", VALUE_COUNT, AT(network, mtp_source_id), "N", "0x1c", "our source ID in the answers", 0,
      255},
@@ -67,7 +69,8 @@ static const struct value_spec trigger_table[] = {
 static const struct value_spec host_table[] = {
     {"cores", VALUE_TEXT, AT(host, cores), "LIST", NULL, "cores to poll on, as 2-5,8 (default: planned)", 0,
      0},
-    {"priority", VALUE_COUNT, AT(host, priority), "N", "10", "SCHED_FIFO priority; 0 for none", 0, 99},
+    {"priority", VALUE_COUNT, AT(host, priority), "N", "0",
+     "SCHED_FIFO priority, which starves kernel threads; 0 for none", 0, 99},
     {0},
 };
 

@@ -28,6 +28,7 @@ struct network_settings {
     uint64_t mtu;
     uint32_t l0tp_ip; /* these two are zero to answer whoever sends the boards' packets */
     uint8_t l0tp_mac[6];
+    enum l0tp_vlan { L0TP_VLAN_BOARDS, L0TP_VLAN_NONE } l0tp_vlan;
     uint64_t l0tp_port, mtp_source_id;
     uint64_t mtp_delay_frames;
     double mtp_offset_ns;

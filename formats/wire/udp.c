@@ -2,13 +2,11 @@
 
 #include <arpa/inet.h>
 #include <net/ethernet.h>
-#include <net/if_arp.h>
-#include <netinet/if_ether.h>
 #include <netinet/ip.h>
 #include <netinet/udp.h>
 #include <string.h>
 
-enum { ETHERTYPE_QINQ = 0x88a8, ETHERTYPE_QINQ_OLD = 0x9100, VLAN_TAG_BYTES = 4 };
+enum { ETHERTYPE_QINQ = 0x88a8, ETHERTYPE_QINQ_OLD = 0x9100 };
 
 /* The Internet checksum's sum (RFC 1071), in words wide enough for the compiler to vectorise. */
 static uint64_t sum_words(const void *data, size_t length)
@@ -130,7 +128,7 @@ enum udp_verdict udp_parse_ethernet(const uint8_t *frame, size_t length, bool ve
     memcpy(datagram->from.mac, frame + MAC_BYTES, MAC_BYTES);
     if (ethertype == ETHERTYPE_IP)
         return udp_parse_ipv4(frame + offset, length - offset, verify, datagram);
-    return ethertype == ETHERTYPE_ARP ? UDP_ARP : UDP_FOREIGN;
+    return ethertype == ETHERTYPE_ARP || ethertype == ETHERTYPE_REVARP ? UDP_ARP : UDP_FOREIGN;
 }
 
 size_t udp_wrap(uint8_t *frame, const struct udp_endpoint *from, const struct udp_endpoint *to,
@@ -174,27 +172,4 @@ void udp_fill_checksums(uint8_t *packet, size_t length)
     struct udp_datagram datagram;
     if (udp_parse_ipv4(packet, length, false, &datagram) == UDP_OK)
         fill_udp_checksum(&ip, segment, sizeof(struct udphdr) + datagram.length);
-}
-
-bool arp_answer(uint8_t *frame, size_t length, const struct udp_endpoint *self)
-{
-    uint16_t ethertype;
-    struct ether_arp arp;
-    size_t offset = ethernet_skip(frame, length, &ethertype);
-    if (!offset || ethertype != ETHERTYPE_ARP || length - offset < sizeof(arp))
-        return false;
-    memcpy(&arp, frame + offset, sizeof(arp));
-    if (ntohs(arp.arp_hrd) != ARPHRD_ETHER || ntohs(arp.arp_pro) != ETHERTYPE_IP ||
-        ntohs(arp.arp_op) != ARPOP_REQUEST || memcmp(arp.arp_tpa, &self->ip, sizeof(self->ip)) != 0)
-        return false;
-
-    arp.arp_op = htons(ARPOP_REPLY);
-    memcpy(arp.arp_tha, arp.arp_sha, MAC_BYTES);
-    memcpy(arp.arp_tpa, arp.arp_spa, sizeof(self->ip));
-    memcpy(arp.arp_sha, self->mac, MAC_BYTES);
-    memcpy(arp.arp_spa, &self->ip, sizeof(self->ip));
-    memcpy(frame + offset, &arp, sizeof(arp));
-    memcpy(frame, arp.arp_tha, MAC_BYTES);
-    memcpy(frame + MAC_BYTES, self->mac, MAC_BYTES);
-    return true;
 }

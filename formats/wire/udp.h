@@ -1,10 +1,11 @@
-/* Ethernet, VLAN, IPv4, UDP and ARP: the one packet parser of files, ports and models. */
+/* Ethernet, VLAN, IPv4 and UDP: the one packet parser of files, ports and models. */
 #pragma once
 
 #include "common/base/base.h"
 
 enum {
     MAC_BYTES = 6,
+    VLAN_TAG_BYTES = 4,
     UDP_FRAME_HEADER_BYTES = 14 + 20 + 8, /* as udp_wrap() writes it */
     UDP_FRAME_BYTES_MAX = 9216,
 };
@@ -12,7 +13,7 @@ enum {
 /* What the layers up to UDP make of a packet. */
 enum udp_verdict {
     UDP_OK,
-    UDP_ARP,
+    UDP_ARP,          /* or RARP */
     UDP_FOREIGN,      /* not UDP over IPv4 */
     UDP_TRUNCATED,    /* shorter than its headers say */
     UDP_BAD_HEADER,   /* lengths or a version that cannot be */
@@ -58,6 +59,3 @@ size_t udp_wrap(uint8_t *frame, const struct udp_endpoint *from, const struct ud
 
 /* Sets the checksum of an IPv4 header, which must be whole, and that of a whole UDP datagram after it. */
 void udp_fill_checksums(uint8_t *packet, size_t length);
-
-/* If the frame is an ARP request for self->ip, turns it into the reply in place. */
-bool arp_answer(uint8_t *frame, size_t length, const struct udp_endpoint *self);

@@ -1,4 +1,5 @@
 /* From the FIFOs to host memory. The intake does the work; this file decides when, and what it costs. */
+#include "formats/wire/lan.h"
 #include "fpga-sim/card/nic_state.h"
 
 #include <string.h>

@@ -91,8 +91,10 @@ static int run_until_unplugged(struct server *server, int slot)
     if (status)
         return status;
     if (!slot_give(slot, nic_registers(server->nic)))
-        for (; !slot_is_empty(slot) && !server->service->interrupted(); clock_sleep_ns(NAP_NS))
-            server->registers->counters.port_drops = port_drops(server->port);
+        for (; !slot_is_empty(slot) && !server->service->interrupted(); clock_sleep_ns(NAP_NS)) {
+            struct port_losses losses = ports_losses(&server->port, 1);
+            server->registers->counters.port_drops = losses.drops + losses.errors;
+        }
     rt_stop(crew, NULL);
     server->next.length = server->working_since_ns = 0;
     return 0;

@@ -4,17 +4,28 @@
 #include "formats/events/event_file.h"
 #include "formats/mep/mep.h"
 #include "formats/mep/sources.h"
-#include "formats/wire/route.h"
 
 #include <string.h>
 
 enum { NAP_NS = 20000, LONG_NAP_NS = 100000000, LINGER_NS = 500000000, PATIENCE_S = 10 };
 
+static int open_port(struct outlet *outlet, const char *name)
+{
+    int status =
+        ports_open(&outlet->port, &(struct value_list){1, {name}}, &outlet->settings->network, PORT_SENDER);
+    if (status || !port_is_on_lan(outlet->port))
+        return status;
+    memcpy(outlet->route.boards.mac, port_mac(outlet->port), MAC_BYTES);
+    port_find_neighbour(outlet->port, outlet->route.trigger.ip, (struct vlan_tags){0},
+                        outlet->route.trigger.mac);
+    return 0;
+}
+
 int outlet_open(struct outlet *outlet, const char *path, const char *port)
 {
+    outlet->route = route_of(&outlet->settings->network);
     if (port[0])
-        return ports_open(&outlet->port, &(struct value_list){1, {port}}, &outlet->settings->network,
-                          PORT_SENDER);
+        return open_port(outlet, port);
     const char *extension = strrchr(path, '.');
     return extension && !strcasecmp(extension, mep_format.extension) ? output_open(&outlet->file.output, path)
                                                                      : emitted_open(&outlet->file, path);
@@ -49,16 +60,9 @@ static void advance(struct outlet *outlet, int64_t time_ns)
 
 static int send_frame(struct port *port, unsigned queue, const uint8_t *frame, size_t length)
 {
-    for (int64_t limit_ns = clock_ns() + PATIENCE_S * NS_PER_S; clock_ns() < limit_ns;
-         clock_sleep_ns(NAP_NS)) {
-        struct port_packet packet;
-        if (!port_allocate(port, &packet))
-            continue;
-        memcpy(packet.bytes, frame, packet.length = length);
-        if (port_send(port, queue, &packet, 1))
+    for (int64_t limit_ns = clock_ns() + PATIENCE_S * NS_PER_S; clock_ns() < limit_ns; clock_sleep_ns(NAP_NS))
+        if (port_send_copy(port, queue, frame, length))
             return 0;
-        port_free(&packet, 1);
-    }
     return FAIL(ETIMEDOUT, "the port has taken no MEP for %d s: is the farm still running?", PATIENCE_S);
 }
 
@@ -74,7 +78,7 @@ int outlet_send(void *context, const uint8_t *packet, size_t length, int64_t tim
                    : error_from_errno(outlet->file.output.name);
 
     const struct farm_settings *farm = &outlet->settings->farm;
-    struct route route = route_of(&outlet->settings->network);
+    struct route route = outlet->route;
     unsigned queue = mep_queue(mep_first_event(packet), farm->deal_events_log2, route.queues);
     route.boards.port = farm->mep_port;
     route.trigger.port = farm->mep_port + queue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dpdk-rx/port.h"
+#include "formats/wire/route.h"
 #include "fpga-sim/traffic/emitter.h"
 
 /* Starts zeroed but for the first two fields, and must not move. */
@@ -11,6 +12,7 @@ struct outlet {
 
     struct emitted_file file;
     struct port *port;
+    struct route route;
     int64_t start_ns,
         now_ns; /* the burst's start, and when the next MEP leaves; for a port, on the host's clock */
 

@@ -15,7 +15,7 @@ static void run_for_devices(struct audit *audit, const struct check *check, bool
     size_t first = for_gpu ? devices->nic_count : 0,
            count = for_gpu ? devices->gpu_count : devices->nic_count;
     if (!count && for_gpu)
-        note(audit, RT_UNKNOWN, "no NVIDIA GPU on the PCI bus", "install one, or use the CPU back end");
+        note(audit, RT_UNKNOWN, "no NVIDIA GPU is used", "install one, unless the CPU back end will do");
     else if (!count)
         note(audit, RT_UNKNOWN, "no NIC is named, or bound to vfio-pci", "name it with --nic");
     for (size_t i = first; i < first + count; i++) {

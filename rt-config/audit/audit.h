@@ -15,6 +15,7 @@ struct rt_target {
     unsigned tasks;
     const struct value_list *nics; /* PCI addresses or interface names; if none, those bound to vfio-pci */
     const char *gpu;               /* a PCI address; if empty, the first NVIDIA GPU */
+    bool finds_on_cpu;             /* so that no GPU counts */
 };
 
 struct rt_devices {

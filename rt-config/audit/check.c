@@ -76,6 +76,13 @@ struct line boot_value(const struct audit *audit, const char *name)
     return value;
 }
 
+/* Before Linux 5.4 the word has a space. */
+bool is_real_time_kernel(const struct audit *audit)
+{
+    struct line version = sysroot_line(audit->root, "/proc/version");
+    return has_word(version.text, "PREEMPT_RT") || strstr(version.text, " PREEMPT RT ");
+}
+
 struct path find_process(const struct audit *audit, const char *name)
 {
     struct path found = {""};

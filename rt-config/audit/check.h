@@ -47,5 +47,7 @@ struct path boot_fix(const char *argument);
 /* The value of the last `name=` on the kernel's command line. */
 struct line boot_value(const struct audit *audit, const char *name);
 
+bool is_real_time_kernel(const struct audit *audit);
+
 /* /proc/PID of a process with that name, or an empty path. */
 struct path find_process(const struct audit *audit, const char *name);

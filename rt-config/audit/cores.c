@@ -38,6 +38,21 @@ static void check_smt_siblings(struct audit *audit)
         NOTE_PASS(audit, "none");
 }
 
+/* A real-time kernel runs each core's timers and RCU in threads at priority 1, and any kernel has workers
+ * under the normal scheduler. A poll loop under SCHED_FIFO never lets them run. */
+static void check_kernel_threads(struct audit *audit)
+{
+    cpu_set_t exposed = cores_without(audit->polled, audit->topology.isolated);
+    const char *fix = "leave 'priority' at 0";
+    if (!audit->report->plan.priority)
+        NOTE_PASS(audit, "the poll loops give way to them");
+    else if (is_real_time_kernel(audit) && cores_count(exposed))
+        note(audit, RT_FAIL, PATH("SCHED_FIFO starves timers and RCU on %s", cores_list(exposed).text), fix);
+    else
+        note(audit, RT_WARN, PATH("SCHED_FIFO starves the workers on %s", cores_list(audit->polled).text),
+             fix);
+}
+
 /* Linux has the fair server from 6.12, and then throttles only if built with CONFIG_RT_GROUP_SCHED. */
 static bool has_fair_server(const struct audit *audit)
 {
@@ -131,8 +146,9 @@ static void check_steal_time(struct audit *audit)
 }
 
 const struct check core_checks[] = {
-    {"spare_core", check_spare_core,
-     "without one, SCHED_FIFO would lock up the host, so the trigger goes without"},
+    {"spare_core", check_spare_core, "without one, everything else runs on the poll loops' cores"},
+    {"kernel_threads", check_kernel_threads,
+     "whatever waits for one, such as umount or udev, hangs until the trigger ends"},
     {"smt_siblings", check_smt_siblings, "two threads of one physical core slow each other down"},
     {"rt_throttling", check_rt_throttling,
      "by default it stops a spinning SCHED_FIFO thread for 50 ms a second"},

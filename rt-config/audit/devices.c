@@ -1,16 +1,11 @@
 /* The NICs and the GPU: ABI/testing/sysfs-bus-pci. */
 #include "common/base/error.h"
 #include "rt-config/audit/check.h"
+#include "rt-config/pci.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static struct line attribute(const char *root, const char *address, const char *name)
-{
-    return sysroot_line(root, PATH(PCI_FOLDER "/%s/%s", address, name));
-}
 
 static struct line driver_of(const char *root, const char *address)
 {
@@ -19,14 +14,14 @@ static struct line driver_of(const char *root, const char *address)
 
 static bool is_dpdk_nic(const char *root, const char *address)
 {
-    return !strncmp(attribute(root, address, "class").text, "0x02", 4) &&
+    return !strncmp(pci_attribute(root, address, "class").text, "0x02", 4) &&
            !strcmp(driver_of(root, address).text, "vfio-pci");
 }
 
 static bool is_nvidia_gpu(const char *root, const char *address)
 {
-    return !strncmp(attribute(root, address, "class").text, "0x03", 4) &&
-           !strcmp(attribute(root, address, "vendor").text, "0x10de");
+    return !strncmp(pci_attribute(root, address, "class").text, "0x03", 4) &&
+           !strcmp(pci_attribute(root, address, "vendor").text, "0x10de");
 }
 
 static void add_device(struct rt_devices *devices, size_t *count, const char *address)
@@ -45,17 +40,10 @@ static void add_all(struct rt_devices *devices, size_t *count, size_t count_max,
             add_device(devices, count, address.text);
 }
 
-/* Takes an address as sysfs, lspci ("3b:00.0") or nvidia-smi ("00000000:3B:00.0") spells it. */
 static int add_named(struct rt_devices *devices, size_t *count, const char *root, const char *name)
 {
-    struct line card = sysroot_link(root, PATH("/sys/class/net/%s/device", name));
-    struct path address =
-        path_of("%s%s", strlen(name) == 7 ? "0000:" : "", name + (strlen(name) == 16 ? 4 : 0));
-    if (card.found)
-        address = path_of("%s", card.text);
-    for (char *letter = address.text; *letter; letter++)
-        *letter = tolower((unsigned char)*letter);
-    if (!attribute(root, address.text, "class").found)
+    struct line address = pci_address_of(root, name);
+    if (!address.found)
         return FAIL(ENODEV, "'%s' is neither a PCI address in %s" PCI_FOLDER " nor a PCI card's interface",
                     name, root);
     add_device(devices, count, address.text);
@@ -72,6 +60,8 @@ int rt_find_devices(struct rt_devices *devices, const struct rt_target *target)
     }
     if (!devices->nic_count)
         add_all(devices, &devices->nic_count, VALUE_LIST_MAX, target->root, is_dpdk_nic);
+    if (target->finds_on_cpu)
+        return 0;
     if (target->gpu[0])
         return add_named(devices, &devices->gpu_count, target->root, target->gpu);
     add_all(devices, &devices->gpu_count, 1, target->root, is_nvidia_gpu);
@@ -81,7 +71,7 @@ int rt_find_devices(struct rt_devices *devices, const struct rt_target *target)
 static void check_locality(struct audit *audit)
 {
     const char *address = audit->address;
-    struct line node = attribute(audit->root, address, "numa_node");
+    struct line node = pci_attribute(audit->root, address, "numa_node");
     cpu_set_t local = sysroot_cores(audit->root, PATH(PCI_FOLDER "/%s/local_cpulist", address));
     cpu_set_t remote = cores_without(audit->polled, local);
     bool several_nodes = sysroot_exists(audit->root, "/sys/devices/system/node/node1");
@@ -100,10 +90,10 @@ static void check_locality(struct audit *audit)
 static void check_link(struct audit *audit)
 {
     const char *address = audit->address;
-    double width = strtod(attribute(audit->root, address, "current_link_width").text, NULL);
-    double width_max = strtod(attribute(audit->root, address, "max_link_width").text, NULL);
-    double speed_gts = strtod(attribute(audit->root, address, "current_link_speed").text, NULL);
-    double speed_max_gts = strtod(attribute(audit->root, address, "max_link_speed").text, NULL);
+    double width = strtod(pci_attribute(audit->root, address, "current_link_width").text, NULL);
+    double width_max = strtod(pci_attribute(audit->root, address, "max_link_width").text, NULL);
+    double speed_gts = strtod(pci_attribute(audit->root, address, "current_link_speed").text, NULL);
+    double speed_max_gts = strtod(pci_attribute(audit->root, address, "max_link_speed").text, NULL);
     struct path found =
         path_of("%s has x%g of x%g, at %g of %g GT/s", address, width, width_max, speed_gts, speed_max_gts);
     if (!width || !speed_gts)
@@ -127,15 +117,51 @@ static void check_driver(struct audit *audit)
          PATH("modprobe vfio-pci && dpdk-devbind.py --bind=vfio-pci %s", address));
 }
 
+static struct line device_minor(const struct audit *audit)
+{
+    return sysroot_field(audit->root, PATH("/proc/driver/nvidia/gpus/%s/information", audit->address),
+                         "Device Minor:");
+}
+
+/* Whether the process has the GPU's device file open; -1 if its files cannot be read. */
+static int holds_gpu(const struct audit *audit, const char *process)
+{
+    struct path device = path_of("nvidia%s", device_minor(audit).text);
+    int holds = -1;
+    FOR_EACH_NAME (file, audit->root, PATH("%s/fd", process), "*")
+        holds = MAX(holds, !strcmp(sysroot_link(audit->root, PATH("%s/fd/%s", process, file.text)).text,
+                                   device.text));
+    return holds;
+}
+
+static void check_sharing(struct audit *audit)
+{
+    static const struct {
+        const char *process, *fix;
+    } sharers[] = {
+        {"Xorg", "drive the display from another card, or stop it: systemctl isolate multi-user.target"},
+        {"nvidia-cuda-mps-server", "stop MPS: echo quit | nvidia-cuda-mps-control"},
+    };
+    if (!device_minor(audit).found)
+        return;
+    for (size_t i = 0; i < COUNT_OF(sharers); i++) {
+        struct path process = find_process(audit, sharers[i].process);
+        int holds = process.text[0] ? holds_gpu(audit, process.text) : 0;
+        if (holds < 0)
+            note_unreadable(audit, PATH("%s/fd", process.text));
+        else if (holds)
+            note(audit, RT_FAIL, PATH("%s uses %s", sharers[i].process, audit->address), sharers[i].fix);
+    }
+    NOTE_PASS(audit, "neither an X server nor MPS uses %s", audit->address);
+}
+
 /* In persistence mode NVIDIA's daemon holds the GPU's device file open. It may also run without. */
 static void check_persistence(struct audit *audit)
 {
     const char *address = audit->address;
     struct path daemon = find_process(audit, "nvidia-persistenced");
-    struct line minor =
-        sysroot_field(audit->root, PATH("/proc/driver/nvidia/gpus/%s/information", address), "Device Minor:");
     const char *fix = "systemctl enable --now nvidia-persistenced && nvidia-smi -pm 1";
-    if (!minor.found) {
+    if (!device_minor(audit).found) {
         note(audit, RT_WARN, PATH("NVIDIA's driver does not have %s", address),
              "install and load the driver");
         return;
@@ -144,13 +170,8 @@ static void check_persistence(struct audit *audit)
         note(audit, RT_WARN, "nvidia-persistenced is not running", fix);
         return;
     }
-    bool held = false, readable = false;
-    FOR_EACH_NAME (file, audit->root, PATH("%s/fd", daemon.text), "*") {
-        readable = true;
-        held |= !strcmp(sysroot_link(audit->root, PATH("%s/fd/%s", daemon.text, file.text)).text,
-                        PATH("nvidia%s", minor.text));
-    }
-    if (!readable)
+    int held = holds_gpu(audit, daemon.text);
+    if (held < 0)
         note_unreadable(audit, PATH("%s/fd", daemon.text));
     else if (held)
         NOTE_PASS(audit, "nvidia-persistenced holds %s", address);
@@ -187,6 +208,8 @@ const struct check nic_checks[] = {
 const struct check gpu_checks[] = {
     {"gpu_numa", check_locality, "every frame and every answer would cross the link between sockets"},
     {"gpu_pcie", check_link, "the GPU reads every hit over this link"},
+    {"gpu_sharing", check_sharing,
+     "a display's watchdog kills a resident kernel, and under MPS not all its blocks may run"},
     {"gpu_persistence", check_persistence,
      "otherwise each start takes seconds longer, and the GPU forgets its clock settings"},
     {0},

@@ -8,7 +8,7 @@ static void check_preempt_rt(struct audit *audit)
     struct line version = sysroot_line(audit->root, "/proc/version");
     if (!version.found)
         note_unreadable(audit, "/proc/version");
-    else if (has_word(version.text, "PREEMPT_RT"))
+    else if (is_real_time_kernel(audit))
         NOTE_PASS(audit, "a real-time kernel");
     else
         note(audit, RT_WARN, "not a real-time kernel",

@@ -10,7 +10,7 @@ static void check_managed_irq(struct audit *audit, const char *irq)
     cpu_set_t reached = cores_and(
         sysroot_cores(audit->root, PATH("/proc/irq/%s/effective_affinity_list", irq)), audit->polled);
     if (has_word(boot_value(audit, "isolcpus").text, "managed_irq"))
-        reached = cores_without(reached, audit->topology.isolated);
+        reached = cores_without(reached, sysroot_cores(audit->root, CPU_FOLDER "/isolated"));
     if (cores_count(reached))
         note(audit, RT_WARN, PATH("interrupt %s is fixed to core %s", irq, cores_list(reached).text),
              "boot with the managed_irq flag of isolcpus, as 'warptrig rt apply' shows it");
@@ -22,32 +22,37 @@ static void check_irq_affinity(struct audit *audit)
         note_unreadable(audit, "/proc/irq/default_smp_affinity");
     FOR_EACH_NAME (irq, audit->root, "/proc/irq", "[0-9]*") {
         struct path path = path_of("/proc/irq/%s/smp_affinity", irq.text);
-        if (knob_is_writable(audit->root, path.text))
+        /* Older kernels show the timer's and the cascade's files as writable, and then refuse. */
+        if (knob_is_writable(audit->root, path.text) && !has_word("0 2", irq.text))
             want_off_quiet_cores(audit, path.text, AS_MASK);
         else
             check_managed_irq(audit, irq.text);
     }
 }
 
-static bool read_ban(const struct audit *audit, const char *path, const char *key,
-                     bool (*parse)(cpu_set_t *set, const char *text), cpu_set_t *banned)
+/* Of several lines the last counts. Not found if there is none. */
+static struct line irqbalance_setting(const struct audit *audit, const char *key)
 {
-    struct line line = sysroot_field(audit->root, path, key);
-    char *value = line.text + strspn(line.text, "\"'");
-    value[strcspn(value, "\"'")] = '\0';
-    return *value && parse(banned, value);
+    struct line line = sysroot_last_field(audit->root, "/etc/default/irqbalance", key);
+    if (!line.found)
+        line = sysroot_last_field(audit->root, "/etc/sysconfig/irqbalance", key);
+    size_t quotes = strspn(line.text, "\"'");
+    memmove(line.text, line.text + quotes, sizeof(line.text) - quotes);
+    line.text[strcspn(line.text, "\"'")] = '\0';
+    return line;
 }
 
-/* Unless irqbalance is given a mask or a list, it keeps off the isolated and the tickless cores. */
+/* Unless irqbalance is given a mask or a list, it keeps off isolcpus and the tickless cores. An empty list
+ * bans nothing in its newer versions; up to 1.9.4 it counts as none given. */
 static cpu_set_t banned_by_irqbalance(const struct audit *audit)
 {
-    const char *const files[] = {"/etc/default/irqbalance", "/etc/sysconfig/irqbalance"};
+    struct line mask = irqbalance_setting(audit, "IRQBALANCE_BANNED_CPUS="),
+                list = irqbalance_setting(audit, "IRQBALANCE_BANNED_CPULIST=");
     cpu_set_t banned;
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (read_ban(audit, files[i], "IRQBALANCE_BANNED_CPUS=", cores_parse_mask, &banned) ||
-            read_ban(audit, files[i], "IRQBALANCE_BANNED_CPULIST=", cores_parse_list, &banned))
-            return banned;
-    return cores_or(audit->topology.isolated, sysroot_cores(audit->root, CPU_FOLDER "/nohz_full"));
+    if (cores_parse_mask(&banned, mask.text) || (list.found && cores_parse_list(&banned, list.text)))
+        return banned;
+    return cores_or(sysroot_cores(audit->root, CPU_FOLDER "/isolated"),
+                    sysroot_cores(audit->root, CPU_FOLDER "/nohz_full"));
 }
 
 static void check_irqbalance(struct audit *audit)

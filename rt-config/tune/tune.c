@@ -112,10 +112,11 @@ void rt_write_tuned_profile(FILE *file, const struct rt_report *report)
     fprintf(file, "[main]\nsummary=warptrig, polling on cores %s\n",
             cores_list(rt_plan_cores(&report->plan)).text);
     /* Interrupts' numbers change between boots, so TuneD's scheduler plug-in moves them, and none is listed.
-     */
+     * It would move a running trigger's poll loops too, but for ps_blacklist. */
     if (report->command_line[0])
-        fprintf(file, "\n[bootloader]\ncmdline=%s\n\n[scheduler]\nisolated_cores=%s\n", report->command_line,
-                cores_list(report->quiet).text);
+        fprintf(file,
+                "\n[bootloader]\ncmdline=%s\n\n[scheduler]\nisolated_cores=%s\nps_blacklist=^warptrig$\n",
+                report->command_line, cores_list(report->quiet).text);
     fputs("\n[sysctl]\n", file);
     write_knobs_below(file, report, "/proc/sys/", true);
     fputs("\n[sysfs]\n", file);

@@ -1,6 +1,7 @@
 /* The codecs against bytes written out from the formats' tables. */
 #include "common/base/random.h"
 #include "formats/wire/board.h"
+#include "formats/wire/lan.h"
 #include "formats/wire/mtp.h"
 #include "formats/wire/udp.h"
 #include "tests/support/support.h"

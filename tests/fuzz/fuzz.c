@@ -6,6 +6,7 @@
 #include "formats/csv/truth_csv.h"
 #include "formats/mep/unpack.h"
 #include "formats/raw/front_end.h"
+#include "formats/wire/lan.h"
 #include "fpga-sim/settings/models.h"
 #include "gpu-pipe/levels/levels.h"
 #include "gpu-pipe/raw/raw_builder.h"
@@ -34,6 +35,8 @@ static void fuzz_ethernet(const uint8_t *data, size_t size)
         if (udp_parse_ethernet(data, size, verify, &datagram) == UDP_OK)
             require(datagram.payload >= data && datagram.payload + datagram.length <= data + size);
     uint8_t *copy = memcpy(reallocate(NULL, size, 1), data, size);
+    vlan_tags_of(copy, size);
+    lan_read_reply(copy, size, settings.network.ip, (uint8_t[MAC_BYTES]){0});
     arp_answer(copy, size, &(struct udp_endpoint){.ip = settings.network.ip});
     free(copy);
 }

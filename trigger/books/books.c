@@ -26,7 +26,7 @@ static uint64_t sum(const counter *counts, size_t first, size_t end)
 
 uint64_t books_packets_offered(const struct books *books)
 {
-    return books->packets_in + books->port_drops;
+    return books->packets_in + books->port_drops + books->port_errors;
 }
 
 uint64_t books_events_unjudged(const struct books *books)

@@ -12,7 +12,7 @@ enum level { LEVEL_L0, LEVEL_L1 };
 /* One thread writes a set, and any may read it. Zeroed is empty; the other level's counters stay 0. */
 struct books {
     counter packets_in, packets[PACKET_FATE_COUNT];
-    counter port_drops; /* these never reached packets_in */
+    counter port_drops, port_errors; /* these never reached packets_in */
     counter events_in;
     counter bursts_cut; /* that lack their end or, at L1, their start */
 
@@ -60,7 +60,7 @@ void books_add_intake(struct books *books, const struct intake_counts *counts);
 /* What has happened since `earlier`. */
 struct books books_since(const struct books *books, const struct books *earlier);
 
-/* With the ports' own drops. */
+/* With the ports' own drops and errors. */
 uint64_t books_packets_offered(const struct books *books);
 
 /* Passed on as unjudged. */

@@ -22,6 +22,8 @@ static const struct counter_row l0_table[] = {
      METRIC("packets_total", "Packets that reached the ports.")},
     {L0_FAULT(packets, "port_drops", COUNTS_LOSS, "packets dropped by the port"), AT(port_drops),
      .group = "packets", .key = "port_drops"},
+    {L0_FAULT(packets, "port_errors", COUNTS_LOSS, "packets that the NIC found damaged or too long"), AT(port_errors),
+     .group = "packets", .key = "port_errors"},
     {"used", AT(packets[PACKET_USED]), .group = "packets", .key = "used"},
     UNUSED_PACKET_FATES(L0_PACKETS)
     {KEYED(hits_in), METRIC("hits_total", "Hits in the events built.")},
@@ -91,6 +93,8 @@ static const struct counter_row l0_table[] = {
 static const struct counter_row l1_table[] = {
     {"in", AT(packets_in), .group = "packets", .key = "in"},
     {L1_PACKET("port_drops", port_drops), .gravity = COUNTS_LOSS, .what = "packets dropped by the port"},
+    {L1_PACKET("port_errors", port_errors), .gravity = COUNTS_LOSS,
+     .what = "packets that the NIC found damaged or too long"},
     {L1_PACKET("used", packets[PACKET_USED]), .key = "used"},
     UNUSED_PACKET_FATES(L1_PACKETS)
     {"in", AT(fragments_in), .group = "fragments", .key = "in"},
@@ -121,6 +125,7 @@ static const struct counter_row l1_table[] = {
     {KEYED(events_unstored), .gravity = COUNTS_LOSS, .what = "events could not be written",
      METRIC("l1_events_unstored_total", "Events that could not be written.")},
     {KEYED(port_drops)},
+    {KEYED(port_errors)},
     {0},
 };
 // clang-format on

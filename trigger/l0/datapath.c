@@ -131,8 +131,9 @@ void books_add_card(struct books *books, const struct card *card)
 
 static struct books with_devices(const struct datapath *datapath, struct books books)
 {
-    for (size_t i = 0; i < datapath->config.port_count; i++)
-        books.port_drops += port_drops(datapath->config.ports[i]);
+    struct port_losses losses = ports_losses(datapath->config.ports, datapath->config.port_count);
+    books.port_drops += losses.drops;
+    books.port_errors += losses.errors;
     if (datapath->config.card)
         books_add_card(&books, datapath->config.card);
     return books;

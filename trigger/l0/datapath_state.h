@@ -11,12 +11,14 @@ struct receiver {
     struct slicer *slicer;
     /* Who sent the first sound packet: answers go there unless the settings name the L0TP. Written once. */
     alignas(CACHE_LINE_BYTES) struct udp_endpoint sender;
+    struct vlan_tags sender_vlan;
     atomic_bool knows_sender, stopped;
 };
 
 struct transmitter {
     struct answerer answerer;
     struct udp_endpoint self, l0tp;
+    struct vlan_tags vlan;
     bool addressed;
     struct port_packet next; /* allocated ahead; its length is 0 until it holds an answer */
     int64_t blocked_since_ns;

@@ -1,5 +1,7 @@
 #include "trigger/l0/displays.h"
 
+#include "rt-config/sysroot.h"
+
 #include <string.h>
 
 int displays_open(struct level0 *level0)
@@ -19,6 +21,9 @@ int displays_open(struct level0 *level0)
 static void take_reading(const struct level0 *level0, struct reading *reading)
 {
     const char *fault = watch_fault(level0->watch) ? watch_fault(level0->watch) : level0->card_outage;
+    const char *down = link_states_first_down(&level0->trigger.links);
+    struct path outage = path_of("the link of %s is down", down ? down : "");
+    fault = fault || !down ? fault : outage.text;
     *reading = (struct reading){
         .books = datapath_books(level0->datapath),
         .state = fault                                  ? STATE_FAULT
@@ -27,9 +32,10 @@ static void take_reading(const struct level0 *level0, struct reading *reading)
                  : level0->trigger.spills               ? STATE_BETWEEN_SPILLS
                                                         : STATE_WAITING,
         .spills = level0->trigger.spills,
+        .links = level0->trigger.links,
     };
     reading->at_ns = clock_ns();
-    snprintf(reading->fault, sizeof(reading->fault), "%s", fault ? fault : "");
+    snprintf(reading->fault, sizeof(reading->fault), "%.511s", fault ? fault : "");
 
     const struct settings *settings = level0_settings(level0);
     settings_menu(&reading->menu, settings, MENU_L0); /* which has succeeded for the pipe */

@@ -7,7 +7,6 @@
 #include "trigger/l0/offline.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /* Offline, the log is emptied after every frame. */
 enum { EVENT_LOG_BYTES = 1 << 28, OFFLINE_EVENT_LOG_BYTES = 1 << 23 };
@@ -93,34 +92,11 @@ static int open_level(struct trigger *trigger)
     return status;
 }
 
-static unsigned receivers_a_queue(const struct level0 *level0)
-{
-    return !card_builds(level0);
-}
-
-/* How many of the pipe's tasks each ring gets, when there are so many cores for all tasks. */
-static unsigned pipe_tasks_on(const struct level0 *level0, long cores)
-{
-    assert(level0->trigger.queues);
-    long spare =
-        (cores - 1 - !!level0->raw_builder) / (long)level0->trigger.queues - receivers_a_queue(level0);
-    return MIN(pipe_tasks_wanted(level0->pipe), MAX(spare, 1));
-}
-
-static unsigned count_tasks(struct trigger *trigger, struct near_devices *near)
-{
-    struct level0 *level0 = (struct level0 *)trigger;
-    for (unsigned queue = 0; queue < trigger->queues && pipe_pci_address(level0->pipe, queue); queue++)
-        near->address[near->count++] = pipe_pci_address(level0->pipe, queue);
-    unsigned pipe_tasks =
-        pipe_tasks_on(level0, sysconf(_SC_NPROCESSORS_ONLN) - 1 - trigger->config.cores_for_others);
-    return trigger->queues * (receivers_a_queue(level0) + pipe_tasks) + 1 + !!level0->raw_builder;
-}
-
 static int prepare(struct trigger *trigger, unsigned cores)
 {
     struct level0 *level0 = (struct level0 *)trigger;
-    level0->pipe_tasks = pipe_tasks_on(level0, cores);
+    trigger->shape.on_gpu = pipe_backend(level0->pipe) == BACKEND_CUDA;
+    level0->pipe_tasks = trigger_pipe_tasks(&trigger->shape, cores);
     int status = trigger_is_live(trigger) ? displays_open(level0) : 0;
     if (status || !level0->card)
         return status;
@@ -311,7 +287,6 @@ const struct level_steps level0_steps = {
     .level = LEVEL_L0,
     .bytes = sizeof(struct level0),
     .open = open_level,
-    .count_tasks = count_tasks,
     .prepare = prepare,
     .udp_port = udp_port,
     .start = start,

@@ -5,10 +5,12 @@
 /* Short enough that boards on different ports stay well within lag_frames of each other. */
 enum { PACKETS_A_POLL = 16 };
 
-static inline void note_sender(struct receiver *receiver, const struct udp_datagram *datagram)
+static inline void note_sender(struct receiver *receiver, const struct udp_datagram *datagram,
+                               const uint8_t *bytes, size_t length)
 {
     if (!atomic_load_explicit(&receiver->knows_sender, memory_order_relaxed)) {
         receiver->sender = datagram->from;
+        receiver->sender_vlan = vlan_tags_of(bytes, length);
         receiver->knows_sender = true;
     }
 }
@@ -19,7 +21,7 @@ static inline bool take_packet(void *state, const uint8_t *bytes, size_t length,
     struct udp_datagram datagram;
     if (!intake_packet(&receiver->intake, bytes, length, now_ns, &datagram))
         return false;
-    note_sender(receiver, &datagram);
+    note_sender(receiver, &datagram, bytes, length);
     intake_poll(&receiver->intake, now_ns);
     return true;
 }
@@ -30,7 +32,7 @@ static inline bool take_raw_packet(void *state, const uint8_t *bytes, size_t len
     struct udp_datagram datagram;
     if (!slicer_packet(receiver->slicer, bytes, length, now_ns, &datagram))
         return false;
-    note_sender(receiver, &datagram);
+    note_sender(receiver, &datagram, bytes, length);
     return true;
 }
 

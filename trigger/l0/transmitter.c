@@ -21,6 +21,8 @@ static void address_answers(struct datapath *datapath)
             l0tp->ip = receiver->sender.ip;
         if (!memcmp(l0tp->mac, no_mac, MAC_BYTES))
             memcpy(l0tp->mac, receiver->sender.mac, MAC_BYTES);
+        if (datapath->config.settings->network.l0tp_vlan == L0TP_VLAN_BOARDS)
+            datapath->transmitter.vlan = receiver->sender_vlan;
         datapath->transmitter.addressed = true;
     }
 }
@@ -86,7 +88,8 @@ bool transmitter_poll(void *state)
         if (!length)
             return false;
         address_answers(datapath);
-        next->length = udp_wrap(next->bytes, &transmitter->self, &transmitter->l0tp, length);
+        length = udp_wrap(next->bytes, &transmitter->self, &transmitter->l0tp, length);
+        next->length = vlan_insert(next->bytes, length, transmitter->vlan);
         if (datapath->config.taps)
             tap_packet(&datapath->config.taps[datapath->queues], clock_ns(), next->bytes, next->length);
     }

@@ -79,10 +79,9 @@ static bool is_done(struct farm *farm, struct farm_receiver *receiver)
 
 static void count_drops(struct farm *farm)
 {
-    uint64_t drops = 0;
-    for (size_t i = 0; i < farm->config.port_count; i++)
-        drops += port_drops(farm->config.ports[i]);
-    farm->books.port_drops = drops;
+    struct port_losses losses = ports_losses(farm->config.ports, farm->config.port_count);
+    farm->books.port_drops = losses.drops;
+    farm->books.port_errors = losses.errors;
 }
 
 /* Whether the burst lacks its start or its end. How many events are missing there is unknown. Senders may

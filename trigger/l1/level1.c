@@ -56,7 +56,7 @@ static struct stored_losses losses_of(const struct level1 *level1, const struct 
     losses.count[LOSS_SHED] += books->events[MEP_SHED];
     losses.count[LOSS_ABSENT] += books->events_absent;
     losses.count[LOSS_BURSTS_CUT] += books->bursts_cut;
-    losses.count[LOSS_PACKETS] += books->port_drops;
+    losses.count[LOSS_PACKETS] += books->port_drops + books->port_errors;
     for (enum packet_fate fate = 0; fate < PACKET_FATE_COUNT; fate++)
         losses.count[LOSS_PACKETS] += PACKET_FATE_IS_LOSS(fate) ? books->packets[fate] : 0;
     losses.count[LOSS_CONFLICTS] += books->fragments_conflicting;
@@ -154,17 +154,6 @@ static int open_level(struct trigger *trigger)
         return -ERANGE;
     int status = mep_sources_parse(&level1->sources, config->settings->farm.sources, config->geometry);
     return status ? status : open_files(level1);
-}
-
-static unsigned count_tasks(struct trigger *trigger, struct near_devices *near)
-{
-    (void)near;
-    const struct trigger_config *config = &trigger->config;
-    int queues = trigger->queues, asked = config->settings->farm.farm_workers,
-        spare = (int)usable_cores() - 1 - (int)config->cores_for_others - queues;
-    return asked                             ? queues + asked
-           : config->settings->host.cores[0] ? RT_TASKS_MAX
-                                             : MIN(queues + MAX(spare, 1), RT_TASKS_MAX);
 }
 
 static int prepare(struct trigger *trigger, unsigned cores)
@@ -286,7 +275,6 @@ const struct level_steps level1_steps = {
     .level = LEVEL_L1,
     .bytes = sizeof(struct level1),
     .open = open_level,
-    .count_tasks = count_tasks,
     .prepare = prepare,
     .udp_port = udp_port,
     .start = start,

@@ -99,6 +99,7 @@ void farm_monitor_update(struct farm_monitor *monitor, const struct level1 *leve
     struct books books;
     farm_books(level1->farm, &books);
     metrics_spills(file, level1->trigger.spills);
+    metrics_links(file, &level1->trigger.links);
     write_books(file, &books, &level1->sources);
     write_lines(file, &level1->lines);
     fclose(file);

@@ -60,6 +60,17 @@ void metrics_spills(FILE *file, uint64_t spills)
     metrics_single(file, "spills_total", "Spills that have ended.", spills);
 }
 
+void metrics_links(FILE *file, const struct link_states *links)
+{
+    const struct link_state *first = links->link, *end = first + links->count;
+    metrics_family(file, "link_up", "1 while the link of that NIC or interface is up.");
+    for (const struct link_state *link = first; link < end; link++)
+        metrics_value(file, "link_up", link->is_up, "port", link->name, NULL);
+    metrics_family(file, "link_outages_total", "Times that it has gone down.");
+    for (const struct link_state *link = first; link < end; link++)
+        metrics_value(file, "link_outages_total", link->outages, "port", link->name, NULL);
+}
+
 void metrics_histogram(FILE *file, const char *name, const char *help, const struct histogram *histogram,
                        double sum_ns)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trigger/books/books.h"
+#include "trigger/links/links.h"
 
 #include <stdio.h>
 
@@ -20,6 +21,7 @@ void metrics_single(FILE *file, const char *name, const char *help, double value
 /* Those that every level has. */
 void metrics_reading_age(FILE *file, int64_t read_ns);
 void metrics_spills(FILE *file, uint64_t spills);
+void metrics_links(FILE *file, const struct link_states *links);
 void metrics_books(FILE *file, const struct books *books, enum level level);
 
 struct histogram;

@@ -3,6 +3,7 @@
 
 #include "common/physics/menu_settings.h"
 #include "trigger/books/books.h"
+#include "trigger/links/links.h"
 
 enum { READINGS_A_SECOND = 4 };
 
@@ -22,6 +23,7 @@ struct reading {
     char fault[512];
     uint64_t spills; /* that have ended */
     struct books books;
+    struct link_states links;
     struct menu menu;
     struct menu_names lines;
 };

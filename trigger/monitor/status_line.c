@@ -27,9 +27,13 @@ void status_line_show(struct status_line *line, const struct reading *reading)
     double rate_hz =
         (double)(books->events_in - line->books.events_in) * NS_PER_S / (reading->at_ns - line->at_ns);
     char losses[96] = "nothing lost";
-    if (books_show_loss(books))
+    if (link_states_first_down(&reading->links))
+        snprintf(losses, sizeof(losses), "LINK DOWN: %s", link_states_first_down(&reading->links));
+    else if (books_show_loss(books))
         snprintf(losses, sizeof(losses), "LOSS: %s unjudged, %s shed",
                  count_text(books_events_unjudged(books)), count_text(books_events_shed(books)));
+    else if (link_states_outages(&reading->links))
+        snprintf(losses, sizeof(losses), "LOSS: a link was down");
     fprintf(stderr,
             CLEAR_BELOW "\n" WRAP_OFF "%-14s | %s events/s | %s events, %s spills | %s" WRAP_ON BACK_UP,
             states[reading->state], count_text(llround(rate_hz)), count_text(books->events_in),

@@ -23,6 +23,7 @@ static void write_run(FILE *file, const struct view *view)
         metrics_value(file, "state", state == reading->state, "state",
                       value_choice_name(TRIGGER_STATE_NAMES, state), NULL);
     metrics_spills(file, reading->spills);
+    metrics_links(file, &reading->links);
 }
 
 static void write_books(FILE *file, const struct reading *reading)
