@@ -22,17 +22,20 @@ struct plan_text {
 
 /* The last task takes the GPU's results and sends the answers; the others receive, and judge or feed the GPU.
  */
-static struct plan_text describe_plan(const struct rt_plan *plan)
+static struct plan_text describe_plan(const struct rt_report *report)
 {
-    cpu_set_t polled = rt_plan_cores(plan), transmit = cores_only(plan->core[plan->core_count - 1]);
-    return (struct plan_text){cores_list(polled),
-                              cores_list(plan->core_count > 1 ? cores_without(polled, transmit) : polled),
-                              cores_list(transmit), cores_list(plan->housekeeping)};
+    const struct rt_plan *plan = &report->plan;
+    unsigned last = MIN(report->tasks, plan->core_count) - 1;
+    cpu_set_t receive = cores_only(plan->core[0]);
+    for (unsigned i = 0; i < last; i++)
+        CPU_SET(plan->core[i], &receive);
+    return (struct plan_text){cores_list(rt_plan_cores(plan)), cores_list(receive),
+                              cores_list(cores_only(plan->core[last])), cores_list(plan->housekeeping)};
 }
 
 static json_t *report_json(const struct rt_report *report, bool fit)
 {
-    struct plan_text plan = describe_plan(&report->plan);
+    struct plan_text plan = describe_plan(report);
     json_t *checks = json_array();
     for (size_t i = 0; i < report->finding_count; i++) {
         const struct rt_finding *finding = &report->findings[i];
@@ -49,7 +52,7 @@ static json_t *report_json(const struct rt_report *report, bool fit)
 
 static void print_report(const struct rt_report *report)
 {
-    struct plan_text plan = describe_plan(&report->plan);
+    struct plan_text plan = describe_plan(report);
     printf("Cores: receive and judge on %s, transmit on %s, everything else on %s\n\n", plan.receive.text,
            plan.transmit.text, plan.housekeeping.text);
     for (size_t i = 0; i < report->finding_count; i++) {

@@ -55,12 +55,10 @@ static int run_jitter(const struct invocation *invocation)
     struct rt_devices devices;
     struct rt_plan plan;
     int status = target_from(&target, invocation);
-    if (!target.tasks && target.host->cores[0]) /* every listed core is measured */
-        target.tasks = RT_TASKS_MAX;
     if (!status)
         status = target_settle(&target, &devices, "", invocation);
     if (!status)
-        status = rt_plan(&plan, target.host, target.tasks, devices.near);
+        status = rt_plan(&plan, target.host, target.cores, devices.near);
     if (status)
         return status;
 

@@ -19,7 +19,8 @@ int target_from(struct rt_target *target, const struct invocation *invocation)
                                  options->tasks,
                                  &options->nic,
                                  options->gpu,
-                                 settings->finder.backend == BACKEND_CPU};
+                                 settings->finder.backend == BACKEND_CPU,
+                                 options->tasks};
     if (!options->sysroot[0])
         return 0;
     if (!realpath(PATH("%s/", options->sysroot), root))
@@ -42,7 +43,9 @@ int target_settle(struct rt_target *target, struct rt_devices *devices, const ch
     struct trigger_shape shape = {
         settings, options->level, settings->finder.backend == BACKEND_CUDA || may_use_gpu,
         options->path == PATH_SMART_NIC, cores_for_senders(settings, options->level, options->path)};
-    return trigger_count_tasks(&target->tasks, &shape, cores_root);
+    status = trigger_count_tasks(&target->tasks, &shape, cores_root);
+    target->cores = settings->host.cores[0] ? RT_TASKS_MAX : target->tasks; /* all that are listed */
+    return status;
 }
 
 int target_audit(struct rt_report *report, const struct invocation *invocation)

@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 #include "dpdk-rx/eal_flags.h"
+#include "rt-config/sysroot.h"
 #include "rt-config/thread.h"
 
 #include <pthread.h>
@@ -70,10 +71,15 @@ bool eal_shares_memory(void)
     return eal_flags_find(&flags, "--single-file-segments");
 }
 
-/* Tries to map them, since no other test also covers a cgroup's limit. */
-static bool has_huge_pages(size_t bytes, unsigned page_log2)
+/* DPDK aborts if its own core's node has none. They are mapped too, as nothing else shows a cgroup's limit.
+ */
+static bool has_huge_pages(size_t bytes, unsigned page_log2, unsigned node)
 {
     bytes = roundup(bytes, 1UL << page_log2);
+    struct path pool = path_of("/sys/devices/system/node/node%u/hugepages/hugepages-%lukB/free_hugepages",
+                               node, 1UL << (page_log2 - 10));
+    if (sysroot_number("", pool.text, LLONG_MAX) < (long long)(bytes >> page_log2))
+        return false;
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | page_log2 << MAP_HUGE_SHIFT, -1, 0);
     return memory != MAP_FAILED && !munmap(memory, bytes);
@@ -117,11 +123,13 @@ static int init_in_scratch_folder(void)
 
 int eal_start(const char *const *pci_ports, size_t memory_bytes, const char *user_flags)
 {
+    struct home home = plan_home();
     struct eal_wishes wishes = {
         .pci_ports = pci_ports,
         .memory_bytes = memory_bytes,
-        .has_huge_pages = has_huge_pages(memory_bytes, 21) || has_huge_pages(memory_bytes, 30),
-        .core = plan_home_core(), /* DPDK allocates on its NUMA node */
+        .has_huge_pages =
+            has_huge_pages(memory_bytes, 21, home.node) || has_huge_pages(memory_bytes, 30, home.node),
+        .core = home.core, /* DPDK allocates on its NUMA node */
         .dpdk_version = 100 * RTE_VER_YEAR + RTE_VER_MONTH,
         .user_flags = user_flags,
     };

@@ -15,7 +15,9 @@
 
 enum { FIRST_CLAIM_BYTE = 0x77617270 /* "warp" */ };
 
-static int claims = -1, home_core = -1;
+static int claims = -1;
+static bool has_plan;
+static struct home home;
 static cpu_set_t affinity_before;
 
 static struct flock claim_on(int core, short type)
@@ -63,9 +65,11 @@ unsigned usable_cores(void)
     return sched_getaffinity(0, sizeof(cores), &cores) ? 1 : CPU_COUNT(&cores);
 }
 
-int plan_home_core(void)
+struct home plan_home(void)
 {
-    return home_core < 0 ? sched_getcpu() : home_core;
+    if (!has_plan)
+        getcpu(&home.core, &home.node);
+    return home;
 }
 
 /* A kernel without NUMA refuses, and has no need. */
@@ -93,6 +97,7 @@ int rt_plan(struct rt_plan *plan, const struct host_settings *host, unsigned wan
         return status;
     plan_move_threads(plan);
     prefer_node(plan->node);
-    home_core = plan->core[0];
+    home = (struct home){plan->core[0], plan->node};
+    has_plan = true;
     return 0;
 }

@@ -37,7 +37,10 @@ struct rt_plan {
 int rt_plan(struct rt_plan *plan, const struct host_settings *host, unsigned wanted, const char *const *near);
 
 /* The first core of this process's plan; without a plan, the caller's. */
-int plan_home_core(void);
+struct home {
+    unsigned core, node;
+};
+struct home plan_home(void);
 
 /* Moves every thread of this process to the plan's housekeeping cores. */
 void plan_move_threads(const struct rt_plan *plan);

@@ -2,6 +2,7 @@
 # every core, so they run one at a time.
 tests = {}
 exclusive_tests = {}
+further_needs = {} # by name
 subdir('analysis')
 subdir('common')
 subdir('dpdk-rx')
@@ -19,7 +20,7 @@ support = static_library('support', 'support/support.c', dependencies: test_need
 test_needs += declare_dependency(link_with: static_library(
   'rigs', 'support/captures.c', 'support/card_rig.c', 'support/clusters.c', 'support/events.c',
   'support/l0_rig.c',
-  'support/mtp_spills.c', dependencies: test_needs, c_args: '-Wno-unused-parameter'))
+  'support/mtp_spills.c', 'support/network.c', dependencies: test_needs, c_args: '-Wno-unused-parameter'))
 
 sanitizers = get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=' + get_option('b_sanitize')]
 test_environment = environment({
@@ -31,7 +32,8 @@ test_environment = environment({
 test_environment.prepend('PATH', meson.project_build_root())
 
 foreach name, sources : tests + exclusive_tests
-  program = executable('test_' + name, sources, link_whole: support, dependencies: test_needs,
+  program = executable('test_' + name, sources, link_whole: support,
+                       dependencies: test_needs + further_needs.get(name, []),
                        c_args: '-Wno-unused-parameter') # cmocka hands every test a state
   test(name, program, env: test_environment, depends: [warptrig, libwarptrig, man_page, example_settings],
        timeout: 300, is_parallel: name in tests)

@@ -60,13 +60,13 @@ static void write_command_line(const struct audit *audit)
 
 int rt_audit(struct rt_report *report, const struct rt_target *target)
 {
-    *report = (struct rt_report){.root = target->root};
+    *report = (struct rt_report){.root = target->root, .tasks = target->tasks};
     struct audit audit = {.root = target->root, .host = target->host, .report = report};
     int status = rt_find_devices(&report->devices, target);
     if (!status)
         status = topology_load(&audit.topology, target->root, report->devices.near);
     if (!status)
-        status = topology_plan(&audit.topology, &report->plan, target->host, target->tasks, (cpu_set_t){0});
+        status = topology_plan(&audit.topology, &report->plan, target->host, target->cores, (cpu_set_t){0});
     if (status)
         return status;
 

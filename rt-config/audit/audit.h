@@ -12,10 +12,11 @@ extern const char *const rt_status_names[RT_STATUSES];
 struct rt_target {
     const char *root; /* as in sysroot.h */
     const struct host_settings *host;
-    unsigned tasks;
+    unsigned tasks;                /* poll loops */
     const struct value_list *nics; /* PCI addresses or interface names; if none, those bound to vfio-pci */
     const char *gpu;               /* a PCI address; if empty, the first NVIDIA GPU */
     bool finds_on_cpu;             /* so that no GPU counts */
+    unsigned cores;                /* to plan and judge, which may be more */
 };
 
 struct rt_devices {
@@ -38,6 +39,7 @@ struct rt_report {
     const char *root;
     struct rt_devices devices;
     struct rt_plan plan;
+    unsigned tasks;
     cpu_set_t quiet;        /* the planned cores and their SMT siblings, where nothing else should run */
     cpu_set_t housekeeping; /* all others that are not isolated */
     char command_line[4 * sizeof(struct cores_text) + 256]; /* for the kernel; empty with no core to spare */

@@ -6,6 +6,7 @@ tests += {
   'same_rings': files('test_same_rings.c'),
 }
 exclusive_tests += {
+  'clock_steps': files('test_clock_steps.c'),
   'replay': files('test_replay.c', 'mock.c'),
   'veth': files('test_veth.c'),
 }

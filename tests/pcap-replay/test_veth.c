@@ -1,7 +1,6 @@
 /* Linux interfaces: a veth pair in a network namespace of this test's own. */
-#include "tests/support/support.h"
+#include "tests/support/network.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,20 +8,9 @@
 
 static double frames;
 
-static void need_program(const char *name)
-{
-    if (run("command -v %s", name).status)
-        skip_because(text("%s is not installed", name));
-}
-
-/* Gives the test a new namespace with the interfaces "near" and "far". */
 static void link_up(void)
 {
-    need_program("ip");
-    if (unshare(CLONE_NEWNET))
-        skip_because("a network namespace takes root");
-    if (run("ip link add near up type veth peer name far && ip link set far up").status)
-        skip_because("this kernel has no veth");
+    network_of_our_own();
     frames = json_at(parse_json(run_ok("warptrig gen -o gen.pcap --events 2000 --json").out), "frames");
 }
 
@@ -70,6 +58,16 @@ static void af_xdp_carries_a_spill_and_arp(void **state)
     unsetenv("LSAN_OPTIONS");
 }
 
+static void af_xdp_refuses_queues_that_it_would_not_read(void **state)
+{
+    link_up();
+    run_ok("ip link add wide up numrxqueues 4 numtxqueues 4 type veth peer name other");
+    struct process trigger = run("timeout 30 warptrig run --port af_xdp:wide --backend cpu");
+    assert_int_equal(trigger.status, 1);
+    assert_contains(trigger.err, "receives on 4 queues");
+    assert_contains(trigger.err, "'ethtool -L wide rx 1'");
+}
+
 static void tcpreplay_drives_the_trigger_and_tshark_reads_the_answers(void **state)
 {
     need_program("tcpreplay");
@@ -93,6 +91,8 @@ static void an_unfit_interface_is_named(void **state)
 {
     link_up();
     assert_contains(run("warptrig replay gen.pcap --port near --mtu 9000").err, "MTU is 1500");
+    if (!run("ip tuntap add bare mode tun && ip link set bare up").status)
+        assert_contains(run("warptrig replay gen.pcap --port bare").err, "carries no Ethernet frames");
     run_ok("ip link set near down");
     assert_contains(run("warptrig replay gen.pcap --port near").err, "the interface is down");
 }
@@ -102,6 +102,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(af_packet_carries_a_spill_and_arp),
         cmocka_unit_test(af_xdp_carries_a_spill_and_arp),
+        cmocka_unit_test(af_xdp_refuses_queues_that_it_would_not_read),
         cmocka_unit_test(tcpreplay_drives_the_trigger_and_tshark_reads_the_answers),
         cmocka_unit_test(an_unfit_interface_is_named),
     };

@@ -111,12 +111,13 @@ static const struct file server[] = {
     {"/proc/irq/default_smp_affinity", "3f3f"},
     {"/proc/irq/30/smp_affinity", "0001"},
     {"/proc/irq/31/effective_affinity_list", "7"},
-    {"/proc/meminfo", "SwapTotal:    0 kB\nHugePages_Rsvd:    0\nHugepagesize:    2048 kB"},
+    {"/proc/meminfo", "SwapTotal:    0 kB\nHugepagesize:    1048576 kB"},
     {"/proc/self/limits", "Max locked memory  unlimited  unlimited  bytes\nMax realtime priority  49  49"},
     {"/proc/sys/kernel/numa_balancing", "0"},
     {"/proc/sys/kernel/osrelease", "6.12.9-rt-amd64"},
     {"/proc/sys/kernel/sched_rt_runtime_us", "-1"},
     {"/proc/sys/kernel/watchdog_cpumask", "0-5,8-13"},
+    {"/proc/sys/vm/compact_unevictable_allowed", "0"},
     {"/proc/version", "Linux version 6.12.9-rt-amd64 #1 SMP PREEMPT_RT Debian"},
     {"/proc/2/status", "Name:\tkthreadd"},
     {"/proc/2/task/2/status", "Cpus_allowed_list:\t0-15"},
@@ -141,6 +142,7 @@ void make_tuned_server(void)
     put_process(700, "irqbalance", "0-5,8-13");
     put_process(800, "nvidia-persiste", "0-5,8-13");
     put_process(900, "warptrig", "7");
+    put_link("/proc/850/fd/5", "../../../dev/nvidia2");
     put_link("/proc/800/fd/5", "../../../dev/nvidia2");
     put_card(NIC, "0x020000", "0x8086", "vfio-pci");
     put_card(GPU, "0x030200", "0x10de", "nvidia");
@@ -158,6 +160,7 @@ static const struct file laptop[] = {
     {"/proc/sys/kernel/osrelease", "6.8.0-45-generic"},
     {"/proc/sys/kernel/sched_rt_runtime_us", "950000"},
     {"/proc/sys/kernel/watchdog_cpumask", "0-7"},
+    {"/proc/sys/vm/compact_unevictable_allowed", "1"},
     {"/proc/version", "Linux version 6.8.0-45-generic #45-Ubuntu SMP PREEMPT_DYNAMIC"},
     {CPU_FOLDER "/isolated", ""},
     {CPU_FOLDER "/nohz_full", "(null)"},

@@ -50,11 +50,45 @@ static void isolated_cores_come_first_and_siblings_stay_idle(void **state)
 {
     make_tuned_server();
     put(CPU_FOLDER "/isolated", "2,5,10,13");
+    put(CPU_FOLDER "/nohz_full", "2,5,10,13");
     load(NULL);
     struct rt_plan plan = plan_around(cores_of(""), 2, "");
     assert_cores(rt_plan_cores(&plan), "2,5");
     assert_cores(plan.housekeeping, "0-1,3-4,6-9,11-12,14-15");
     assert_int_equal(plan.priority, 10);
+}
+
+static void assert_plans_on(const char *cores)
+{
+    load(NULL);
+    struct rt_plan plan = plan_around(cores_of(""), 2, "");
+    assert_cores(rt_plan_cores(&plan), cores);
+}
+
+static void a_cpuset_partition_isolates(void **state)
+{
+    make_bare_host(1, 8, 1);
+    put("/proc/self/cgroup", "0::/daq.slice/warptrig.service");
+    put(CGROUP_FOLDER "/daq.slice/cpuset.cpus.effective", "2-3");
+    put(CGROUP_FOLDER "/daq.slice/cpuset.cpus.partition", "isolated invalid (Cpu list not exclusive)");
+    assert_plans_on("6-7");
+    put(CGROUP_FOLDER "/daq.slice/cpuset.cpus.partition", "isolated");
+    assert_plans_on("2-3");
+
+    make_bare_host(1, 8, 1);
+    put(CGROUP_FOLDER "/cpuset.cpus.isolated", "3-4");
+    assert_plans_on("3-4");
+}
+
+static void tickless_cores_that_init_lacks_are_isolated(void **state)
+{
+    make_bare_host(1, 8, 1);
+    put(CPU_FOLDER "/nohz_full", "2-3");
+    put("/proc/1/task/1/status", "Cpus_allowed_list:\t0-7");
+    assert_plans_on("6-7");
+    put("/proc/1/task/1/status", "Cpus_allowed_list:\t0-1,5-7");
+    assert_plans_on("2-3");
+    assert_cores(topology.isolated, "2-3");
 }
 
 static void cores_are_next_to_the_devices(void **state)
@@ -64,6 +98,8 @@ static void cores_are_next_to_the_devices(void **state)
     load("0000:b1:00.0");
     struct rt_plan plan = plan_around(cores_of(""), 3, "");
     assert_cores(rt_plan_cores(&plan), "1-3");
+    assert_int_equal(plan.node, 0);
+    assert_int_equal(plan_around(cores_of(""), 1, "5").node, 1);
 }
 
 static void on_two_cores_only_the_first_process_has_fifo(void **state)
@@ -108,6 +144,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_and_masks_come_back_as_they_went),
         cmocka_unit_test(isolated_cores_come_first_and_siblings_stay_idle),
+        cmocka_unit_test(a_cpuset_partition_isolates),
+        cmocka_unit_test(tickless_cores_that_init_lacks_are_isolated),
         cmocka_unit_test(cores_are_next_to_the_devices),
         cmocka_unit_test(on_two_cores_only_the_first_process_has_fifo),
         cmocka_unit_test(processes_keep_apart_and_leave_a_core_without_fifo),

@@ -6,6 +6,7 @@
 #include "tests/support/support.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,6 +88,39 @@ static void tasks_take_turns_on_one_core(void **state)
     assert_false(report.thread[0].is_fifo);
 }
 
+static void by_default_the_kernels_threads_may_run(void **state)
+{
+    json_t *core = json_array_get(
+        json_object_get(parse_json(run("taskset -c 0-1023 warptrig rt jitter --seconds 0.01 --json").out),
+                        "cores"),
+        0);
+    assert_string_equal(text_at(core, "policy"), "other");
+
+    struct rt_plan plan = plan_for(1, 0);
+    atomic_int thread = 0;
+    struct rt_crew *crew;
+    assert_int_equal(rt_start(&crew, &plan, &(struct rt_task){"rx0", note_thread, &thread}, 1), 0);
+    int nice = getpriority(PRIO_PROCESS, await_poll(&thread));
+    struct rt_threads report;
+    rt_stop(crew, &report);
+    assert_int_equal(report.thread[0].nice, nice);
+    assert_int_equal(nice, plan.crowded ? getpriority(PRIO_PROCESS, 0)
+                                        : strtol(run("nice -n -40 nice").out, NULL, 10));
+}
+
+static void the_notice_names_the_threads_that_lack_sched_fifo(void **state)
+{
+    int core = sched_getcpu(); /* the only one, so that none is left */
+    struct process trigger =
+        start("exec taskset -c %d warptrig run --port memif:t%d --backend cpu --priority 10 --cores %d", core,
+              getpid(), core);
+    await_message(&trigger, "ready on");
+    kill(trigger.pid, SIGINT);
+    finish(&trigger);
+    assert_contains(trigger.err, "warptrig: rx0+find+tx: going on without SCHED_FIFO");
+    assert_contains(trigger.err, text("rx0+find+tx on core %d (normal, nice ", core));
+}
+
 static void a_second_process_plans_around_the_first(void **state)
 {
     struct rt_plan first = plan_for(1, 10);
@@ -165,6 +199,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(live_threads_have_the_planned_core_and_policy),
         cmocka_unit_test(tasks_take_turns_on_one_core),
+        cmocka_unit_test(by_default_the_kernels_threads_may_run),
+        cmocka_unit_test(the_notice_names_the_threads_that_lack_sched_fifo),
         cmocka_unit_test(a_second_process_plans_around_the_first),
         cmocka_unit_test(planning_moves_threads_that_exist_already),
         cmocka_unit_test(memory_is_faulted_in_where_it_cannot_be_locked),

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
-#define APPLY "warptrig rt apply --sysroot " HOST
+#define APPLY "warptrig rt apply --priority 10 --tasks 2 --sysroot " HOST
 #define RESTORE "warptrig rt restore --sysroot " HOST
 #define THROTTLING HOST "/proc/sys/kernel/sched_rt_runtime_us"
 
@@ -40,7 +40,7 @@ static void apply_tunes_once_and_restore_undoes_it(void **state)
     assert_string_equal(read_file(HOST "/proc/irq/120/smp_affinity", NULL), "33\n");
     assert_string_equal(read_file(HOST "/proc/irq/121/smp_affinity", NULL), "01\n");
     assert_string_equal(read_file(HOST CPU_FOLDER "/cpu1/cpufreq/scaling_governor", NULL), "powersave\n");
-    assert_null(strstr(run("warptrig rt check --sysroot " HOST).out, "rt apply"));
+    assert_null(strstr(run("warptrig rt check --priority 10 --tasks 2 --sysroot " HOST).out, "rt apply"));
 
     const char *journal = read_file(HOST JOURNAL_PATH, NULL);
     assert_contains(run_ok(APPLY " --yes --json").out, "\"changes\": []");
@@ -89,7 +89,7 @@ static void read_only_files_are_reported_and_the_rest_is_done(void **state)
     assert_int_equal(apply.status, 1);
     assert_contains(apply.out, "failed   /proc/sys/kernel/sched_rt_runtime_us: 950000 -> -1 (read-only)\n");
     assert_contains(apply.out, "done     /proc/sys/kernel/numa_balancing");
-    assert_contains(apply.err, "1 of 15 changes failed");
+    assert_contains(apply.err, "1 of 16 changes failed");
     run_ok(RESTORE);
     assert_true(is_as_copied());
 
@@ -143,6 +143,7 @@ static void the_tuned_profile_also_holds_what_is_right_already(void **state)
     assert_contains(profile, "[bootloader]\ncmdline=isolcpus=managed_irq,domain,6-7,14-15 ");
     assert_contains(profile, "\nkernel.sched_rt_runtime_us=-1\n");
     assert_contains(profile, "\n" CPU_FOLDER "/cpu7/cpufreq/scaling_governor=performance\n");
+    assert_contains(profile, "\nps_blacklist=^warptrig$\n");
     assert_null(strstr(profile, "/proc/"));
 }
 
