@@ -97,6 +97,20 @@ static void an_unfit_interface_is_named(void **state)
     assert_contains(run("warptrig replay gen.pcap --port near").err, "the interface is down");
 }
 
+static void the_benchmark_scripts_name_a_missing_tool(void **state)
+{
+    const char *const cases[][2] = {{"compare-tcpreplay", "tcpdump"},
+                                    {"compare-jitter", "jq"},
+                                    {"latency-under-load", "jq"},
+                                    {"memif-rate", "perl"}};
+    run_ok("mkdir few && ln -s $(command -v bash) $(command -v dirname) few");
+    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+        struct process script = run("PATH=$PWD/few $WARPTRIG_SOURCE/bench/scripts/%s", cases[i][0]);
+        assert_int_equal(script.status, 1);
+        assert_string_equal(script.err, text("%s: %s is not installed\n", cases[i][0], cases[i][1]));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +119,7 @@ int main(void)
         cmocka_unit_test(af_xdp_refuses_queues_that_it_would_not_read),
         cmocka_unit_test(tcpreplay_drives_the_trigger_and_tshark_reads_the_answers),
         cmocka_unit_test(an_unfit_interface_is_named),
+        cmocka_unit_test(the_benchmark_scripts_name_a_missing_tool),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
