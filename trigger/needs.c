@@ -1,9 +1,7 @@
 #include "trigger/needs.h"
 
+#include "gpu-pipe/live/pipe.h"
 #include "rt-config/topology.h"
-
-/* Enough for 10 MHz, with room to spare, where the host has the cores. */
-enum { CPU_WORKERS_WANTED = 32 };
 
 static long queues_of(const struct trigger_shape *shape)
 {
@@ -19,11 +17,7 @@ static long level0_fixed_tasks(const struct trigger_shape *shape)
 
 unsigned trigger_pipe_tasks(const struct trigger_shape *shape, long cores)
 {
-    const struct trigger_settings *trigger = &shape->settings->trigger;
-    if (shape->on_gpu)
-        return trigger->mode != MODE_RESIDENT;
-    long wanted =
-        MIN(trigger->workers ? (long)trigger->workers : LONG_MAX, CPU_WORKERS_WANTED / queues_of(shape));
+    long wanted = pipe_tasks_for(&shape->settings->trigger, shape->on_gpu, queues_of(shape));
     return MIN(wanted, MAX((cores - level0_fixed_tasks(shape)) / queues_of(shape), 1));
 }
 

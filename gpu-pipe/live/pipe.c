@@ -153,17 +153,17 @@ const char *pipe_device_name(const struct pipe *pipe)
     return pipe->backend == BACKEND_CUDA ? pipe->device[0].name : finder_device_name(pipe->cpu_finder);
 }
 
-const char *pipe_pci_address(const struct pipe *pipe, unsigned queue)
+unsigned pipe_tasks_for(const struct trigger_settings *trigger, bool on_gpu, unsigned queues)
 {
-    return pipe->backend == BACKEND_CUDA ? pipe->device[queue].pci_address : NULL;
+    if (on_gpu)
+        return trigger->mode != MODE_RESIDENT;
+    return MIN(trigger->workers ? trigger->workers : UINT_MAX, CPU_WORKERS_WANTED / queues);
 }
 
 unsigned pipe_tasks_wanted(const struct pipe *pipe)
 {
-    const struct trigger_settings *trigger = &pipe->config.settings->trigger;
-    if (pipe->backend == BACKEND_CUDA)
-        return trigger->mode != MODE_RESIDENT;
-    return MIN(trigger->workers ? trigger->workers : UINT_MAX, CPU_WORKERS_WANTED / pipe->config.queues);
+    return pipe_tasks_for(&pipe->config.settings->trigger, pipe->backend == BACKEND_CUDA,
+                          pipe->config.queues);
 }
 
 int pipe_start(struct pipe *pipe, unsigned tasks_a_queue)

@@ -29,9 +29,6 @@ void pipe_close(struct pipe *pipe);
 enum backend pipe_backend(const struct pipe *pipe);
 const char *pipe_device_name(const struct pipe *pipe);
 
-/* Of the GPU that serves that queue; NULL on the CPU. */
-const char *pipe_pci_address(const struct pipe *pipe, unsigned queue);
-
 /* Work that the host must poll for: none in resident mode, a feeder a queue in the others, and the finders
  * themselves on the CPU. */
 struct pipe_task {
@@ -39,8 +36,9 @@ struct pipe_task {
     void *state;
 };
 
-/* How many tasks a queue could keep busy. */
+/* How many tasks a queue could keep busy. The second is for planning, before there is a pipe. */
 unsigned pipe_tasks_wanted(const struct pipe *pipe);
+unsigned pipe_tasks_for(const struct trigger_settings *trigger, bool on_gpu, unsigned queues);
 
 /* Starts any resident kernels, and shares each queue among `tasks_a_queue` tasks, at most as many as wanted.
  */
