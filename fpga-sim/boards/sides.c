@@ -151,7 +151,7 @@ static int close_frame(struct sides *sides, enum side_source source)
     if (count > MTP_PRIMITIVES_MAX)
         return FAIL(ERANGE, "frame %u has more primitives than an MTP carries: lower the rate", sides->frame);
 
-    uint32_t words[MTP_PRIMITIVES_MAX];
+    uint32_t words[MTP_PRIMITIVES_MAX] = {0};
     for (size_t i = 0; i < count; i++)
         words[i] = mtp_word(side->marks[i].time_fine % FRAME_FINE, side->marks[i].id);
     encode(sides, source, sides->frame + sides->settings->side[source].delay_frames, words, count);

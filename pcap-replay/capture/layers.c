@@ -7,7 +7,7 @@
 #include <pcap/sll.h>
 #include <string.h>
 
-enum { LOOPBACK_HEADER_BYTES = 4, IPV6_VERSION = 6 };
+enum { LOOPBACK_HEADER_BYTES = 4, VERSION_OF_IPV6 = 6 };
 
 static uint16_t big_endian_16(const uint8_t *bytes)
 {
@@ -19,7 +19,7 @@ static void find_bare_ip(struct capture_packet *packet, size_t offset)
 {
     unsigned version = packet->captured_bytes > offset ? packet->bytes[offset] >> 4 : 0;
     packet->network_offset = offset;
-    packet->ethertype = version == IPVERSION ? ETHERTYPE_IP : version == IPV6_VERSION ? ETHERTYPE_IPV6 : 0;
+    packet->ethertype = version == IPVERSION ? ETHERTYPE_IP : version == VERSION_OF_IPV6 ? ETHERTYPE_IPV6 : 0;
 }
 
 /* For any header whose last field is an EtherType, which VLAN tags may follow. */
@@ -172,7 +172,7 @@ static struct unwrapped unwrap_ipv6(const struct capture_packet *packet, const u
     }
     size_t offset = ntohs(piece.ip6f_offlg & IP6F_OFF_MASK);
     bool last = !(piece.ip6f_offlg & IP6F_MORE_FRAG);
-    if (bytes[0] >> 4 != IPV6_VERSION || at > end)
+    if (bytes[0] >> 4 != VERSION_OF_IPV6 || at > end)
         return passed_over(CAPTURE_MALFORMED);
     if (end > length)
         return too_short(packet, !offset);
