@@ -69,7 +69,7 @@ static void ready_waits_for_the_link_and_an_outage_is_a_loss(void **state)
 static void every_port_is_known_to_the_switch(void **state)
 {
     network_of_our_own();
-    if (run("ip link add switch up type bridge").status)
+    if (run("ip link add switch up type bridge mcast_snooping 0").status) /* or it sends IGMP */
         skip_because("this kernel has no bridge");
     run_ok("ip link add near2 up master switch type veth peer name far2 && ip link set far2 up && ip link "
            "set near master switch");
