@@ -11,10 +11,16 @@ pack() {
     bsdtar --create --format newc --uid 0 --gid 0 --file - --directory "$1" .
 }
 
+# From the mirror that this host uses. The guest has no network, and so no need of updates.
 make_system() {
+    local release mirror
+    release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+    apt_get update
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' "Codename: $release" | sed -n 1p)
     mmdebstrap --quiet --variant essential --include "$guest_packages" \
         --dpkgopt 'path-exclude=/usr/share/doc/*' --dpkgopt 'path-exclude=/usr/share/locale/*' \
-        "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" - |
+        "$release" - "$mirror" |
         bsdtar --create --format newc --file "$kept/system.part" @-
     mv "$kept/system.part" "$kept/system.cpio"
 }
