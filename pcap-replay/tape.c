@@ -173,7 +173,8 @@ void tape_end_lap(struct tape *tape)
     if (!tape->whole)
         tape->lap_ns = lap_ns(tape);
     tape->whole = true;
-    *next_packet(tape) = (struct tape_packet){0};
+    /* No numbers have run on after an undecided leap, so that time has truly passed. */
+    *next_packet(tape) = (struct tape_packet){.time_ns = tape->last_ns + tape->undecided_ns};
     keep(tape, 0);
     begin_lap(tape);
     if (!tape->streams) /* the spare room would be locked in memory too */

@@ -14,7 +14,7 @@ enum { TAPE_FRAME_BYTES_MAX = UINT16_MAX };
 struct tape_packet {
     int64_t time_ns;
     uint32_t frame;        /* as from numbering_place() */
-    uint16_t length;       /* 0 marks the end of a lap */
+    uint16_t length;       /* 0 marks the end of a lap, and its time */
     uint16_t board_offset; /* of the payload of a sound board packet, or of one of raw hits; 0 for any other
                               packet */
     uint32_t number;       /* its frame's, or a MEP's first event's, as recorded; 0 for any other packet */

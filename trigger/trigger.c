@@ -136,7 +136,7 @@ int trigger_play(struct trigger *trigger, struct tape *tape, struct feed *feed)
             continue;
         }
         if (!packet->length)
-            return 0;
+            return trigger->steps->pass_time ? trigger->steps->pass_time(trigger, packet->time_ns) : 0;
         status = trigger->steps->receive(trigger, packet);
         offset = tape_pass(tape, offset, packet);
     }

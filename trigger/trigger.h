@@ -79,6 +79,7 @@ struct level_steps {
     int (*start)(struct trigger *trigger, struct task_list *tasks);
 
     int (*receive)(struct trigger *trigger, const struct tape_packet *packet); /* offline only */
+    int (*pass_time)(struct trigger *trigger, int64_t until_ns); /* after the last of those; may be NULL */
     bool (*tend)(struct trigger *trigger); /* the work that is not real-time; false if there was none */
     bool (*must_stop)(struct trigger *trigger);
     int (*offer_settings)(struct trigger *trigger, const struct settings *settings);

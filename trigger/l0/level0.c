@@ -165,6 +165,11 @@ static int receive(struct trigger *trigger, const struct tape_packet *packet)
                            packet->bytes, packet->length);
 }
 
+static int pass_time(struct trigger *trigger, int64_t until_ns)
+{
+    return offline_pass_time((struct level0 *)trigger, until_ns);
+}
+
 static bool tend(struct trigger *trigger)
 {
     struct level0 *level0 = (struct level0 *)trigger;
@@ -291,6 +296,7 @@ const struct level_steps level0_steps = {
     .udp_port = udp_port,
     .start = start,
     .receive = receive,
+    .pass_time = pass_time,
     .tend = tend,
     .must_stop = must_stop,
     .offer_settings = offer_settings,

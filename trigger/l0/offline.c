@@ -70,10 +70,15 @@ static int pass_time(struct level0 *level0, int64_t until_ns)
     return status;
 }
 
+int offline_pass_time(struct level0 *level0, int64_t until_ns)
+{
+    return pass_time(level0, MIN(until_ns, INT64_MAX / 2));
+}
+
 int offline_receive(struct level0 *level0, int64_t time_ns, unsigned queue, const uint8_t *bytes,
                     size_t length)
 {
-    int status = pass_time(level0, MIN(time_ns, INT64_MAX / 2));
+    int status = offline_pass_time(level0, time_ns);
     if (status)
         return status;
     struct udp_datagram datagram;

@@ -4,6 +4,8 @@
 
 #include "trigger/l0/level0.h"
 
+int offline_pass_time(struct level0 *level0, int64_t until_ns);
+
 /* Lets the time pass until `time_ns`, and then receives this Ethernet frame. */
 int offline_receive(struct level0 *level0, int64_t time_ns, unsigned queue, const uint8_t *bytes,
                     size_t length);
