@@ -50,7 +50,8 @@ static int run_demo(const struct bench *bench, const struct trial *trial, int re
     setenv("WARPTRIG_GEOMETRY", bench->settings->detector.geometry, true);
     char command[1024], line[2048];
     snprintf(command, sizeof(command),
-             "export " RESULT_VARIABLE "=%d; exec %s/proc/%d/exe demo --settings /proc/self/fd/%d "
+             "export " RESULT_VARIABLE
+             "=%d; exec %s/proc/%d/exe demo --same-spills --settings /proc/self/fd/%d "
              "${WARPTRIG_GEOMETRY:+--geometry \"$WARPTRIG_GEOMETRY\"} --seed %ju --set monitor=no %s 2>&1",
              result_fd, trial->through_kernel ? IN_OWN_NAMESPACE : "", getpid(), fileno(settings),
              (uintmax_t)bench->seed, trial->flags);

@@ -26,7 +26,7 @@ struct options {
     double speed, pause_s;
     uint64_t spills;
     int queues; /* 0 for auto; else log2 of their number, plus one */
-    bool stages, cycles, idle, json;
+    bool same_spills, stages, cycles, idle, json;
 };
 
 #define AT(field) offsetof(struct options, field)
@@ -38,6 +38,8 @@ static const struct value_spec flags[] = {
     {"spills", VALUE_COUNT, AT(spills), "N", NULL,
      "how many spills (default: 1, or ten minutes of them with --monitor)", 1, REPLAY_SPILLS_MAX},
     {"pause", VALUE_NUMBER, AT(pause_s), "S", "0.1", "between spills", 0, 3600},
+    {"same_spills", VALUE_SWITCH, AT(same_spills), NULL, NULL,
+     "repeat the first spill, as making a new one may prolong the pause", 0, 0},
     {"queues", VALUE_CHOICE, AT(queues), "auto|1|2|4|8", "auto", "receive queues; auto fits the rate", 0, 0},
     {"path", VALUE_CHOICE, AT(path), PATH_NAMES, "dpdk", PATH_HELP, 0, 0},
     {"output", VALUE_PATH, AT(output), "CSV", NULL, "write every event's rings", 0, 0},
@@ -125,6 +127,7 @@ static int run(const struct invocation *invocation)
         .pause_s = options.pause_s,
         .spills = spills_wanted(&options, &settings),
         .path = options.path,
+        .repeats_spill = options.same_spills,
         .with_stages = options.stages,
         .counts_cycles = options.cycles,
         .idle = options.idle,

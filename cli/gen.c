@@ -110,11 +110,11 @@ static int run(const struct invocation *invocation)
         return status;
     unmet_tell(models_of(&invocation->settings),
                &(struct model_run){&writing.emitter.extras.links, writing.emitter.extras.frames,
-                                   options->traffic.from[0]});
+                                   options->traffic.from[0], false});
     if (options->json)
-        print_json_line(stdout, emitter_json(&writing.emitter, 1));
+        print_json_line(stdout, emitter_json(&writing.emitter));
     else
-        emitter_print(stderr, &writing.emitter, 1);
+        emitter_print(stderr, &writing.emitter);
     return 0;
 }
 

@@ -21,8 +21,8 @@ static const struct value_spec flags[] = {
      "send MEPs instead, for the triggers that 'sim l0tp' wrote; - is standard input", 0, 0},
     {"trigger_rate", VALUE_RATE, AT(trigger_rate_hz), "RATE", NULL, "or for so many of the events a second",
      1, 20e6},
-    {"as_live", VALUE_SWITCH, AT(as_live), NULL, NULL, "the triggers came from a --port, whose spills repeat",
-     0, 0},
+    {"as_live", VALUE_SWITCH, AT(as_live), NULL, NULL,
+     "the triggers came from a --port, where long spills loop", 0, 0},
     {"mep_events", VALUE_COUNT, AT(mep_events), "N", "8", "in a MEP, if they fit the MTU", 1,
      MEP_FRAGMENTS_MAX},
     TRAFFIC_FLAGS(TRAFFIC_FILE_EVENTS_HELP),
@@ -53,10 +53,11 @@ static int check_flags(const struct boards_options *options)
     return is_mep_file ? 0 : output_check_name(options->output, ".pcap");
 }
 
-static void tell_unmet(const struct emitter *emitter, const struct boards_options *options)
+static void tell_unmet(const struct emitter *emitter, const struct boards_options *options, bool goes_on)
 {
     unmet_tell(models_of(emitter->settings),
-               &(struct model_run){&emitter->extras.links, emitter->extras.frames, options->traffic.from[0]});
+               &(struct model_run){&emitter->extras.links, emitter->extras.frames, options->traffic.from[0],
+                                   goes_on});
 }
 
 static int write_spills(struct emitter *emitter, const struct boards_options *options)
@@ -67,80 +68,117 @@ static int write_spills(struct emitter *emitter, const struct boards_options *op
                                options->pause_s);
     if ((status = emitter_close(emitter, status)))
         return status;
-    tell_unmet(emitter, options);
+    tell_unmet(emitter, options, false);
     if (options->json)
-        print_json_line(stdout, emitter_json(emitter, 1));
+        print_json_line(stdout, emitter_json(emitter));
     else
-        emitter_print(stdout, emitter, 1);
+        emitter_print(stdout, emitter);
     return 0;
 }
 
-static int send_tape(struct tape *tape, uint64_t laps, const struct invocation *invocation,
-                     struct replay_result *result)
+struct sending_job {
+    const struct invocation *invocation;
+    struct tape tape;
+    uint64_t laps;       /* of a spill */
+    bool renews;         /* else the first spill is repeated */
+    struct emitter lap;  /* counts what is on the tape */
+    struct emitter sent; /* only counts */
+    uint64_t packets_before_spill;
+    struct replay_result result;
+};
+
+static int make_lap(void *context)
 {
-    const struct boards_options *options = invocation->options;
-    if (!tape->frames)
+    struct sending_job *job = context;
+    const struct traffic_options *traffic =
+        &((const struct boards_options *)job->invocation->options)->traffic;
+    return emitter_spill(&job->lap, traffic, howmany(traffic_file_events(traffic), job->laps), 0);
+}
+
+static int make_next_lap(void *context)
+{
+    struct sending_job *job = context;
+    job->lap = (struct emitter){job->lap.settings, &job->tape, .extras.number = job->lap.extras.number};
+    return make_lap(job);
+}
+
+/* A lap that Ctrl-C cut short is left out. */
+static void count_spill(void *context, const struct replay_result *so_far)
+{
+    struct sending_job *job = context;
+    uint64_t packets = so_far->sent.packets - job->packets_before_spill;
+    emitter_add_counts(&job->sent, &job->lap, MIN(job->laps, packets / job->lap.packets));
+    job->sent.extras.frames = job->lap.extras.frames;
+    job->packets_before_spill = so_far->sent.packets;
+}
+
+static int send_tape(struct sending_job *job)
+{
+    const struct boards_options *options = job->invocation->options;
+    if (!job->tape.frames)
         return FAIL(ENODATA, "the faults leave no packet to send");
-    tape_end_lap(tape);
+    tape_end_lap(&job->tape);
     struct replay_config config = {
-        .tape = tape,
+        .tape = &job->tape,
         .speed = options->speed,
         .late_ns = LATE_NS / options->speed,
-        .laps = laps,
+        .laps = job->laps,
         .spills = options->spills,
         .pause_s = options->pause_s,
         .one_way = options->one_way,
         .interrupted = interrupt_came,
+        .spill_ended = count_spill,
+        .make_spill = job->renews ? make_next_lap : NULL,
+        .context = job,
     };
     struct replay *replay;
-    int status = replay_open(&replay, options->port, &invocation->settings, &config);
+    int status = replay_open(&replay, options->port, &job->invocation->settings, &config);
     if (status)
         return status;
     interrupt_defer();
-    status = replay_run(replay, result);
+    status = replay_run(replay, &job->result);
     replay_close(replay, NULL);
     return status;
 }
 
-static void print_sent(const struct emitter *emitter, uint64_t laps, const struct boards_options *options,
-                       const struct replay_result *result)
+static void print_sent(const struct sending_job *job, const struct boards_options *options)
 {
-    /* A lap that Ctrl-C cut short is left out. */
-    uint64_t times = MIN(laps * options->spills, result->sent.packets / emitter->packets);
+    if (job->renews)
+        unmet_tell_draws(
+            models_of(job->lap.settings),
+            &(struct model_run){.links = &job->sent.extras.links, .spill_frames = job->sent.extras.frames});
     if (options->json) {
-        json_t *object = replay_json(result);
-        json_object_update_new(object, emitter_json(emitter, times));
+        json_t *object = replay_json(&job->result);
+        json_object_update_new(object, emitter_json(&job->sent));
         print_json_line(stdout, object);
         return;
     }
-    emitter_print(stdout, emitter, times);
-    replay_print_sending(stdout, result, &(struct feed_counts){0});
+    emitter_print(stdout, &job->sent);
+    replay_print_sending(stdout, &job->result, &(struct feed_counts){0});
     if (!options->one_way)
-        replay_print_answers(stdout, result);
+        replay_print_answers(stdout, &job->result);
 }
 
-static int send_spills(struct emitter *emitter, const struct invocation *invocation)
+static int send_spills(const struct invocation *invocation)
 {
-    static struct tape tape;
-    static struct replay_result result;
+    static struct sending_job job;
     const struct boards_options *options = invocation->options;
-    uint64_t events = traffic_file_events(&options->traffic);
-    uint64_t laps = boards_live_laps(&options->traffic);
-    if (options->primitives[0] && laps * options->spills > 1)
+    job.invocation = invocation;
+    job.laps = boards_live_laps(&options->traffic);
+    job.renews = options->spills > 1 && traffic_can_go_on(&options->traffic);
+    if (options->primitives[0] && job.laps * options->spills > 1)
         return FAIL(EUSAGE, "with --port, --primitives covers one spill of up to %ju events",
                     (uintmax_t)boards_lap_events_max(&options->traffic));
 
-    tape_take_input(&tape, &invocation->settings);
-    emitter->tape = &tape;
-    int status = emitter_open(emitter, "", options->primitives);
-    if (!status)
-        status = emitter_spill(emitter, &options->traffic, howmany(events, laps), 0);
-    if (!(status = emitter_close(emitter, status)))
-        tell_unmet(emitter, options);
-    if (!status && !(status = send_tape(&tape, laps, invocation, &result)))
-        print_sent(emitter, laps, options, &result);
-    tape_free(&tape);
-    return !status && !options->one_way && replay_shows_loss(&result) ? EXIT_LOSS : status;
+    tape_take_input(&job.tape, &invocation->settings);
+    job.lap = (struct emitter){.settings = &invocation->settings, .tape = &job.tape};
+    int status = emitter_open(&job.lap, "", options->primitives);
+    if (!(status = emitter_close(&job.lap, status ? status : make_lap(&job))))
+        tell_unmet(&job.lap, options, job.renews);
+    if (!status && !(status = send_tape(&job)))
+        print_sent(&job, options);
+    tape_free(&job.tape);
+    return !status && !options->one_way && replay_shows_loss(&job.result) ? EXIT_LOSS : status;
 }
 
 static int run(const struct invocation *invocation)
@@ -150,7 +188,7 @@ static int run(const struct invocation *invocation)
     int status = check_flags(options);
     return status                                             ? status
            : options->triggers[0] || options->trigger_rate_hz ? boards_send_meps(invocation)
-           : options->port[0]                                 ? send_spills(&emitter, invocation)
+           : options->port[0]                                 ? send_spills(invocation)
                                                               : write_spills(&emitter, options);
 }
 

@@ -105,11 +105,23 @@ void replay_close(struct replay *replay, struct rt_threads *threads)
     free(replay);
 }
 
+static int renew_tape(const struct replay_config *config)
+{
+    tape_clear(config->tape);
+    int status = config->make_spill(config->context);
+    if (!status && !config->tape->frames)
+        return FAIL(ENODATA, "the faults leave no packet to send");
+    tape_end_lap(config->tape);
+    return status;
+}
+
 static int pause_between_spills(struct replay *replay)
 {
     const struct replay_config *config = replay->schedule.config;
     int64_t until_ns = clock_ns() + config->pause_s * NS_PER_S;
     int status = config->feed ? feed_rewind(config->feed) : 0;
+    if (config->make_spill && !config->interrupted())
+        status = renew_tape(config);
     while (!status && clock_ns() < until_ns && !config->interrupted())
         clock_sleep_ns(NAP_NS);
     return status;
@@ -126,7 +138,7 @@ static void begin_spill(struct replay *replay, struct replay_result *result)
     listener->running = !config->one_way;
 
     replay->has_run = true;
-    schedule->spill_offset += config->tape->runs;
+    schedule->spill_offset += config->make_spill ? 0 : config->tape->runs;
     schedule->start_ns = clock_ns() + LEAD_NS;
     schedule->horizon_ns = NAP_NS + 2 * schedule->queues * FRAME_NS / config->speed;
     schedule->limit_ns =
@@ -231,6 +243,8 @@ int replay_run(struct replay *replay, struct replay_result *result)
         await_answers(&replay->listener, replay->sender[0].progress.front,
                       status ? 0 : clock_ns() + NS_PER_S + config->late_ns);
         ledger_end(&replay->listener.ledger);
+        if (config->spill_ended)
+            config->spill_ended(config->context, result);
         if (status)
             return status;
     } while (result->spills < config->spills);

@@ -29,6 +29,12 @@ struct replay_config {
     bool one_way;                /* no answers are awaited */
     struct frame_stages *stages; /* may be NULL */
     bool (*interrupted)(void);   /* a limit like the others */
+
+    /* For a model; each may be NULL. The second puts the next spill, with the next spill number, on the
+     * emptied tape, and the pause lasts until it has. Without it the tape is repeated. */
+    void (*spill_ended)(void *context, const struct replay_result *so_far);
+    int (*make_spill)(void *context);
+    void *context;
 };
 
 struct replay;

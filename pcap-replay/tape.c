@@ -181,6 +181,13 @@ void tape_end_lap(struct tape *tape)
         tape->bytes = reallocate(tape->bytes, tape->room = tape->used, 1);
 }
 
+void tape_clear(struct tape *tape)
+{
+    tape->used = tape->last_ns = tape->end_event = 0;
+    tape->frames = tape->runs = 0;
+    tape->whole = false;
+}
+
 void tape_start_streaming(struct tape *tape, size_t queue_bytes)
 {
     queue_open(&tape->stream, queue_bytes, tape_packet_bytes(TAPE_FRAME_BYTES_MAX));

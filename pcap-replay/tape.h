@@ -72,6 +72,9 @@ uint8_t *tape_reserve(struct tape *tape);
 void tape_add(struct tape *tape, int64_t time_ns, size_t length);
 void tape_end_lap(struct tape *tape);
 
+/* Empties one that is held in memory, while the sender rests. */
+void tape_clear(struct tape *tape);
+
 /* Moves what is held into a queue of that size, a power of two and twice as large at least. */
 void tape_start_streaming(struct tape *tape, size_t queue_bytes);
 

@@ -13,10 +13,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The sender loops a pool of at most this many events and frames. At low rates the frames are the limit. */
-enum { POOL_EVENTS = 1000000, POOL_FRAMES = 1 << 20 };
+/* In memory that the sender's process and the trigger's both see. */
+struct sent {
+    struct spill_tally truth;
+    struct spill_extras extras;
+    struct frame_stages stages[]; /* STAGES_ENTRIES, if they are wanted */
+};
 
 struct traffic {
+    const struct chain_config *config;
+    struct sent *sent;
     struct tape tape;
     struct route route;
     struct spill_tally *through; /* through[f] is the tally of frames 0 to f */
@@ -41,9 +47,35 @@ static void keep_tally(void *context, const struct spill_tally *so_far)
     traffic->through[traffic->frames++] = *so_far;
 }
 
-/* Adds the truth about the first `frames` of the looped pool. */
-static void add_truth(struct spill_tally *truth, const struct traffic *traffic, uint64_t frames)
+static int make_pool(void *context)
 {
+    struct traffic *traffic = context;
+    const struct chain_config *config = traffic->config;
+    uint64_t events = MIN(config->traffic->events, boards_lap_events_max(config->traffic));
+    if (events < config->traffic->events && settings_input(config->settings) != INPUT_BOARDS) {
+        double round_events = config->traffic->rate_hz * RESTAMP_ROUND_FRAMES * FRAME_NS / NS_PER_S;
+        events = ceil(MAX(floor(events / round_events), 1) * round_events);
+    }
+    struct spill_extras *extras = &traffic->sent->extras;
+    traffic->frames = extras->frames = 0;
+    int status = traffic_generate_with(config->traffic, events, config->settings, config->geometry,
+                                       &(struct spill_sinks){keep_packet, NULL, keep_tally, traffic}, extras,
+                                       &(struct spill_tally){0});
+    extras->number++;
+    return status;
+}
+
+static bool renews_pool(const struct chain_config *config)
+{
+    return config->spills > 1 && !config->repeats_spill && traffic_can_go_on(config->traffic);
+}
+
+/* Adds the truth about the frames that the last spill took of the looped pool. */
+static void add_truth(void *context, const struct replay_result *so_far)
+{
+    const struct traffic *traffic = context;
+    struct spill_tally *truth = &traffic->sent->truth;
+    uint64_t frames = so_far->spill[so_far->spills - 1].frames_sent;
     uint64_t laps = frames / traffic->frames, rest = frames % traffic->frames;
     struct spill_tally lap = traffic->through[traffic->frames - 1],
                        part = rest ? traffic->through[rest - 1] : (struct spill_tally){0};
@@ -121,6 +153,9 @@ static int run_both_ends(const struct chain_config *config, struct traffic *traf
         .pause_s = config->pause_s,
         .speed = config->speed,
         .stages = stages,
+        .spill_ended = add_truth,
+        .make_spill = renews_pool(config) ? make_pool : NULL,
+        .context = traffic,
     };
     int status = sender_fork(config->settings, config->sender_port ? config->sender_port : memif,
                              config->sender_cores, replay);
@@ -129,8 +164,7 @@ static int run_both_ends(const struct chain_config *config, struct traffic *traf
     const char *port = config->port ? config->port : memif;
     status = config->idle ? be_idle_responder(config, port) : be_trigger(config, port, stages, result);
     sender_end(&result->replay);
-    for (unsigned spill = 0; spill < result->replay.spills; spill++)
-        add_truth(&result->truth, traffic, result->replay.spill[spill].frames_sent);
+    result->truth = traffic->sent->truth;
     if (stages && !status)
         result->stages = stages_measure(stages);
     return status;
@@ -141,35 +175,26 @@ int chain_run(const struct chain_config *config, struct chain_result *result)
     memset(result, 0, sizeof(*result));
     result->speed = config->speed;
     result->beam_rate_hz = config->traffic->rate_hz;
-    size_t stages_bytes = STAGES_ENTRIES * sizeof(struct frame_stages);
-    struct frame_stages *stages = config->with_stages ? mmap(NULL, stages_bytes, PROT_READ | PROT_WRITE,
-                                                             MAP_SHARED | MAP_ANONYMOUS, -1, 0)
-                                                      : NULL;
-    if (stages == MAP_FAILED)
+    size_t shared_bytes =
+        sizeof(struct sent) + config->with_stages * STAGES_ENTRIES * sizeof(struct frame_stages);
+    struct sent *sent = mmap(NULL, shared_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (sent == MAP_FAILED)
         return error_from_errno("memory to share with the sender");
 
-    struct traffic traffic = {.route = route_of(&config->settings->network)};
+    struct traffic traffic = {config, sent, .route = route_of(&config->settings->network)};
     tape_take_input(&traffic.tape, config->settings);
-    struct spill_tally tally;
-    struct spill_sinks sinks = {keep_packet, NULL, keep_tally, &traffic};
-    uint64_t events = MIN(config->traffic->events,
-                          MIN(POOL_EVENTS, config->traffic->rate_hz * POOL_FRAMES * FRAME_NS / NS_PER_S));
-    if (events < config->traffic->events && settings_input(config->settings) != INPUT_BOARDS) {
-        double round_events = config->traffic->rate_hz * RESTAMP_ROUND_FRAMES * FRAME_NS / NS_PER_S;
-        events = ceil(MAX(floor(events / round_events), 1) * round_events);
-    }
-    struct spill_extras extras = {0};
-    int status = traffic_generate_with(config->traffic, events, config->settings, config->geometry, &sinks,
-                                       &extras, &tally);
+    int status = make_pool(&traffic);
     if (!status) {
-        unmet_tell(models_of(config->settings),
-                   &(struct model_run){&extras.links, extras.frames, config->traffic->from[0]});
+        struct model_run run = {&sent->extras.links, sent->extras.frames, config->traffic->from[0],
+                                renews_pool(config)};
+        unmet_tell(models_of(config->settings), &run);
         tape_end_lap(&traffic.tape);
-        status = run_both_ends(config, &traffic, stages, result);
+        status = run_both_ends(config, &traffic, config->with_stages ? sent->stages : NULL, result);
+        if (!status && run.goes_on)
+            unmet_tell_draws(models_of(config->settings), &run);
     }
     tape_free(&traffic.tape);
     free(traffic.through);
-    if (stages)
-        munmap(stages, stages_bytes);
+    munmap(sent, shared_bytes);
     return status;
 }

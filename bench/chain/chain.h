@@ -18,7 +18,8 @@ struct chain_config {
     unsigned spills;
     enum packet_path path;
     bool with_stages, counts_cycles;
-    bool idle; /* answer with the idle responder instead of the trigger */
+    bool repeats_spill; /* else each has new events and faults, which the sender makes in the pause */
+    bool idle;          /* answer with the idle responder instead of the trigger */
 };
 
 struct chain_result {

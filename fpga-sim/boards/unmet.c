@@ -11,12 +11,13 @@ static void say_if(bool unmet, const char *key, const char *why)
         unmet_say(key, why);
 }
 
-static void tell_link_faults(const struct model_settings *settings, const struct model_run *run)
+static const struct link_tally none;
+static const char not_sent[] = "it acts on the board stream, not on MEPs";
+
+void unmet_tell_draws(const struct model_settings *settings, const struct model_run *run)
 {
-    static const struct link_tally none;
     const struct fault_settings *faults = &settings->faults;
     const struct link_tally *tally = run->links ? run->links : &none;
-    const char *not_sent = "it acts on the board stream, not on MEPs";
     const char *no_packet = run->links ? "no packet met it; raise it, or --events" : not_sent;
     say_if(faults->loss_share && !tally->packets_lost, "loss_share", no_packet);
     say_if(faults->loss_run_share && !tally->packets_lost_in_burst, "burst_share", no_packet);
@@ -26,6 +27,12 @@ static void tell_link_faults(const struct model_settings *settings, const struct
            run->links && faults->reorder_frames >= run->spill_frames
                ? "'reorder_frames' is as long as the spill"
                : no_packet);
+}
+
+static void tell_link_faults(const struct model_settings *settings, const struct model_run *run)
+{
+    const struct fault_settings *faults = &settings->faults;
+    const struct link_tally *tally = run->links ? run->links : &none;
     say_if(settings->boards.board_link_gbps && !run->links, "board_link_gbps", not_sent);
 
     char too_short[64];
@@ -58,6 +65,8 @@ static void tell_idle_keys(const struct model_settings *settings)
 
 void unmet_tell(const struct model_settings *settings, const struct model_run *run)
 {
+    if (!run->goes_on)
+        unmet_tell_draws(settings, run);
     tell_link_faults(settings, run);
     tell_idle_keys(settings);
     say_if(settings->boards.spot_offsets_mm.count && run->has_given_events, "spot_offsets_mm",

@@ -96,7 +96,7 @@ int answers_send_burst(struct answers *answers, struct triggers *triggers)
 {
     if (geometry_check_boards(answers->geometry))
         return -ERANGE;
-    uint16_t spill = answers->as_live ? 0 : triggers->burst;
+    uint16_t spill = triggers->burst;
     struct burst *burst = allocate(1, sizeof(*burst));
     burst->answers = answers;
     burst->triggers = triggers;

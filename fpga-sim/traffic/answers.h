@@ -14,7 +14,7 @@ struct answers {
     const struct geometry *geometry;
     const struct traffic_options *traffic;
     unsigned mep_events;
-    bool as_live; /* every burst has the particles that `sim boards --port` sends */
+    bool as_live; /* a long burst is made of equal laps, as `sim boards --port` sends it */
     timed_mep_sink *sink;
     void *context;
 

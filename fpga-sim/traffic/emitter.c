@@ -120,23 +120,35 @@ int emitter_close(struct emitter *emitter, int status)
     return output_close(&emitter->boards.output, output_close(&emitter->primitives.output, status));
 }
 
-json_t *emitter_json(const struct emitter *emitter, uint64_t times)
+void emitter_add_counts(struct emitter *sum, const struct emitter *emitter, uint64_t times)
 {
-#define TIMES(count) (json_int_t)(times * emitter->count)
-#define LINK_JSON(name) json_object_set_new(injected, #name, json_integer(TIMES(extras.links.name)));
-    json_t *injected = json_object();
-    LINK_COUNTERS(LINK_JSON)
-    return json_pack("{sI sI sI sI sI so}", "events_sent", TIMES(tally.sent), "events_empty",
-                     TIMES(tally.empty), "events_merged", TIMES(tally.merged), "frames", TIMES(frames),
-                     "packets", TIMES(packets), "injected", injected);
+#define ADD(count) (sum->count += times * emitter->count)
+#define LINK_ADD(name) ADD(extras.links.name);
+    LINK_COUNTERS(LINK_ADD)
+    ADD(tally.sent);
+    ADD(tally.empty);
+    ADD(tally.merged);
+    ADD(frames);
+    ADD(packets);
 }
 
-void emitter_print(FILE *file, const struct emitter *emitter, uint64_t times)
+json_t *emitter_json(const struct emitter *emitter)
+{
+#define MADE(count) ((json_int_t)emitter->count)
+#define LINK_JSON(name) json_object_set_new(injected, #name, json_integer(MADE(extras.links.name)));
+    json_t *injected = json_object();
+    LINK_COUNTERS(LINK_JSON)
+    return json_pack("{sI sI sI sI sI so}", "events_sent", MADE(tally.sent), "events_empty",
+                     MADE(tally.empty), "events_merged", MADE(tally.merged), "frames", MADE(frames),
+                     "packets", MADE(packets), "injected", injected);
+}
+
+void emitter_print(FILE *file, const struct emitter *emitter)
 {
     fprintf(file, "%lld events (%lld empty, %lld merged by pile-up) in %lld frames and %lld packets\n",
-            TIMES(tally.sent), TIMES(tally.empty), TIMES(tally.merged), TIMES(frames), TIMES(packets));
-#define LINK_PRINT(name)                                                     \
-    if (TIMES(extras.links.name) != 0 && strcmp(#name, "packets_made") != 0) \
-        fprintf(file, "  %-22s %lld\n", #name, TIMES(extras.links.name));
+            MADE(tally.sent), MADE(tally.empty), MADE(tally.merged), MADE(frames), MADE(packets));
+#define LINK_PRINT(name)                                                    \
+    if (MADE(extras.links.name) != 0 && strcmp(#name, "packets_made") != 0) \
+        fprintf(file, "  %-22s %lld\n", #name, MADE(extras.links.name));
     LINK_COUNTERS(LINK_PRINT)
 }

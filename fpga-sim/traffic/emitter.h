@@ -47,6 +47,9 @@ int emitter_spill(struct emitter *emitter, const struct traffic_options *traffic
 int emitter_flush(struct emitter *emitter, int status);
 int emitter_close(struct emitter *emitter, int status);
 
-/* What was made, if it is sent so many times. A new object. */
-json_t *emitter_json(const struct emitter *emitter, uint64_t times);
-void emitter_print(FILE *file, const struct emitter *emitter, uint64_t times);
+/* Adds what `emitter` has made to the counts of `sum`, so many times. */
+void emitter_add_counts(struct emitter *sum, const struct emitter *emitter, uint64_t times);
+
+/* What was made. A new object. */
+json_t *emitter_json(const struct emitter *emitter);
+void emitter_print(FILE *file, const struct emitter *emitter);

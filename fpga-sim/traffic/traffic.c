@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { BATCH_EVENTS = 1 << 16, BATCH_HITS = 1 << 22 };
 
@@ -106,10 +107,16 @@ int traffic_generate_with(const struct traffic_options *options, uint64_t events
     beam.given_context = &repeater;
     if (!status)
         status = spill_generate(&beam, settings, sinks, extras, tally);
-    if (!status && repeater.unusable)
+    if (!status && repeater.unusable && !extras->number)
         fprintf(stderr, "warptrig: %s: left out %ju events that are unjudged or span over 12 ns\n",
                 options->from, (uintmax_t)repeater.unusable);
     source_close(repeater.source);
     free(block);
     return status;
+}
+
+bool traffic_can_go_on(const struct traffic_options *options)
+{
+    struct stat file;
+    return !options->from[0] || (!stat(options->from, &file) && S_ISREG(file.st_mode));
 }

@@ -40,6 +40,9 @@ static inline int traffic_generate(const struct traffic_options *options, uint64
                                  tally);
 }
 
+/* Whether another spill can be generated: not from a pipe, which is read once. */
+bool traffic_can_go_on(const struct traffic_options *options);
+
 /* options->events, or else the default of the commands that make files. */
 #define TRAFFIC_FILE_EVENTS_HELP "in a spill (default: 100000, or all of --from)"
 static inline uint64_t traffic_file_events(const struct traffic_options *options)

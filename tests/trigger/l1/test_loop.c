@@ -91,16 +91,16 @@ static void events_trigger_at_a_given_rate(void **state)
                  json_at(boards, "triggers") + 4);
 }
 
-/* Live, every spill is the first; in a capture each has particles of its own. */
-static void as_live_repeats_the_first_spill(void **state)
+/* Live as in a capture, each spill has particles of its own. */
+static void as_live_gives_each_spill_its_own_particles(void **state)
 {
-    run_ok("warptrig sim boards --events 2000 --primitives one.pcap");
+    run_ok("warptrig sim boards --events 2000 --spills 2 --primitives two.pcap");
     run_ok(
-        "warptrig sim l0tp one.pcap --reference talk --set mask0=talk --set mask1= --set mask2= --set mask3= "
-        "--set control_mask= -o - | sed 's/^0,/1,/' > second.csv");
-    assert_contains(run("warptrig sim boards --events 2000 --triggers second.csv -o second.mep").err,
-                    "--as-live");
-    run_ok("warptrig sim boards --events 2000 --triggers second.csv --as-live -o second.mep");
+        "warptrig sim l0tp two.pcap --reference talk --set mask0=talk --set mask1= --set mask2= --set mask3= "
+        "--set control_mask= -o two.csv && sed '/^1,/d; s/^0,/1,/' two.csv > moved.csv");
+    run_ok("warptrig sim boards --events 2000 --triggers two.csv --as-live -o two.mep");
+    assert_contains(run("warptrig sim boards --events 2000 --triggers moved.csv --as-live -o moved.mep").err,
+                    "have no particle");
 }
 
 static void a_trigger_file_needs_only_times_and_bad_ones_are_refused(void **state)
@@ -138,7 +138,7 @@ int main(void)
         cmocka_unit_test(the_loop_closes_through_files),
         cmocka_unit_test(the_loop_closes_live),
         cmocka_unit_test(events_trigger_at_a_given_rate),
-        cmocka_unit_test(as_live_repeats_the_first_spill),
+        cmocka_unit_test(as_live_gives_each_spill_its_own_particles),
         cmocka_unit_test(a_trigger_file_needs_only_times_and_bad_ones_are_refused),
     };
     return cmocka_run_group_tests(tests, write_settings, NULL);
