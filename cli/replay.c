@@ -5,6 +5,7 @@
 #include "common/base/output.h"
 #include "pcap-replay/capture/notes.h"
 #include "pcap-replay/summary.h"
+#include "pcap-replay/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -67,6 +68,7 @@ struct job {
     struct sweep sweep;
     struct rt_threads threads;
     bool input_has_gaps;
+    struct failures failures;
 };
 
 static int check_flags(const struct options *options)
@@ -142,46 +144,60 @@ static int send_capture(struct job *job)
     return status;
 }
 
-/* What was lost; or NULL. A sweep's trials are meant to lose answers. */
-static const char *loss_of(const struct job *job)
+static void find_failures(struct job *job)
 {
-    if (!job->options->sweep && replay_shows_loss(&job->result))
-        return "ANSWERS WERE MISSING, LATE, UNJUDGED OR UNEXPECTED";
-    if (job->feed.counts.unsendable)
-        return "PACKETS OF THE CAPTURE COULD NOT BE SENT";
-    return job->input_has_gaps ? "THE RECORDING IS NOT WHOLE" : NULL;
-}
-
-/* Why it did not pass; or NULL. */
-static const char *failure_of(const struct job *job)
-{
+    struct failures *failures = &job->failures;
     double limit_us = job->options->max_latency_us;
-    if (job->options->sweep && !job->sweep.best)
-        return "NO SPEED WAS FOUND THAT LOSES NOTHING";
-    if (loss_of(job))
-        return loss_of(job);
+    if (!job->options->sweep) /* whose trials are meant to lose answers */
+        failures_add_answers(failures, &job->result);
+    if (job->feed.counts.unsendable)
+        failures_add(failures, "unsendable", true, "packets of the capture could not be sent");
+    if (job->input_has_gaps)
+        failures_add(failures, "recording", true, "the recording is not whole");
+    if (job->options->sweep && !job->sweep.best) {
+        failures_add(failures, "sweep", false, "no speed was found that loses nothing");
+        failures->is_loss = false; /* this failure decides the exit status */
+    }
     if (limit_us && !job->result.frames_answered)
-        return "NO LATENCY WAS MEASURED";
-    return limit_us && job->result.latency.max_ns > limit_us * 1e3 ? "THE LATENCY WAS OVER --max-latency"
-                                                                   : NULL;
+        failures_add(failures, "max_latency", false, "no latency was measured");
+    else if (limit_us && job->result.latency.max_ns > limit_us * 1e3)
+        failures_add(failures, "max_latency", false, "the latency was over --max-latency");
 }
 
-static const char *outcome_of(const struct job *job)
+static const char *success_of(const struct job *job)
 {
-    const char *failure = failure_of(job);
-    return failure ? failure : job->result.frames_sent ? "nothing lost" : "sent, with no answers awaited";
+    return job->result.frames_sent ? "nothing lost" : "sent, with no answers awaited";
 }
 
-static void print_text(FILE *file, const struct job *job)
+static void print_verdict(FILE *file, const struct job *job)
+{
+    fputs("Budget    ", file);
+    replay_print_budget(file, &job->result);
+    if (job->result.frames_answered) {
+        fputs("\n          ", file);
+        replay_print_slowest(file, &job->result);
+    }
+    fputs("\nResult    ", file);
+    if (!job->failures.count)
+        fprintf(file, "%s\n", success_of(job));
+    for (unsigned i = 0; i < job->failures.count; i++)
+        fprintf(file, "%sFAILED: %s\n", i ? "          " : "", job->failures.failure[i].text);
+}
+
+static bool is_virtual(const struct job *job)
+{
+    return strstr(job->options->port, "memif");
+}
+
+static void print_figures(FILE *file, const struct job *job)
 {
     fprintf(file, "Port      %s%s\n", job->options->port,
-            strstr(job->options->port, "memif") ? " (a virtual port: no wire, no NIC)" : "");
+            is_virtual(job) ? " (a virtual port: no wire, no NIC)" : "");
     rt_threads_print(file, &job->threads);
     sweep_print(file, &job->sweep);
     replay_print_sending(file, &job->result, &job->feed.counts);
     if (job->result.frames_sent)
         replay_print_answers(file, &job->result);
-    fprintf(file, "Result    %s\n", outcome_of(job));
 }
 
 static void print_json(const struct job *job)
@@ -193,18 +209,34 @@ static void print_json(const struct job *job)
                           (json_int_t)left->capture.fate[CAPTURE_FILTERED], "recorded_answers_left_out",
                           (json_int_t)left->answers, "packets_unsendable", (json_int_t)left->unsendable,
                           "packets_cut", (json_int_t)left->cut, "streamed", job->feed.tape.streams, "threads",
-                          rt_threads_json(&job->threads), "passed", !failure_of(job)));
+                          rt_threads_json(&job->threads), "passed", !job->failures.count));
+    json_t *kinds = json_array();
+    for (unsigned i = 0; i < job->failures.count; i++)
+        json_array_append_new(kinds, json_string(job->failures.failure[i].kind));
+    const struct frame_place *slowest = &job->result.slowest;
+    json_object_update_new(
+        object, json_pack("{so ss so?}", "failures", kinds, "budget",
+                          value_choice_name(BUDGET_NAMES, replay_budget(&job->result)), "slowest",
+                          job->result.frames_answered ? json_pack("{si sI}", "spill", slowest->spill + 1,
+                                                                  "frame", (json_int_t)slowest->frame)
+                                                      : NULL));
     if (job->options->sweep)
         json_object_set_new(object, "sweep", sweep_json(&job->sweep));
     print_json_line(stdout, object);
 }
 
-static void write_page(FILE *file, const struct job *job)
+/* `breakdown` is why the replay has not come to its end; or NULL. */
+static void write_page(FILE *file, const struct job *job, const char *breakdown)
 {
+    char name[PATHS_NAME_BYTES];
+    paths_name(job->invocation->operands, name);
     struct report report = {
-        .capture = job->feed.name,
-        .verdict = outcome_of(job),
-        .passed = !failure_of(job),
+        .capture = name,
+        .breakdown = breakdown,
+        .failures = &job->failures,
+        .success = success_of(job),
+        .is_cut_short = interrupt_came(),
+        .is_virtual = is_virtual(job),
         .result = &job->result,
         .limit_ns = job->options->max_latency_us * 1e3,
         .flags = flags,
@@ -215,11 +247,37 @@ static void write_page(FILE *file, const struct job *job)
     size_t length;
     FILE *text = open_memstream(&summary, &length);
     assert(text);
-    print_text(text, job);
+    if (job->result.sent.packets)
+        print_figures(text, job);
     fclose(text);
     report.summary = summary;
     report_write(&report, file);
     free(summary);
+}
+
+/* Puts a page in place before anything is tried, so that no older verdict outlives a kill. */
+static int open_page(struct output *page, const struct job *job)
+{
+    int status = output_open(page, job->options->html);
+    if (status || !page->target[0]) /* a pipe takes one page only */
+        return status;
+    write_page(page->file, job, "it is still running, or was killed");
+    status = output_close(page, 0);
+    return status ? status : output_open(page, job->options->html);
+}
+
+/* A replay that has failed gets its page too, and keeps its own error. */
+static int close_page(struct output *page, const struct job *job, int status)
+{
+    if (!page->file)
+        return status;
+    char *error = status ? strdup(error_message()) : NULL;
+    write_page(page->file, job, error);
+    int closed = output_close(page, 0);
+    if (error)
+        error_set("%s", error);
+    free(error);
+    return status ? status : closed;
 }
 
 static int run(const struct invocation *invocation)
@@ -239,21 +297,22 @@ static int run(const struct invocation *invocation)
     struct output page = {0};
     int status = check_flags(options);
     if (!status && options->html[0])
-        status = output_open(&page, options->html);
+        status = open_page(&page, &job);
     if (!status && !(status = feed_open(&job.feed, &reading)) && !(status = plan(&job)) &&
         !(status = send_capture(&job))) {
-        if (page.file)
-            write_page(page.file, &job);
-        if (options->json)
+        find_failures(&job);
+        if (options->json) {
             print_json(&job);
-        else
-            print_text(stdout, &job);
+        } else {
+            print_figures(stdout, &job);
+            print_verdict(stdout, &job);
+        }
     }
+    status = close_page(&page, &job, status);
     feed_close(&job.feed);
-    status = output_close(&page, status);
-    if (status || !failure_of(&job))
+    if (status || !job.failures.count)
         return status;
-    return failure_of(&job) == loss_of(&job) ? EXIT_LOSS : EXIT_FAILURE;
+    return job.failures.is_loss ? EXIT_LOSS : EXIT_FAILURE;
 }
 
 const struct command replay_command = {

@@ -45,6 +45,9 @@ static void book_oldest(struct ledger *ledger)
         return;
     }
     int64_t latency_ns = MAX(entry.answered_ns - entry.due_ns, 0);
+    bool is_first = !ledger->latency.count && !result->latency.count;
+    if (is_first || latency_ns > MAX(ledger->latency.max_ns, result->latency.max_ns))
+        result->slowest = (struct frame_place){result->spills, place};
     histogram_add(&ledger->latency, latency_ns);
     result->frames_late += latency_ns > result->late_ns;
     bin->answered++;

@@ -1,6 +1,6 @@
 pcap_replay_sources = files(
   'feed.c', 'ledger.c', 'listener.c', 'numbering.c', 'replay.c', 'restamp.c', 'result.c', 'rewrite.c', 'sender.c',
-  'summary.c', 'sweep.c', 'tape.c',
+  'summary.c', 'sweep.c', 'tape.c', 'verdict.c',
   'capture/file.c', 'capture/hld_file.c', 'capture/layers.c', 'capture/links.c', 'capture/notes.c',
   'capture/pcap_file.c', 'capture/pcapng_file.c', 'capture/reader.c', 'capture/reception.c',
   'capture/series.c', 'capture/timeline.c', 'capture/writer.c',

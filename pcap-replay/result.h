@@ -43,6 +43,10 @@ struct replay_result {
     /* From when a frame's last packet was due, never rebased, until its MTP was back. */
     struct histogram latency;
     struct course course;
+    struct frame_place {
+        unsigned spill; /* both from 0, as they were sent */
+        uint64_t frame;
+    } slowest;
     unsigned spills;
     struct replay_spill spill[REPLAY_SPILLS_MAX];
 };

@@ -10,7 +10,8 @@
 static const char *const channel_colour[] = {
     [DECAY_PI_NU_NU] = BLUE, [DECAY_MU_NU] = ORANGE, [DECAY_PI_PI0] = GREEN};
 
-static const struct axis momentum_axis = {0, MOMENTUM_BINS *MOMENTUM_BIN_GEV, false, false, UNIT_PLAIN};
+static const struct axis momentum_axis = {
+    0, MOMENTUM_BINS *MOMENTUM_BIN_GEV, false, false, UNIT_PLAIN, "Momentum, GeV"};
 
 static void write_key(FILE *page, const char *colour, const char *name, const char *rest)
 {
@@ -26,8 +27,10 @@ static void draw_efficiency(const struct study *study, const struct axis *up, en
         struct figure kept = figure_kept(&study->signal[load][bin], selection);
         double x = chart_position(&momentum_axis, (bin + 0.5) * MOMENTUM_BIN_GEV);
         if (!isnan(kept.value))
-            fprintf(page, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.5\"/><path d=\"M%.1f %.1fV%.1f\"/>", x,
-                    chart_position(up, kept.value), x, chart_position(up, kept.value - kept.error),
+            fprintf(page,
+                    "<path stroke-width=\"6\" stroke-linecap=\"round\" d=\"M%.1f %.1fh0\"/><path d=\"M%.1f "
+                    "%.1fV%.1f\"/>",
+                    x, chart_position(up, kept.value), x, chart_position(up, kept.value - kept.error),
                     chart_position(up, fmin(kept.value + kept.error, 1)));
     }
     fputs("</g>\n", page);
@@ -50,13 +53,13 @@ static void plot_efficiency(const struct study *study, FILE *page)
     for (size_t i = 0; i < COUNT_OF(curves); i++)
         write_key(page, curves[i].colour, selection_name(curves[i].selection),
                   curves[i].load == LOAD_FULL ? " at the full rate" : " isolated");
-    struct axis up = {0, 1, false, true, UNIT_SHARE};
+    struct axis up = {0, 1, false, true, UNIT_SHARE, "Efficiency"};
     chart_begin(page, "Efficiency against momentum", &momentum_axis, &up);
     chart_line(page, &momentum_axis, ANALYSIS_MIN_GEV, "budget");
     chart_line(page, &momentum_axis, ANALYSIS_MAX_GEV, "budget");
     for (size_t i = 0; i < COUNT_OF(curves); i++)
         draw_efficiency(study, &up, curves[i].load, curves[i].selection, curves[i].colour, page);
-    fputs("</svg>\n", page);
+    chart_end(page, NULL, 0);
 }
 
 static void draw_radii(const struct study *study, const struct axis *up, enum decay_channel channel,
@@ -90,11 +93,11 @@ static void plot_radius(const struct study *study, FILE *page)
     write_key(page, channel_colour[DECAY_PI_NU_NU], "pions", "");
     write_key(page, channel_colour[DECAY_MU_NU], "muons", "");
     double radius_max_mm = study->config.settings->finder.radius_max_mm;
-    struct axis up = {0.4 * radius_max_mm, 1.06 * radius_max_mm, false, true, UNIT_PLAIN};
+    struct axis up = {0.4 * radius_max_mm, 1.06 * radius_max_mm, false, true, UNIT_PLAIN, "Radius, mm"};
     chart_begin(page, "Radius against momentum", &momentum_axis, &up);
     draw_radii(study, &up, DECAY_PI_NU_NU, PION_GEV, page);
     draw_radii(study, &up, DECAY_MU_NU, MUON_GEV, page);
-    fputs("</svg>\n", page);
+    chart_end(page, NULL, 0);
 }
 
 static void draw_spectrum(const struct mass2_spectrum *spectrum, const struct axis *across,
@@ -125,14 +128,15 @@ static void plot_missing_mass(const struct study *study, enum mass_source source
     FOR_CHANNELS (channel)
         if (channel_is_measured(channel))
             write_key(page, channel_colour[channel], channel_name(channel), "");
-    struct axis across = {-0.12, 0.14, false, false, UNIT_PLAIN}, up = {1e-4, 1, true, true, UNIT_SHARE};
+    struct axis across = {-0.12, 0.14, false, false, UNIT_PLAIN, "Missing mass&sup2;, GeV&sup2;"},
+                up = {1e-4, 1, true, true, UNIT_SHARE, "Share of events"};
     chart_begin(page, title, &across, &up);
     chart_line(page, &across, PI0_GEV * PI0_GEV, "budget");
     FOR_CHANNELS (channel)
         if (channel_is_measured(channel))
             draw_spectrum(&study->measured[channel].mass2[source], &across, &up, channel_colour[channel],
                           page);
-    fputs("</svg>\n", page);
+    chart_end(page, NULL, 0);
 }
 
 void results_write_page(const struct study *study, FILE *page)

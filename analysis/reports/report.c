@@ -17,13 +17,18 @@ static const char head[] =
     "p{margin:.2em "
     "0;color:#566}pre{background:#f4f6f8;padding:.8em;font-size:13px;white-space:pre-wrap;overflow-wrap:"
     "anywhere}\n"
-    ".pass,.fail{font-weight:600;padding:.5em .8em;margin:.8em 0}\n"
+    ".pass,.fail,.open{font-weight:600;padding:.5em .8em;margin:.6em 0;overflow-wrap:anywhere}\n"
+    ".open{background:#fdf3d7;color:#6b4e00}\n"
     ".pass{background:#e3f4e6;color:#17632a}.fail{background:#fde6e4;color:#a3231a}\n"
     "dl{display:flex;flex-wrap:wrap;gap:.5em "
     "2.5em}dt{color:#566}dd{margin:0;font-size:1.3em;font-weight:600}\n"
-    "svg{width:100%;font-size:13px}svg text{fill:#566}.grid{stroke:#e2e6ea}.bar{fill:#2563b0}\n"
+    "figure{margin:0;padding:0 26px 0 76px}figure>svg{display:block;overflow:visible;font-size:13px}\n"
+    "svg svg{overflow:visible}svg "
+    "path{vector-effect:non-scaling-stroke}@media(max-width:700px){.minor{display:none}}\n"
+    "svg text{fill:#566}.grid{stroke:#e2e6ea}.bar{fill:#2563b0}\n"
     ".mean,.worst{fill:none;stroke-width:2;stroke-linecap:round;stroke-linejoin:round}.mean{stroke:#2563b0}."
     "worst{stroke:#e08a1e}\n"
+    ".slowest{stroke:#1c2330;stroke-width:9;stroke-linecap:round}\n"
     ".budget{stroke:#c5302a;stroke-dasharray:6 4}\n"
     "svg .mark{fill:#c5302a;stroke:#fff;stroke-width:5;paint-order:stroke}.missing{fill:#c5302a;opacity:.3}\n"
     "</style>\n";
@@ -77,16 +82,52 @@ void report_end(FILE *page, FILE *text, const struct settings *settings)
     fclose(text);
 }
 
+static void write_verdict(const struct report *report, FILE *page, FILE *text)
+{
+    const struct failures *failures = report->failures;
+    if (report->breakdown)
+        write_element(page, text, "<p class=\"fail\">Failed: the replay did not finish: ", report->breakdown,
+                      "</p>\n");
+    else if (!failures->count)
+        write_element(page, text, "<p class=\"pass\">Passed: ", report->success, "</p>\n");
+    for (unsigned i = 0; i < failures->count; i++)
+        write_element(page, text, "<p class=\"fail\">Failed: ", failures->failure[i].text, "</p>\n");
+}
+
+static void write_findings(const struct report *report, FILE *page, FILE *text)
+{
+    static const char *const classes[] = {
+        [BUDGET_MET] = "pass", [BUDGET_MISSED] = "fail", [BUDGET_NOT_TESTED] = "open"};
+    const struct replay_result *result = report->result;
+    enum budget budget = replay_budget(result);
+    if (report->breakdown && (budget == BUDGET_MET || !result->frames_sent)) {
+        fputs("<p class=\"open\">The budget was not tested to the end.", page);
+    } else {
+        fprintf(page, "<p class=\"%s\">", classes[budget]);
+        replay_print_budget(text, result);
+    }
+    if (result->frames_answered) {
+        fputs("\n<p>", page);
+        replay_print_slowest(text, result);
+    }
+    if (result->frames_answered && report->is_virtual)
+        fputs("\n<p>The port is virtual, so the times leave out the wire and the NICs.", page);
+    if (report->is_cut_short)
+        fputs("\n<p>The replay was stopped early by a signal.", page);
+    fputc('\n', page);
+}
+
 void report_write(const struct report *report, FILE *page)
 {
     FILE *text = report_begin(page);
     write_element(page, text, "<title>Replay of ", report->capture, "</title>\n");
     write_element(page, text, "<h1>Replay of ", report->capture, "</h1>\n");
-    write_element(page, text, report->passed ? "<p class=\"pass\">Passed: " : "<p class=\"fail\">Failed: ",
-                  report->verdict, "</p>\n");
-    write_element(page, text, "<pre>", report->summary, "</pre>\n");
+    write_verdict(report, page, text);
+    write_findings(report, page, text);
     if (report->result->frames_answered)
         report_write_latency(report, page);
+    if (report->summary[0])
+        write_element(page, text, "<h2>Figures</h2>\n<pre>", report->summary, "</pre>\n");
     fputs("<h2>The sender's host</h2>\n<pre>", page);
     print_host(text);
     fputs("</pre>\n<details><summary>Flags; zero means not given</summary><pre>", page);

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "common/settings/settings.h"
-#include "pcap-replay/result.h"
+#include "pcap-replay/verdict.h"
 
 /* No text here is taken for markup. */
 struct report {
-    const char *capture, *verdict;
-    const char *summary; /* as printed */
-    bool passed;
+    const char *capture;
+    const char *breakdown; /* why the replay did not come to its end; or NULL, and then the next two count */
+    const struct failures *failures;
+    const char *success; /* said if there is no failure */
+    bool is_cut_short, is_virtual;
+    const char *summary; /* the figures, as printed */
     const struct replay_result *result;
     double limit_ns; /* --max-latency; 0 for none */
     const struct value_spec *flags;

@@ -8,18 +8,6 @@
 
 enum { BARS = 160 };
 
-/* `row` keeps the labels of two upright marks apart. */
-static void draw_mark(FILE *file, const struct axis *axis, double value, const char *name, int row)
-{
-    double at = chart_position(axis, value);
-    chart_line(file, axis, value, "budget");
-    fprintf(file, "<text class=\"mark\" x=\"%.1f\" y=\"%.1f\" text-anchor=\"end\">%s, ",
-            axis->is_upright ? CHART_RIGHT - 200 * row : at - 5,
-            axis->is_upright ? at - 5 : CHART_TOP - 6 + 20 * row, name);
-    chart_print_value(file, axis, value);
-    fputs("</text>\n", file);
-}
-
 static struct axis latency_axis(const struct report *report, bool is_upright)
 {
     const struct replay_result *result = report->result;
@@ -27,16 +15,21 @@ static struct axis latency_axis(const struct report *report, bool is_upright)
            most = MAX(result->latency.max_ns, result->late_ns);
     least = MIN(least, report->limit_ns ? report->limit_ns : result->late_ns);
     return (struct axis){pow(10, floor(log10(MAX(least, 100)))),
-                         pow(10, ceil(log10(MAX(most, report->limit_ns) * 1.01))), true, is_upright, UNIT_NS};
+                         pow(10, ceil(log10(MAX(most, report->limit_ns) * 1.01))),
+                         true,
+                         is_upright,
+                         UNIT_NS,
+                         "Latency"};
 }
 
 static void end_chart(FILE *file, const struct report *report, const struct axis *latency)
 {
-    draw_mark(file, latency, report->result->late_ns,
-              report->result->late_ns == LATE_NS ? "budget" : "stretched budget", 0);
-    if (report->limit_ns)
-        draw_mark(file, latency, report->limit_ns, "limit", 1);
-    fputs("</svg>\n", file);
+    const struct chart_mark marks[] = {
+        {latency, report->result->late_ns,
+         report->result->late_ns == LATE_NS ? "budget" : "stretched budget"},
+        {latency, report->limit_ns, "limit"},
+    };
+    chart_end(file, marks, report->limit_ns ? 2 : 1);
 }
 
 static void draw_bar(FILE *file, const char *class, double left, double width, double top)
@@ -60,7 +53,7 @@ static void plot_distribution(const struct report *report, FILE *file)
         *bar += latency->bin[bin];
         most = MAX(most, *bar);
     }
-    struct axis up = {1, pow(10, ceil(log10(most + 1))), true, true, UNIT_COUNT};
+    struct axis up = {1, pow(10, ceil(log10(most + 1))), true, true, UNIT_COUNT, "Frames"};
     chart_begin(file, "Distribution of the latency", &across, &up);
     for (int bar = 0; bar < BARS; bar++)
         if (frames[bar]) /* a single frame must show too */
@@ -73,7 +66,8 @@ static void plot_tail(const struct report *report, FILE *file)
 {
     const struct histogram *latency = &report->result->latency;
     struct axis across = latency_axis(report, false);
-    struct axis up = {pow(10, -ceil(log10(latency->count + 1))), 1, true, true, UNIT_SHARE};
+    struct axis up = {
+        pow(10, -ceil(log10(latency->count + 1))), 1, true, true, UNIT_SHARE, "Answers at least so slow"};
     chart_begin(file, "Tail of the latency", &across, &up);
     fprintf(file, "<path class=\"mean\" d=\"M%d %d", CHART_LEFT, CHART_TOP);
     uint64_t left = latency->count;
@@ -107,7 +101,8 @@ static void plot_course(const struct report *report, FILE *file)
     size_t bins = COURSE_BINS;
     while (!course->bin[bins - 1].answered && !course->bin[bins - 1].missing)
         bins--;
-    struct axis across = {0, bins * ldexp(FRAME_NS, course->shift), false, false, UNIT_NS},
+    struct axis across = {0,       bins * ldexp(FRAME_NS, course->shift), false, false,
+                          UNIT_NS, "Detector time into the spill"},
                 up = latency_axis(report, true);
     chart_begin(file, "Latency over the spill", &across, &up);
     double width = (double)(CHART_RIGHT - CHART_LEFT) / bins;
@@ -116,6 +111,9 @@ static void plot_course(const struct report *report, FILE *file)
             draw_bar(file, "missing", CHART_LEFT + i * width, width, CHART_TOP);
     draw_course(file, course, &across, &up, true);
     draw_course(file, course, &across, &up, false);
+    uint64_t slowest_bin = report->result->slowest.frame >> course->shift;
+    fprintf(file, "<path class=\"slowest\" d=\"M%.1f %.1fh0\"/>", CHART_LEFT + (slowest_bin + 0.5) * width,
+            chart_position(&up, report->result->latency.max_ns));
     end_chart(file, report, &up);
 }
 
@@ -136,9 +134,9 @@ void report_write_latency(const struct report *report, FILE *page)
     plot_distribution(report, page);
     fputs("<h2>Tail</h2>\n<p>The share of answers that took at least so long.\n", page);
     plot_tail(report, page);
-    fputs("<h2>Over the spill</h2>\n<p>By detector time: the mean in blue and the worst in orange. Red bands "
-          "hold missing "
-          "answers. Several spills are overlaid.\n",
-          page);
+    fputs(
+        "<h2>Over the spill</h2>\n<p>The mean is blue, the worst orange, and the slowest answer a black dot. "
+        "Red bands hold missing answers. Several spills are overlaid.\n",
+        page);
     plot_course(report, page);
 }

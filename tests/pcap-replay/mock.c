@@ -35,6 +35,8 @@ static void hear(const struct mock *mock, const struct port_packet *packet)
         board.header.board != LAST_BOARD || !(board.header.flags & BOARD_LAST_PACKET))
         return;
     uint32_t frame = board.header.frame;
+    if (frame && frame == mock->last_frame)
+        _exit(0);
     if ((frame && frame == mock->dropped_frame) || (mock->frames_max && frame >= mock->frames_max))
         return;
     struct waiting answer = {

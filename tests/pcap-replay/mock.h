@@ -11,6 +11,7 @@ struct mock {
     int64_t stall_ns; /* of that answer, and so of those behind it */
     uint32_t dropped_frame, repeated_frame;
     uint32_t frames_max; /* later ones are not answered */
+    uint32_t last_frame; /* on hearing it, the mock dies */
     int queues_log2;
 };
 

@@ -1,7 +1,9 @@
 /* `replay` against a mock. Slow speeds give the budget seconds, so that a busy host changes no count. */
+#include "pcap-replay/verdict.h"
 #include "tests/pcap-replay/mock.h"
 #include "tests/support/captures.h"
 
+#include <signal.h>
 #include <string.h>
 
 static const struct mock prompt;
@@ -72,7 +74,11 @@ static void reports_a_delay_and_a_stall(void **state)
     assert_int_equal(replay.status, 1);
 
     const char *page = read_file("page.html", NULL);
-    assert_contains(page, "Failed: THE LATENCY WAS OVER --max-latency");
+    assert_contains(page, "Failed: the latency was over --max-latency");
+    assert_contains(page, "The 1 ms budget was not tested: time was stretched 5000 times");
+    assert_contains(page, "frame 37 of spill 1");
+    assert_contains(page, ">Detector time into the spill</text>");
+    assert_string_equal(text_at(result, "budget"), "not_tested");
     assert_contains(page, "Replay of &#60;b&#62;&#38;.pcap");
     assert_contains(page, "Latency over the spill");
     assert_null(strstr(page, "<b>"));
@@ -82,12 +88,49 @@ static void reports_a_delay_and_a_stall(void **state)
 static void any_loss_fails(void **state)
 {
     struct mock mock = {.dropped_frame = 5, .repeated_frame = 9, .delay_ns = 2e6};
-    struct process replay = mock_replay(&mock, "", "boards.pcap --json");
+    struct process replay = mock_replay(&mock, "", "boards.pcap --json --html page.html");
     json_t *result = parse_json(replay.out);
     assert_int_equal(json_at(result, "frames_unanswered"), 1);
     assert_int_equal(json_at(result, "answers_duplicate"), 1);
     assert_int_equal(json_at(result, "frames_late"), 39);
     assert_int_equal(replay.status, 3);
+
+    const char *page = read_file("page.html", NULL);
+    assert_contains(page, "The 1 ms budget was missed: of 40 answers, 39 came late and 1 never came.");
+    assert_contains(page, "Failed: answers were missing: 1 of 40");
+    assert_contains(replay.out, "\"failures\": [\"missing\", \"late\", \"unexpected\"]");
+}
+
+static void only_every_answer_in_time_meets_the_budget(void **state)
+{
+    static struct replay_result result = {.late_ns = LATE_NS};
+    assert_int_equal(replay_budget(&result), BUDGET_NOT_TESTED);
+    result.frames_sent = 2;
+    result.frames_answered = 1;
+    assert_int_equal(replay_budget(&result), BUDGET_MISSED);
+    result.frames_answered = 2;
+    assert_int_equal(replay_budget(&result), BUDGET_MET);
+    result.frames_late = 1;
+    assert_int_equal(replay_budget(&result), BUDGET_MISSED);
+}
+
+static void no_older_verdict_outlives_a_death(void **state)
+{
+    write_text("page.html", "Passed");
+    struct process replay = mock_replay(&(struct mock){.last_frame = 50}, "",
+                                        "boards.pcap --loop 100000 --html page.html " PATIENT);
+    assert_int_equal(replay.status, 1);
+    assert_contains(replay.err, "the port stopped taking packets");
+    assert_contains(read_file("page.html", NULL), "Failed: the replay did not finish: the port stopped");
+
+    write_text("page.html", "Passed");
+    run_ok("mkfifo never.pcap");
+    replay = start("exec warptrig replay never.pcap --port memif:none --html page.html");
+    FILE *capture = fopen("never.pcap", "we"); /* waits until the replay reads it */
+    kill(replay.pid, SIGKILL);
+    finish(&replay);
+    fclose(capture);
+    assert_contains(read_file("page.html", NULL), "it is still running, or was killed");
 }
 
 static void laps_make_one_spill_held_or_streamed(void **state)
@@ -195,6 +238,8 @@ static void refuses_what_it_cannot_do(void **state)
         struct process replay = mock_replay(&prompt, "", text("%s --html refused.html", cases[i][0]));
         assert_in_range(replay.status, 1, 2);
         assert_contains(replay.err, cases[i][1]);
+        if (replay.status == 1)
+            run_ok("grep -q 'Failed: the replay did not finish' refused.html && rm refused.html");
         run_ok("! ls refused.html*");
     }
 }
@@ -204,6 +249,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reports_a_delay_and_a_stall),
         cmocka_unit_test(any_loss_fails),
+        cmocka_unit_test(only_every_answer_in_time_meets_the_budget),
+        cmocka_unit_test(no_older_verdict_outlives_a_death),
         cmocka_unit_test(laps_make_one_spill_held_or_streamed),
         cmocka_unit_test(every_limit_ends_on_a_whole_frame),
         cmocka_unit_test(no_packet_leaves_before_it_is_due),
