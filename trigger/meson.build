@@ -9,17 +9,18 @@ trigger_sources = files(
   'l0/events/assembler.c', 'l0/events/builder.c', 'l0/events/frame.c', 'l0/events/frame_window.c',
   'l0/events/history.c', 'l0/events/intake.c', 'l0/events/soundness.c',
   'l0/raw/framer.c', 'l0/raw/framer_frames.c', 'l0/raw/raw_path.c', 'l0/raw/slicer.c',
-  'l1/candidates_csv.c', 'l1/collector.c', 'l1/farm.c', 'l1/geometry_fit.c', 'l1/level1.c', 'l1/metrics.c',
+  'l1/candidates_csv.c', 'l1/collector.c', 'l1/displays.c', 'l1/farm.c', 'l1/geometry_fit.c', 'l1/level1.c',
   'l1/offline.c',
   'l1/receiver.c', 'l1/worker.c',
   'l1/events/builder.c', 'l1/events/census.c', 'l1/events/window.c',
   'links/links.c',
-  'monitor/metrics.c', 'monitor/monitor.c', 'monitor/page.c', 'monitor/sampler.c', 'monitor/server.c',
-  'monitor/status_line.c', 'monitor/trend.c', 'monitor/view_json.c', 'monitor/view_metrics.c',
+  'monitor/alarms.c', 'monitor/detector.c', 'monitor/metrics.c', 'monitor/monitor.c', 'monitor/page.c',
+  'monitor/reading.c', 'monitor/sampler.c', 'monitor/server.c', 'monitor/status_line.c', 'monitor/timing.c',
+  'monitor/trend.c', 'monitor/view_json.c', 'monitor/view_metrics.c',
 )
 
 # Each file of the page becomes a list of bytes, which page.c includes.
-foreach name : ['draw.js', 'index.html', 'page.js', 'style.css']
+foreach name : ['detector.js', 'draw.js', 'index.html', 'page.js', 'style.css', 'words.js']
   trigger_sources += custom_target(name, input: 'monitor/page' / name, output: name + '.h', capture: true,
                                command: ['sh', '-c', 'od -An -v -tu1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'])
 endforeach

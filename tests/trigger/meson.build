@@ -18,6 +18,7 @@ tests += {
   'stored': files('l1/test_stored.c'),
   'stored_settings': files('l1/test_stored_settings.c'),
   'straw_readout': files('l1/test_straw_readout.c'),
+  'alarms': files('monitor/test_alarms.c'),
   'sampling': files('monitor/test_sampling.c'),
 }
 exclusive_tests += {

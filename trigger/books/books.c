@@ -29,6 +29,11 @@ uint64_t books_packets_offered(const struct books *books)
     return books->packets_in + books->port_drops + books->port_errors;
 }
 
+uint64_t books_events_judged(const struct books *books)
+{
+    return books->events_judged + sum(books->events, MEP_ACCEPTED, MEP_SAMPLE + 1);
+}
+
 uint64_t books_events_unjudged(const struct books *books)
 {
     return books->events_incomplete + books->events_too_large + books->events_timed_out +

@@ -63,6 +63,9 @@ struct books books_since(const struct books *books, const struct books *earlier)
 /* With the ports' own drops and errors. */
 uint64_t books_packets_offered(const struct books *books);
 
+/* With a verdict of this level's own. */
+uint64_t books_events_judged(const struct books *books);
+
 /* Passed on as unjudged. */
 uint64_t books_events_unjudged(const struct books *books);
 

@@ -6,8 +6,7 @@
 
 enum { L1_SENDERS_SHOWN = 8 };
 
-/* What L0 counts by number, L1 counts by name. */
-static struct mep_sender_name name_of(unsigned number, const struct mep_sources *sources)
+struct mep_sender_name books_sender_name(unsigned number, const struct mep_sources *sources)
 {
     struct mep_sender_name name;
     if (sources)
@@ -23,7 +22,8 @@ static json_t *counts_json(const counter *counts, unsigned length, unsigned firs
     json_t *object = json_object();
     for (unsigned i = 0; i < length; i++)
         if (counts[i])
-            json_object_set_new(object, name_of(first_number + i, sources).text, json_integer(counts[i]));
+            json_object_set_new(object, books_sender_name(first_number + i, sources).text,
+                                json_integer(counts[i]));
     return object;
 }
 
@@ -58,7 +58,7 @@ static void print_by_sender(FILE *file, const struct counter_row *row, const str
     for (unsigned i = 0; i < row->senders; i++)
         if (counter_row_start(row, books)[i] && count++ < most) {
             char text[64];
-            snprintf(text, sizeof(text), "%s %s", row->what, name_of(i, sources).text);
+            snprintf(text, sizeof(text), "%s %s", row->what, books_sender_name(i, sources).text);
             print_cause(file, counter_row_start(row, books)[i], text);
         }
     print_cause(file, MAX(count, most) - most,

@@ -88,7 +88,8 @@ static const struct counter_row l0_table[] = {
      .gravity = (fate) >= MEP_INCOMPLETE ? COUNTS_LOSS : COUNTS_ROUTINE, \
      .what = (fate) == MEP_MISTIMED ? "events were kept unjudged: " reason " (if all, see straw_timestamp_offset)" \
            : (fate) == MEP_UNDECODABLE ? "events were kept unjudged: " reason " (if all, see straw_t0_ns)" \
-           : (fate) >= MEP_INCOMPLETE && (fate) != MEP_SHED ? "events were kept unjudged: " reason : NULL},
+           : (fate) == MEP_SHED ? "events were shed under overload" \
+           : (fate) >= MEP_INCOMPLETE ? "events were kept unjudged: " reason : NULL},
 
 static const struct counter_row l1_table[] = {
     {"in", AT(packets_in), .group = "packets", .key = "in"},

@@ -36,7 +36,10 @@ static inline uint64_t counter_row_value(const struct counter_row *row, const st
     return row->sum ? row->sum(books) : counter_read(counter_row_start(row, books));
 }
 
-/* In both, `sources` names L1's senders, and is NULL at L0. */
+/* In these, `sources` names L1's senders, and is NULL at L0. */
+
+/* What L0 counts by number, L1 counts by name. */
+struct mep_sender_name books_sender_name(unsigned number, const struct mep_sources *sources);
 
 /* A new object. */
 json_t *books_json(const struct books *books, const struct mep_sources *sources);

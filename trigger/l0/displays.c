@@ -1,9 +1,5 @@
 #include "trigger/l0/displays.h"
 
-#include "rt-config/sysroot.h"
-
-#include <string.h>
-
 int displays_open(struct level0 *level0)
 {
     const struct trigger_config *config = &level0->trigger.config;
@@ -18,24 +14,27 @@ int displays_open(struct level0 *level0)
     return config->settings->monitor.monitor ? monitor_open(&level0->monitor, &monitor) : 0;
 }
 
+static const char *fault_of(const struct level0 *level0)
+{
+    if (watch_fault(level0->watch))
+        return watch_fault(level0->watch);
+    FILE *rings = level0->rings_csv.file;
+    if (rings && (ferror(rings) || datapath_events_unlogged(level0->datapath)))
+        return "the rings of -o cannot be written";
+    return level0->card_outage;
+}
+
 static void take_reading(const struct level0 *level0, struct reading *reading)
 {
-    const char *fault = watch_fault(level0->watch) ? watch_fault(level0->watch) : level0->card_outage;
-    const char *down = link_states_first_down(&level0->trigger.links);
-    struct path outage = path_of("the link of %s is down", down ? down : "");
-    fault = fault || !down ? fault : outage.text;
     *reading = (struct reading){
         .books = datapath_books(level0->datapath),
-        .state = fault                                  ? STATE_FAULT
-                 : datapath_is_choked(level0->datapath) ? STATE_CHOKED
-                 : datapath_in_spill(level0->datapath)  ? STATE_SPILL
-                 : level0->trigger.spills               ? STATE_BETWEEN_SPILLS
-                                                        : STATE_WAITING,
         .spills = level0->trigger.spills,
         .links = level0->trigger.links,
+        .packets_unrecorded = level0->recording ? recording_missed(level0->recording) : 0,
     };
-    reading->at_ns = clock_ns();
-    snprintf(reading->fault, sizeof(reading->fault), "%.511s", fault ? fault : "");
+    unusable_cause(&reading->books, &level0->trigger.strays, LEVEL_L0, reading->unusable);
+    reading_finish(reading, fault_of(level0), datapath_is_choked(level0->datapath),
+                   datapath_in_spill(level0->datapath));
 
     const struct settings *settings = level0_settings(level0);
     settings_menu(&reading->menu, settings, MENU_L0); /* which has succeeded for the pipe */

@@ -28,8 +28,9 @@ struct recording {
     atomic_bool writing;
 
     /* The thread's own while it runs. */
-    uint64_t written, unwritten, missed_noted; /* packets */
-    int write_errno;                           /* of the write that failed, after which none is tried */
+    uint64_t written, unwritten; /* packets, as the next */
+    counter missed_noted;
+    int write_errno; /* of the write that failed, after which none is tried */
     size_t block_bytes;
     uint8_t block[BLOCK_BYTES + sizeof(struct record_header) + UDP_FRAME_BYTES_MAX];
 };
@@ -89,6 +90,11 @@ static uint64_t count_missed(const struct recording *recording)
     for (unsigned i = 0; i <= recording->queues; i++)
         missed += counter_read(&recording->taps[i].missed);
     return missed;
+}
+
+uint64_t recording_missed(const struct recording *recording)
+{
+    return counter_read(&recording->missed_noted);
 }
 
 static void note_missed(struct recording *recording)

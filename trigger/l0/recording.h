@@ -15,6 +15,9 @@ int recording_open(struct recording **opened, const struct recording_config *con
 /* For struct datapath_config. */
 struct tap *recording_taps(struct recording *recording);
 
+/* Packets so far, as the writer last counted them. */
+uint64_t recording_missed(const struct recording *recording);
+
 /* Once the poll loops have stopped: writes what is waiting. */
 struct recorded recording_finish(struct recording *recording);
 

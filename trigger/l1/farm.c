@@ -140,6 +140,11 @@ int farm_offer_settings(struct farm *farm, const struct settings *settings)
     return 0;
 }
 
+const struct settings *farm_settings_in_force(const struct farm *farm)
+{
+    return farm->in_force;
+}
+
 const char *farm_fault(const struct farm *farm)
 {
     for (unsigned i = 0; i < farm->config.workers; i++)

@@ -69,6 +69,9 @@ void farm_end_stored_burst(struct farm *farm);
 /* Copies the settings, which judge from the next burst on; or fails as levels_check() does. */
 int farm_offer_settings(struct farm *farm, const struct settings *settings);
 
+/* Those of the present burst, or between bursts the last one's. */
+const struct settings *farm_settings_in_force(const struct farm *farm);
+
 /* Ends the burst with what has been received. Collecting must go on until farm_is_drained(). */
 void farm_drain(struct farm *farm);
 bool farm_is_drained(const struct farm *farm);

@@ -76,7 +76,7 @@ struct farm {
     _Atomic uint32_t bursts_begun;
     _Atomic uint32_t bursts_marked; /* the latest whose end a sender has marked, plus 1 */
     unsigned receivers_in_burst;
-    const struct settings *in_force, *newest;
+    const struct settings *_Atomic in_force, *newest; /* the monitor reads the first without the lock */
     struct offer {
         struct settings settings;
         struct offer *earlier;

@@ -266,7 +266,7 @@ static int close_level(struct trigger *trigger, int status, const struct trigger
     }
     if (!status && farm_fault(level1->farm))
         status = FAIL(EIO, "%s", farm_fault(level1->farm));
-    farm_monitor_close(level1->monitor);
+    monitor_close(level1->monitor);
     farm_close(level1->farm);
     return status;
 }

@@ -4,8 +4,8 @@
 #include "common/base/output.h"
 #include "formats/accepted/reader.h"
 #include "formats/accepted/store.h"
+#include "trigger/l1/displays.h"
 #include "trigger/l1/farm.h"
-#include "trigger/l1/metrics.h"
 #include "trigger/trigger.h"
 
 extern const struct level_steps level1_steps;
@@ -15,7 +15,7 @@ struct level1 {
     struct mep_sources sources;
     struct farm *farm;
     unsigned workers;
-    struct farm_monitor *monitor; /* NULL unless the settings ask for it */
+    struct monitor *monitor; /* NULL unless the settings ask for it */
     struct store *store;
     const struct settings *stored_settings;
     struct stored_losses outside; /* what the file lacks that never came to this run */

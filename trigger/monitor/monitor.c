@@ -1,7 +1,6 @@
 #include "trigger/monitor/monitor.h"
 
 #include "common/base/error.h"
-#include "common/geometry/channel_health.h"
 #include "pcap-replay/result.h"
 #include "trigger/monitor/metrics.h"
 #include "trigger/monitor/server.h"
@@ -12,17 +11,19 @@
 
 struct monitor {
     struct view view;
+    struct monitor_config config;
     struct server *server;
-    struct neighbours *neighbours;
 
-    pthread_mutex_t lock; /* guards the next member */
+    pthread_mutex_t lock; /* guards the next two members, which only the supervising thread fills */
     struct reading posted;
+    struct detector *next_detector;
     alignas(CACHE_LINE_BYTES) struct latency_counts latency;
 };
 
 static_assert(offsetof(struct monitor, view) == 0, "one context serves as both");
 static_assert((int)SERVER_TICKS_A_SECOND == SAMPLER_VISITS_A_SECOND, "each tick is a visit");
 
+/* L1 has all but the first. */
 static const struct resource resources[] = {
     {"/detector.json", "application/json", view_write_detector},
     {"/state.json", "application/json", view_write_state},
@@ -30,19 +31,38 @@ static const struct resource resources[] = {
     {0},
 };
 
+static void replace_detector(struct view *view, struct detector *detector)
+{
+    if (view->detector)
+        detector->sampler.events = view->detector->sampler.events; /* a counter of the metrics */
+    detector_close(view->detector);
+    view->detector = detector;
+    view->detectors++;
+    view->trend.board_mask = detector->geometry.board_mask;
+}
+
 static bool tick(void *context)
 {
     struct monitor *monitor = context;
     struct view *view = &monitor->view;
     pthread_mutex_lock(&monitor->lock);
     struct reading reading = monitor->posted;
+    struct detector *detector = monitor->next_detector;
+    monitor->posted.line_totals = NULL;
+    monitor->next_detector = NULL;
     pthread_mutex_unlock(&monitor->lock);
+
+    if (detector)
+        replace_detector(view, detector);
     if (reading.at_ns != view->trend.latest.at_ns) {
+        json_decref(view->trend.latest.line_totals);
         trend_add(&view->trend, &reading, &monitor->latency);
-        channel_health_find(monitor->neighbours, view->sampler.recent.hits, view->health);
+        alarms_find(&view->alarms, &view->trend, view->budget_ns);
+        if (view->detector)
+            detector_assess(view->detector);
     }
-    if (view->trend.readings)
-        sampler_visit(&view->sampler, &view->trend.latest.menu.apparatus, clock_ns());
+    if (view->trend.readings && view->detector)
+        sampler_visit(&view->detector->sampler, &view->trend.latest.menu.apparatus, clock_ns());
     return view->trend.readings;
 }
 
@@ -65,14 +85,14 @@ int monitor_open(struct monitor **opened, const struct monitor_config *config)
     struct monitor *monitor = allocate(1, sizeof(*monitor));
     struct view *view = &monitor->view;
     pthread_mutex_init(&monitor->lock, NULL);
-    monitor->neighbours = neighbours_of(config->geometry);
-    view->geometry = config->geometry;
-    view->health = allocate(config->geometry->channel_count, sizeof(*view->health));
+    monitor->config = *config;
+    view->trend.sources = config->sources;
     view->run = facts_of(config);
+    view->trend.deadline_ns = view->run.deadline_us * 1000;
     view->budget_ns = LATE_NS / config->speed;
 
-    struct site site = {page_files, resources, tick, monitor};
-    int status = sampler_open(&view->sampler, config->frame_rings, config->settings, config->geometry);
+    struct site site = {page_files, config->sources ? resources + 1 : resources, tick, monitor};
+    int status = config->sources ? 0 : monitor_set_geometry(monitor, config->geometry);
     if (status || (status = server_start(&monitor->server, &config->settings->monitor, &site)))
         monitor_close(monitor);
     else
@@ -85,14 +105,15 @@ void monitor_close(struct monitor *monitor)
     if (!monitor)
         return;
     server_stop(monitor->server);
-    sampler_close(&monitor->view.sampler);
+    detector_close(monitor->view.detector);
+    detector_close(monitor->next_detector);
+    json_decref(monitor->view.trend.latest.line_totals);
+    json_decref(monitor->posted.line_totals);
     json_decref(monitor->view.run.finder);
     json_decref(monitor->view.run.device);
     json_decref(monitor->view.run.input);
     json_decref(monitor->view.run.geometry);
     pthread_mutex_destroy(&monitor->lock);
-    free(monitor->neighbours);
-    free(monitor->view.health);
     free(monitor);
 }
 
@@ -101,9 +122,28 @@ struct latency_counts *monitor_latency(struct monitor *monitor)
     return &monitor->latency;
 }
 
+int monitor_set_geometry(struct monitor *monitor, const struct geometry *geometry)
+{
+    struct detector *detector;
+    int status = detector_open(&detector, monitor->config.frame_rings, monitor->config.settings, geometry);
+    if (status)
+        return status;
+    pthread_mutex_lock(&monitor->lock);
+    detector_close(monitor->next_detector);
+    monitor->next_detector = detector;
+    pthread_mutex_unlock(&monitor->lock);
+    return 0;
+}
+
+bool monitor_wants_reading(const struct monitor *monitor)
+{
+    return clock_ns() >= monitor->posted.at_ns + NS_PER_S / READINGS_A_SECOND;
+}
+
 void monitor_post(struct monitor *monitor, const struct reading *reading)
 {
     pthread_mutex_lock(&monitor->lock);
+    json_decref(monitor->posted.line_totals);
     monitor->posted = *reading;
     pthread_mutex_unlock(&monitor->lock);
 }

@@ -7,13 +7,18 @@
 #include "trigger/books/latency.h"
 #include "trigger/monitor/reading.h"
 
-/* What it points to must outlive the monitor. */
+/* What it points to must outlive the monitor, but for the geometry. */
 struct monitor_config {
     const struct settings *settings;
-    const struct geometry *geometry;
-    struct frame_ring *const *frame_rings; /* QUEUES_MAX of them, NULL past the last */
     const char *device, *input;
     double speed;
+
+    /* L0 */
+    const struct geometry *geometry;       /* the finders' */
+    struct frame_ring *const *frame_rings; /* QUEUES_MAX of them, NULL past the last */
+
+    /* L1 */
+    const struct mep_sources *sources;
 };
 
 struct monitor;
@@ -25,5 +30,9 @@ void monitor_close(struct monitor *monitor);
 /* For the transmitter to fill. */
 struct latency_counts *monitor_latency(struct monitor *monitor);
 
-/* Call it READINGS_A_SECOND times a second. It waits for no client. */
+/* L0: copies a geometry, which replaces the last one. The sample begins afresh. */
+int monitor_set_geometry(struct monitor *monitor, const struct geometry *geometry);
+
+/* True READINGS_A_SECOND times a second, if each is followed by a post. Neither waits for a client. */
+bool monitor_wants_reading(const struct monitor *monitor);
 void monitor_post(struct monitor *monitor, const struct reading *reading);

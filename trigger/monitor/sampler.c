@@ -28,6 +28,7 @@ int sampler_open(struct sampler *sampler, struct frame_ring *const *frame_rings,
     struct finder_settings on_cpu = settings->finder;
     on_cpu.backend = BACKEND_CPU;
     memset(sampler, 0, sizeof(*sampler));
+    sampler->geometry = geometry;
     sampler->channel_count = geometry->channel_count;
     sampler->recent = sampler->newer =
         empty_sample(allocate(geometry->channel_count, sizeof(uint32_t)),
@@ -79,6 +80,7 @@ static void take_event(struct sampler *sampler, const struct apparatus *apparatu
                        struct sampled_event *event, int64_t now_ns)
 {
     finder_run_event(sampler->finder, event->hits, event->hit_count, &event->rings);
+    timing_add(&sampler->timing, sampler->geometry, event->hits, event->hit_count);
     if (sampler->newer.events == SAMPLE_HALF_EVENTS) {
         uint32_t *hits = memset(sampler->recent.hits, 0, sampler->channel_count * sizeof(*hits));
         sampler->recent = sampler->newer;

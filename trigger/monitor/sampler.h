@@ -6,6 +6,7 @@
 #include "common/physics/kinematics.h"
 #include "common/settings/settings.h"
 #include "formats/wire/board.h"
+#include "trigger/monitor/timing.h"
 
 enum { SPECTRUM_BINS = 100 };
 
@@ -43,6 +44,8 @@ struct sampler {
     struct sample recent, newer; /* the second is the later part of the first */
     struct sampled_event shown;  /* the last visit's latest with a ring, or else its latest */
     int64_t shown_ns;
+    const struct geometry *geometry;
+    struct timing timing;
 };
 
 /* Each visit takes cache lines from the poll loops, so there are few. */

@@ -58,7 +58,7 @@ static unsigned write_body(const struct server *server, FILE *body, const char *
         fputs("The monitor is read-only.\n", body);
         return MHD_HTTP_METHOD_NOT_ALLOWED;
     }
-    for (const struct page_file *file = server->site.files; file && file->path; file++)
+    for (const struct page_file *file = server->site.files; file->path; file++)
         if (!strcmp(path, file->path)) {
             fputs((const char *)file->text, body);
             *type = file->type;

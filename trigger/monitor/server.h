@@ -19,7 +19,7 @@ struct resource {
 
 /* Each list ends with an entry that has no path. */
 struct site {
-    const struct page_file *files; /* may be NULL */
+    const struct page_file *files;
     const struct resource *resources;
     bool (*tick)(void *context); /* while it returns false, requests wait */
     void *context;

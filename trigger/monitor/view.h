@@ -1,8 +1,8 @@
 /* All that the monitor knows, and the forms in which it is served. The monitor's thread only. */
 #pragma once
 
-#include "trigger/monitor/sampler.h"
-#include "trigger/monitor/trend.h"
+#include "trigger/monitor/alarms.h"
+#include "trigger/monitor/detector.h"
 
 #include <jansson.h>
 
@@ -14,12 +14,12 @@ struct run_facts {
 };
 
 struct view {
-    const struct geometry *geometry;
     struct run_facts run;
     int64_t budget_ns;
     struct trend trend;
-    struct sampler sampler;
-    uint8_t *health; /* enum channel_health by channel, from the recent sample */
+    struct alarms alarms;
+    struct detector *detector; /* NULL at L1 */
+    unsigned detectors;        /* so far; the page fetches detector.json again when it rises */
 };
 
 /* A new string, in which bytes that are not UTF-8 have become question marks. */
@@ -29,6 +29,3 @@ json_t *view_text(const char *text);
 void view_write_detector(FILE *file, void *context);
 void view_write_state(FILE *file, void *context);
 void view_write_metrics(FILE *file, void *context);
-
-/* The live channels in that state of health, on that board. */
-unsigned view_channels(const struct view *view, unsigned board, int health);

@@ -1,7 +1,7 @@
 /* /metrics. docs/monitor.md lists them. */
-#include "common/geometry/channel_health.h"
 #include "formats/wire/mtp.h"
 #include "rt-config/sysroot.h"
+#include "trigger/books/table.h"
 #include "trigger/monitor/metrics.h"
 #include "trigger/monitor/view.h"
 
@@ -22,6 +22,8 @@ static void write_run(FILE *file, const struct view *view)
     for (unsigned state = 0; state < STATE_COUNT; state++)
         metrics_value(file, "state", state == reading->state, "state",
                       value_choice_name(TRIGGER_STATE_NAMES, state), NULL);
+    metrics_single(file, "alarm_level", "0 without an alarm, 1 for an amber one, 2 for a red one.",
+                   MAX((int)view->alarms.tone - TONE_CALM, 0));
     metrics_spills(file, reading->spills);
     metrics_links(file, &reading->links);
 }
@@ -42,22 +44,28 @@ static void write_by_board(FILE *file, const struct view *view, const char *name
 {
     metrics_family(file, name, help);
     for (unsigned board = 0; board < BOARDS_MAX; board++)
-        if (view->geometry->board_mask >> board & 1)
+        if (trend_has_board(&view->trend, board) && !isnan(value[board]))
             metrics_value(file, name, value[board], "board", PATH("%u", board), NULL);
 }
 
 static void write_boards(FILE *file, const struct view *view)
 {
-    double lacking[BOARDS_MAX], silent[BOARDS_MAX], dead[BOARDS_MAX], hot[BOARDS_MAX];
+    double lacking[BOARDS_MAX], silent[BOARDS_MAX], dead[BOARDS_MAX], hot[BOARDS_MAX], unsound[BOARDS_MAX],
+        offset_s[BOARDS_MAX];
     for (unsigned board = 0; board < BOARDS_MAX; board++) {
         lacking[board] = view->trend.latest.books.lacking[board];
         silent[board] = trend_board_state(&view->trend, board) == BOARD_STATE_SILENT;
-        dead[board] = view_channels(view, board, CHANNEL_DEAD);
-        hot[board] = view_channels(view, board, CHANNEL_HOT);
+        dead[board] = detector_channels(view->detector, board, CHANNEL_DEAD);
+        hot[board] = detector_channels(view->detector, board, CHANNEL_HOT);
+        unsound[board] = trend_board_state(&view->trend, board) == BOARD_STATE_UNSOUND;
+        offset_s[board] = (double)view->detector->offsets_ns[board] / NS_PER_S;
     }
     write_by_board(file, view, "board_frames_lacking_total", "Frames built without that board's data.",
                    lacking);
     write_by_board(file, view, "board_silent", "1 if most of the latest frames lacked that board.", silent);
+    write_by_board(file, view, "board_unsound", "1 if it was unsound in most of the latest frames.", unsound);
+    write_by_board(file, view, "board_offset_seconds", "How late its hits are, by the recent sample.",
+                   offset_s);
     write_by_board(file, view, "board_dead_channels", "Dead channels, by the recent sample.", dead);
     write_by_board(file, view, "board_hot_channels", "Hot channels, by the recent sample.", hot);
 }
@@ -72,13 +80,33 @@ static void write_latency(FILE *file, const struct view *view)
                    trend_count_from(&trend->latency, view->budget_ns));
 }
 
+static void write_level1(FILE *file, const struct trend *trend)
+{
+    const struct books *books = &trend->latest.books;
+    metrics_books(file, books, LEVEL_L1);
+    metrics_family(file, "l1_events_lacking_total", "Events without that sender's fragment.");
+    for (unsigned i = 0; i < trend->sources->count; i++)
+        metrics_value(file, "l1_events_lacking_total", books->lacking[i], "sender",
+                      books_sender_name(i, trend->sources).text, NULL);
+    metrics_family(file, "l2_menu_events_total",
+                   "Events that a line accepted, in the spills that have ended.");
+    const char *name;
+    json_t *events;
+    json_object_foreach (trend->latest.line_totals, name, events)
+        metrics_value(file, "l2_menu_events_total", json_integer_value(events), "name", name, NULL);
+}
+
 void view_write_metrics(FILE *file, void *context)
 {
     const struct view *view = context;
     write_run(file, view);
+    if (!view->detector) {
+        write_level1(file, &view->trend);
+        return;
+    }
     write_books(file, &view->trend.latest);
     write_latency(file, view);
     write_boards(file, view);
     metrics_single(file, "events_sampled_total", "Events that the monitor has looked into.",
-                   view->sampler.events);
+                   view->detector->sampler.events);
 }

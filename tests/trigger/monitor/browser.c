@@ -71,6 +71,29 @@ void browser_go(const char *url)
     command("POST", text("%s/url", session), json_pack("{ss}", "url", url));
 }
 
+static void devtools(const char *name, json_t *parameters)
+{
+    command("POST", text("%s/goog/cdp/execute", session),
+            json_pack("{ss so}", "cmd", name, "params", parameters));
+}
+
+void browser_resize(int width_px, int height_px)
+{
+    devtools("Emulation.setDeviceMetricsOverride",
+             json_pack("{si si si sb}", "width", width_px, "height", height_px, "deviceScaleFactor", 1,
+                       "mobile", false));
+}
+
+void browser_tap(const char *selector, double across, double down)
+{
+    json_t *box = browser_value(text(
+        "(e => (e.scrollIntoView(), e.getBoundingClientRect()))(document.querySelector('%s'))", selector));
+    json_t *point = json_pack("{sf sf}", "x", json_at(box, "x") + across * json_at(box, "width"), "y",
+                              json_at(box, "y") + down * json_at(box, "height"));
+    devtools("Input.dispatchTouchEvent", json_pack("{ss s[o]}", "type", "touchStart", "touchPoints", point));
+    devtools("Input.dispatchTouchEvent", json_pack("{ss s[]}", "type", "touchEnd", "touchPoints"));
+}
+
 int browser_close(void **state)
 {
     if (session)

@@ -7,6 +7,11 @@
 void browser_open(void);
 void browser_go(const char *url);
 
+void browser_resize(int width_px, int height_px);
+
+/* With a finger, at that place in the element, as shares of its width and height. */
+void browser_tap(const char *selector, double across, double down);
+
 /* A teardown for cmocka; harmless if none is open. */
 int browser_close(void **state);
 

@@ -1,5 +1,8 @@
 /* The monitor of a live trigger, over HTTP. */
+#include "fpga-sim/settings/models.h"
 #include "tests/trigger/monitor/watching.h"
+#include "trigger/monitor/monitor.h"
+#include "trigger/monitor/server.h"
 
 #include <netinet/in.h>
 #include <stdlib.h>
@@ -145,8 +148,61 @@ static void the_demo_goes_on_and_shows_bad_channels_on_either_path(void **state)
         await_state(&demo, "spills", 2);
         await_text(&demo, "/state.json", "\"dead\":[1300],\"hot\":[700]");
         await_state(&demo, "latency_us.frames", 1);
-        interrupt_ok(&demo.process);
+        json_t *summary = interrupt_done(&demo.process); /* a busy host may not hold the rate */
+        assert_int_equal(json_at(summary, "books.events_judged"), json_at(summary, "books.events_in"));
     }
+}
+
+static void a_new_geometry_replaces_the_old(void **state)
+{
+    static struct settings settings;
+    static struct geometry geometry;
+    settings_default(&settings);
+    geometry_default(&geometry);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int holder = server_bind(&address); /* keeps the port from others */
+    struct watched watched = {.port = settings.monitor.monitor_port = ntohs(address.sin_port)};
+    struct monitor_config config = {&settings, "", "", 1, &geometry, (struct frame_ring *[QUEUES_MAX]){0},
+                                    NULL};
+    struct monitor *monitor;
+    assert_int_equal(monitor_open(&monitor, &config), 0);
+    monitor_post(monitor, &(struct reading){.at_ns = clock_ns()});
+    assert_null(strstr(fetch(&watched, "/detector.json"), "\"masked\":true"));
+
+    for (unsigned channel = 0; channel < BOARD_CHANNELS; channel++)
+        if (geometry.tube[channel].state == TUBE_LIVE)
+            geometry.tube[channel].state = TUBE_MASKED;
+    geometry_finish(&geometry);
+    assert_int_equal(monitor_set_geometry(monitor, &geometry), 0);
+    geometry_release(&geometry);
+    assert_int_equal(json_array_size(json_object_get(await_state(&watched, "detector", 2), "boards")), 3);
+    assert_contains(fetch(&watched, "/detector.json"), "\"masked\":true");
+    monitor_close(monitor);
+    close(holder);
+}
+
+/* Against the capture of the same spills, each of which has its own events and faults. */
+static void each_live_spill_is_new(void **state)
+{
+    const char *traffic = "--events 1000 --spills 3 --pause 0.01 --set duplicate_share=0.2";
+    json_t *written = json_done("sim boards -o three.pcap %s", traffic);
+    json_t *wanted = json_done("trigger three.pcap --backend cpu");
+    struct watched trigger = watch_run("");
+    json_t *sent = send_spill(traffic);
+    await_state(&trigger, "spills", 3);
+    json_t *live[] = {interrupt_ok(&trigger.process),
+                      json_done("demo " PATIENT " %s", "--events 1000 --spills 3 --pause 0.01")};
+    assert_true(json_equal(json_object_get(sent, "injected"), json_object_get(written, "injected")));
+    assert_int_equal(json_at(live[0], "books.packets.duplicate") + json_at(live[0], "books.packets.late"),
+                     json_at(written, "injected.packets_duplicated"));
+    for (size_t i = 0; i < 2; i++)
+        assert_int_equal(json_at(live[i], "books.hits_in"), json_at(wanted, "books.hits_in"));
+    assert_int_equal(json_at(live[1], "events_merged"), json_at(written, "events_merged"));
+
+    json_t *one = json_done("demo " PATIENT " --events 1000"),
+           *same = json_done("demo " PATIENT " --events 1000 --spills 3 --same-spills");
+    assert_int_equal(json_at(same, "books.hits_in"), 3 * json_at(one, "books.hits_in"));
+    assert_int_not_equal(json_at(same, "books.hits_in"), json_at(wanted, "books.hits_in"));
 }
 
 /* `script` gives a command a terminal. */
@@ -180,6 +236,8 @@ int main(void)
         cmocka_unit_test(a_client_that_stalls_holds_nobody_up),
         cmocka_unit_test(the_names_follow_a_reloaded_menu),
         cmocka_unit_test(the_demo_goes_on_and_shows_bad_channels_on_either_path),
+        cmocka_unit_test(a_new_geometry_replaces_the_old),
+        cmocka_unit_test(each_live_spill_is_new),
         cmocka_unit_test(the_status_line_is_for_a_terminal_alone),
         cmocka_unit_test(the_benchmark_has_a_client_poll),
     };

@@ -111,6 +111,31 @@ static void a_visit_is_bounded_and_the_sample_forgets(void **state)
     assert_in_range(sampler.recent.hits[6], SAMPLE_HALF_EVENTS, 2 * SAMPLE_HALF_EVENTS);
 }
 
+static void a_late_board_is_measured_after_the_geometrys_times(void **state)
+{
+    enum { LATE_FINE = 5, KNOWN_FINE = 9 };
+    for (unsigned channel = 0; channel < BOARD_CHANNELS; channel++)
+        geometry.tube[3 * BOARD_CHANNELS + channel].t0_ns = KNOWN_FINE * FINE_NS;
+    float offsets_ns[BOARDS_MAX];
+    timing_offsets(&sampler.timing, offsets_ns);
+    assert_true(isnan(offsets_ns[1]));
+
+    struct rich_model *model = rich_open(&geometry, &settings.finder, 3);
+    for (int i = 0; i < 3000; i++) {
+        struct hit hits[EVENT_HITS_MAX];
+        unsigned count = rich_event(model, RICH_TYPICAL, hits, NULL);
+        for (struct hit *hit = hits; hit < hits + count; hit++)
+            hit->time_fine += (int[]){0, LATE_FINE, 0, KNOWN_FINE}[hit->channel / BOARD_CHANNELS];
+        answer_event(hits, count);
+        visit();
+    }
+    rich_close(model);
+    timing_offsets(&sampler.timing, offsets_ns);
+    for (unsigned board = 0; board < 4; board++)
+        assert_near(offsets_ns[board], board == 1 ? LATE_FINE * FINE_NS : 0, 0.08);
+    assert_true(isnan(offsets_ns[4]));
+}
+
 static struct trend trend;
 static struct latency_counts latency;
 
@@ -156,6 +181,7 @@ int main(void)
         WITH_SAMPLER(each_event_is_taken_once_with_the_finders_rings),
         WITH_SAMPLER(an_event_may_span_the_frame_rings_end_but_not_two_laps),
         WITH_SAMPLER(a_visit_is_bounded_and_the_sample_forgets),
+        WITH_SAMPLER(a_late_board_is_measured_after_the_geometrys_times),
         cmocka_unit_test(a_boards_state_and_the_latency_outlast_a_pause_and_then_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

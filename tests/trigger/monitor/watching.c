@@ -27,13 +27,14 @@ struct watched watch_run(const char *flags)
 }
 
 /* Its status also tells of late answers, which a busy host may cause. */
-void send_spill(const char *flags)
+json_t *send_spill(const char *flags)
 {
     struct process sender =
         run("warptrig sim boards --port memif:monitor%d-%u --speed 0.01 --set priority=0 --json %s", getpid(),
             runs, flags);
     if (!sender.out[0])
         fail_msg("the boards exited with %d:\n%s", sender.status, sender.err);
+    return parse_json(sender.out);
 }
 
 void write_square_geometry(const char *path)

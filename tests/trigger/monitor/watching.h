@@ -22,7 +22,7 @@ struct watched watch_command(const char *command);
 
 /* The same for `run` on a private memif port, to which send_spill() sends, with flags of `sim boards`. */
 struct watched watch_run(const char *flags);
-void send_spill(const char *flags);
+json_t *send_spill(const char *flags);
 
 /* Writes the geometry of 32 by 32 square pixels, on two boards. */
 void write_square_geometry(const char *path);

@@ -1,22 +1,12 @@
-// Everything that is drawn on a canvas, and the way numbers are written.
+// Everything that is drawn on a canvas.
+import {brief, digits, duration, rate} from './words.js';
 
 const style = getComputedStyle(document.documentElement);
 const colour = Object.fromEntries(
-  ['line', 'text', 'dim', 'data', 'warn', 'bad'].map(name => [name, style.getPropertyValue(`--${name}`)]));
-export const ringColours = ['#4cb8ff', '#3ddc84', '#ff7ad9', '#b79cff', '#5eead4', '#ff9466', '#ffffff'];
+  ['panel', 'line', 'text', 'dim', 'data', 'warn', 'bad'].map(name => [name, style.getPropertyValue(`--${name}`)]));
+const ringColours = ['#4cb8ff', '#3ddc84', '#ff7ad9', '#b79cff', '#5eead4', '#ff9466', '#ffffff'];
+export const ringColour = i => ringColours[i % ringColours.length];
 const deadColour = '#ffffff';
-
-export const count = value => value.toLocaleString('en-US');
-const digits = value => String(Number(value.toPrecision(3)));
-
-function scaled(value, units, write) {
-  const step = Math.min(Math.max(Math.floor(Math.log10(value.toPrecision(3)) / 3), 0), units.length - 1);
-  return `${value ? write(value / 1000 ** step) : 0}${units[step]}`;
-}
-const steady = value => value.toPrecision(value < 999.5 ? 3 : 6);
-export const rate = (hz, write = steady) => scaled(hz, [' Hz', ' kHz', ' MHz', ' GHz'], write);
-export const duration = us => scaled(us, [' µs', ' ms', ' s'], digits);
-export const brief = value => scaled(value, ['', 'k', 'M', 'G', 'T'], digits);
 
 // Clears the canvas, and gives it as many pixels as it takes on the screen.
 function begin(canvas) {
@@ -26,13 +16,17 @@ function begin(canvas) {
   canvas.height = height * devicePixelRatio;
   const pen = canvas.getContext('2d');
   pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = `${0.85 * em}px ${style.fontFamily}`;
+  pen.font = `${0.9 * em}px ${style.fontFamily}`;
   pen.textBaseline = 'middle';
   return {pen, width, height, em};
 }
 
 function write(pen, text, x, y, align, fill = colour.dim) {
   pen.textAlign = align;
+  pen.strokeStyle = colour.panel; // keeps it legible over a bar
+  pen.lineWidth = 3;
+  pen.lineJoin = 'round';
+  pen.strokeText(text, x, y);
   pen.fillStyle = fill;
   pen.fillText(text, x, y);
 }
@@ -91,9 +85,9 @@ export function drawEvent(canvas, detector, event) {
     return;
   event.rings.forEach((ring, i) => {
     const [x, y] = place(ring);
-    circle(pen, [x, y], ring.radius_mm * scale, {stroke: ringColours[i], width: em / 6});
-    line(pen, ringColours[i], 2, [x - em / 3, y], [x + em / 3, y]);
-    line(pen, ringColours[i], 2, [x, y - em / 3], [x, y + em / 3]);
+    circle(pen, [x, y], ring.radius_mm * scale, {stroke: ringColour(i), width: em / 6});
+    line(pen, ringColour(i), 2, [x - em / 3, y], [x + em / 3, y]);
+    line(pen, ringColour(i), 2, [x, y - em / 3], [x, y + em / 3]);
   });
   const hits = new Set(event.hits);
   for (const tube of detector.tubes.filter(tube => hits.has(tube.channel)))
@@ -113,12 +107,12 @@ function drawKey(pen, x, height, em, top) {
 }
 
 // The disks lie side by side. Returns where each tube went.
-export function drawMap(canvas, detector, sample) {
+export function drawMap(canvas, detector, sample, chosenChannel) {
   const {pen, width, height, em} = begin(canvas);
   const disks = [...new Set(detector.tubes.map(tube => tube.disk))].sort((a, b) => a - b)
     .map(disk => detector.tubes.filter(tube => tube.disk === disk));
   const boxes = disks.map(tubes => extent(tubes, detector.pitch_mm));
-  const room = width - 4.5 * em;
+  const room = width - 4.2 * em;
   const widest = largest(boxes.map(box => box.width)), tallest = largest(boxes.map(box => box.height));
   const {columns, rows, scale} = disks.map((_, i) => {
     const columns = i + 1, rows = Math.ceil(disks.length / columns);
@@ -140,6 +134,8 @@ export function drawMap(canvas, detector, sample) {
       : {fill: hot.has(tube.channel) ? colour.bad : heat(sample.hits[tube.channel] / top)});
   for (const {tube, at} of spots.filter(({tube}) => hot.has(tube.channel) || dead.has(tube.channel)))
     circle(pen, at, Math.max(1.7 * radius, em / 3), {stroke: hot.has(tube.channel) ? colour.bad : deadColour, width: 2});
+  for (const {at} of spots.filter(({tube}) => tube.channel === chosenChannel))
+    circle(pen, at, Math.max(2.6 * radius, 0.6 * em), {stroke: colour.warn, width: 2});
   drawKey(pen, room + em / 2, height, em, top);
   return spots;
 }
@@ -162,7 +158,7 @@ function logAxis(low, high, steps, label) {
 function drawBars(canvas, xAxis, yAxis, bars, marks = []) {
   const {pen, width, height, em} = begin(canvas);
   const left = largest(yAxis.ticks.map(tick => pen.measureText(yAxis.label(tick)).width)) + em / 2;
-  const right = width - 1.3 * em, top = em / 2, bottom = height - 1.3 * em;
+  const right = width - 1.6 * em, top = 0.6 * em, bottom = height - 1.3 * em;
   const clamp = share => Math.min(Math.max(share, 0), 1);
   const x = value => Math.round(left + clamp(xAxis.share(value)) * (right - left));
   const y = value => Math.round(bottom - clamp(yAxis.share(value)) * (bottom - top));
@@ -179,11 +175,13 @@ function drawBars(canvas, xAxis, yAxis, bars, marks = []) {
     pen.fillStyle = bar.fill ?? colour.data;
     pen.fillRect(x(bar.from), bottom, Math.max(x(bar.to) - x(bar.from), 1), Math.min(y(bar.value) - bottom, -1));
   }
-  pen.setLineDash([4, 4]);
   marks.filter(mark => clamp(xAxis.share(mark.at)) === xAxis.share(mark.at)).forEach((mark, i) => {
     const stroke = mark.stroke ?? colour.text, from = top + 1.3 * i * em; // below the labels of those before
+    pen.setLineDash([4, 4]);
     line(pen, stroke, 1.5, [x(mark.at), from], [x(mark.at), bottom]);
-    write(pen, mark.label, x(mark.at) - em / 3, from + em / 2, 'right', stroke);
+    pen.setLineDash([]);
+    const fitsLeft = x(mark.at) - pen.measureText(mark.label).width - em / 2 > left;
+    write(pen, mark.label, x(mark.at) + (fitsLeft ? -em : em) / 3, from + em / 2, fitsLeft ? 'right' : 'left', stroke);
   });
 }
 
@@ -195,7 +193,7 @@ export function drawSpectrum(canvas, {low, high, bins}, marks) {
 
 export function drawLatency(canvas, {bars, budget}, deadline) {
   const low = Math.min(budget / 200, bars[0]?.[0] ?? Infinity), high = 1.5 * Math.max(budget, bars.at(-1)?.[1] ?? 0);
-  drawBars(canvas, logAxis(low, high, 5, duration), logAxis(0.5, 5 * Math.max(2, ...bars.map(bar => bar[2])), 4, brief),
+  drawBars(canvas, logAxis(low, high, 4, duration), logAxis(0.5, 5 * Math.max(2, ...bars.map(bar => bar[2])), 4, brief),
     bars.map(([from, to, value]) => ({from, to, value, fill: from >= budget ? colour.bad : colour.data})),
     [{at: budget, label: 'budget', stroke: colour.bad}, {at: deadline, label: 'deadline', stroke: colour.warn}]);
 }

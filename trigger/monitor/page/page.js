@@ -1,165 +1,134 @@
-// Asks the trigger for its state, and fills the page. Text only ever goes in through textContent.
-import {brief, count, drawEvent, drawHistory, drawLatency, drawMap, drawSpectrum, duration, rate, ringColours}
-  from './draw.js';
+// Asks the trigger for its state, and fills the banner and the panels that both levels have.
+import {showDetector, takeDetector} from './detector.js';
+import {drawHistory} from './draw.js';
+import {$, age, brief, count, element, percent, plural, rate, showTile, toned} from './words.js';
 
-const pollMs = 500, patienceMs = 3000, eventMs = 1400;
-const staleS = 2;             // counters older than this are not shown as live
-const boardsWithDetail = 4, boardsWithNames = 8, lossesInFull = 3, lossesInOneColumn = 7;
-const pi0Mass2Gev2 = 0.1349768 ** 2;
+const pollMs = 500, patienceMs = 3000;
+const staleS = 2; // counters older than this are not shown as live
+const boardTones = {silent: 'bad', unsound: 'bad', gaps: 'warn', ok: 'good', unknown: 'dim'}; // the worst first
+const boardsInOrder = 4; // more than these may not fit, so the worst come first
 
-let detector, state, heardAt, event, eventAt = -Infinity, spots = [], pointer, held = false;
-
-const $ = selector => document.querySelector(selector);
-const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? '' : 's'}`;
-const age = s => s < 120 ? `${Math.floor(s)} s` : s < 7200 ? `${Math.floor(s / 60)} min` : `${Math.floor(s / 3600)} h`;
-const oldness = s => s > 3 ? ` · ${age(s)} old` : '';
-const sum = values => values.reduce((a, b) => a + b, 0);
-
-function element(tag, text) {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  return made;
-}
+let state, heardAt;
 
 function row(className, tone, ...children) {
-  const made = document.createElement('div');
-  made.className = className;
-  made.dataset.tone = tone;
-  made.append(...children);
-  return made;
+  return Object.assign(toned(tone, element('div', ...children)), {className});
 }
 
-function showBanner(tone, text, note, stale = false) {
-  $('#state').dataset.tone = tone;
-  $('#state').textContent = text;
+function showBanner(tone, text, note, more = '', stale = false) {
+  toned(tone, $('#state')).textContent = text;
   $('#state-note').textContent = note;
+  $('#state-more').textContent = more;
   document.body.classList.toggle('stale', stale);
+  document.body.classList.toggle('alarmed', tone === 'bad' || tone === 'warn');
   document.title = `${text} · warptrig`;
+  const fill = getComputedStyle($('#state')).backgroundColor;
+  const icon = `data:image/svg+xml,${encodeURIComponent(
+    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-1 -1 2 2"><circle r="1" fill="${fill}"/></svg>`)}`;
+  if ($('#icon').href !== icon)
+    $('#icon').href = icon;
 }
 
-function showState({state: name, age_s, idle_s, spills, fault, run}) {
-  const spill = `spill ${count(spills + 1)} of this run`;
+function showState({state: name, tone, alarms: [alarm, ...others], age_s, idle_s, spills, level, run}) {
+  const [phase, note] = {
+    waiting: ['Waiting', 'no spill yet'],
+    spill: ['In spill', `spill ${count(spills + 1)} of this run`],
+    between_spills: ['Between spills', `${plural(spills, 'spill')}; the last ended ${age(idle_s)} ago`],
+  }[name] ?? [name, `${plural(spills, 'spill')} so far`];
   if (age_s > staleS)
-    showBanner('bad', 'Stale', `the counters were last read ${age(age_s)} ago`, true);
+    showBanner('bad', 'Stale', `the counters were last read ${age(age_s)} ago`, '', true);
+  else if (alarm)
+    showBanner(tone, alarm.title, alarm.note, [...others.map(other => other.title), note].join(' · '));
   else
-    showBanner(...{
-      waiting: ['calm', 'Waiting', 'no spill yet'],
-      spill: ['good', 'In spill', spill],
-      between_spills: ['calm', 'Between spills', `${plural(spills, 'spill')}; the last ended ${age(idle_s)} ago`],
-      choked: ['bad', 'Choked', `${spill}: frames are being shed`],
-      fault: ['bad', 'Fault', fault],
-    }[name]);
-  const stretched = run.speed < 1 ? ` · speed ${run.speed}: all times are stretched` : '';
-  $('#run').textContent =
-    `${run.finder} on ${run.device}${stretched}\n${run.input} · ${run.geometry || 'built-in geometry'}`;
+    showBanner(tone, phase, note);
+  const stretched = run.speed < 1 ? ` · speed ${run.speed}: times are stretched` : '';
+  $('h1 small').textContent = level.toUpperCase();
+  $('#run').textContent = `${run.finder} on ${run.device}${stretched}\n${run.input} · ${run.geometry || 'built-in geometry'}`;
 }
 
-function showTile(name, tone, value, note) {
-  const tile = $(`#tile-${name}`);
-  tile.dataset.tone = tone;
-  tile.querySelector('strong').textContent = value;
-  tile.querySelector('p').textContent = note;
-}
-
-function showTiles({books, last_minute, events_hz, rings_hz, latency_us: latency, sample, run}) {
-  showTile('events', '', rate(events_hz), `${count(books.events_in)} in the run`);
-  showTile('rings', '', rate(rings_hz), `${count(books.rings)} in the run`);
-
-  const over = latency.over_budget ? `; ${plural(latency.over_budget, 'frame')} over` : '';
-  if (latency.frames)
-    showTile('latency', over ? 'bad' : latency.max >= run.deadline_us ? 'warn' : 'good', duration(latency.p99_9),
-      `max ${duration(latency.max)}; budget ${duration(latency.budget)}${over}`);
-  else
-    showTile('latency', 'dim', '–', `budget ${duration(latency.budget)}`);
-
-  const lost = last_minute.events_unjudged + last_minute.events_shed;
-  showTile('losses', last_minute.lost_anything ? 'bad' : books.frames_answered ? 'good' : 'dim',
+function showEvents({state: name, tone, judged_hz, events, last_minute, history}) {
+  const isStuck = name === 'spill' && !judged_hz;
+  showTile('events', tone === 'bad' || (tone === 'good' && judged_hz) ? tone : tone === 'warn' && isStuck ? 'warn' : '', rate(judged_hz),
+    `${count(events.judged)} in the run`);
+  const lost = last_minute.unjudged + last_minute.shed;
+  showTile('losses', last_minute.lost_anything ? (tone === 'bad' ? 'bad' : 'warn') : events.judged ? 'good' : 'dim',
     lost ? `${brief(lost)} event${lost > 1 ? 's' : ''}` : last_minute.lost_anything ? 'Some data' : 'Nothing',
-    `in the run: ${brief(books.events_unjudged)} unjudged, ${brief(books.events_shed)} shed`);
-
-  const [dead, hot] = [sample.dead.length, sample.hot.length];
-  const unsure = detector.tubes.filter(tube => !tube.masked).length - sample.sound - dead - hot;
-  showTile('channels', dead || hot ? 'warn' : sample.sound ? 'good' : 'dim',
-    dead || hot || sample.sound ? `${dead} dead, ${hot} hot` : '–',
-    `${count(sample.sound)} sound${unsure ? `; too few hits on ${count(unsure)}` : ''}`);
+    `run: ${brief(events.unjudged)} unjudged, ${brief(events.shed)} shed`);
+  drawHistory($('#history canvas'), history);
 }
 
-function showEvent() {
-  drawEvent($('#event canvas'), detector, event);
-  $('#event small').textContent = !event ? 'none yet' : `${plural(event.hits.length, 'hit')} · ` +
-    `${event.lines.join(', ') || 'no bit'}${oldness(event.age_s + (performance.now() - eventAt) / 1000)}`;
-  $('#rings').replaceChildren(...(event?.rings ?? []).map((ring, i) => {
-    const particle = ring.electron ? 'electron-like' : `${ring.momentum_gev.toFixed(1)} GeV as a pion`;
-    const item = element('li', `radius ${ring.radius_mm.toFixed(1)} mm · ${ring.hits} hits · ${particle}`);
-    item.style.setProperty('--ring', ringColours[i]);
-    return item;
-  }));
+function showLinks({links, packets_hz}) {
+  const down = links.filter(link => !link.is_up), outages = links.reduce((sum, link) => sum + link.outages, 0);
+  const packets = `${brief(packets_hz)} packets/s`;
+  if (down.length)
+    showTile('link', 'bad', 'Down', down.map(link => link.name).join(', '));
+  else if (links.length)
+    showTile('link', outages ? 'warn' : 'good', 'Up', outages ? `${packets}; ${plural(outages, 'outage')}` : packets);
+  else
+    showTile('link', '', 'Virtual', packets);
 }
 
-function showMapNote() {
-  const {hits, dead, hot} = state.sample;
-  const list = (name, channels) => channels.length &&
-    `${name}: ${channels.slice(0, 5).join(', ')}${channels.length > 5 ? ` and ${count(channels.length - 5)} more` : ''}`;
-  const tube = pointer &&
-    spots.find(({at, radius}) => Math.hypot(at[0] - pointer.x, at[1] - pointer.y) <= 1.15 * radius)?.tube;
-  $('#map-note').textContent = tube
-    ? `Channel ${tube.channel}, board ${Math.floor(tube.channel / detector.board_channels)}: ` +
-      `${plural(hits[tube.channel], 'hit')}${tube.masked ? ', masked' : ''}`
-    : [list('Hot (red)', hot), list('Dead (white)', dead)].filter(Boolean).join(' · ') || 'Point at a tube for its channel';
-}
-
-function showBits({bits}) {
-  $('#bits .rows').replaceChildren(...bits.map(({bit, name, rate_hz, share}, i) => {
-    const bar = element('i', '');
+function showBars(panel, bars) {
+  $(`${panel} .rows`).replaceChildren(...bars.map(({bit, name, rate_hz, share, is_loss}) => {
+    const bar = element('i');
     bar.style.setProperty('--share', `${100 * share}%`);
-    return row('bit', i === bits.length - 1 ? 'bad' : 'calm', element('small', `bit ${bit}`), element('b', name),
-      element('span', rate(rate_hz)), element('small', `${(100 * share).toFixed(1)}%`), bar);
+    return row('bit', is_loss ? 'bad' : 'calm', element('small', bit ? `bit ${bit}` : ''), element('b', name),
+      element('span', rate(rate_hz)), element('small', percent(share)), bar);
   }));
 }
 
-function showBoards({boards, state: name}) {
-  const tones = {unknown: 'dim', ok: 'good', gaps: 'warn', silent: 'bad'}, many = boards.length > boardsWithNames;
-  $('#boards small').textContent = name === 'between_spills' ? 'as at the end of the last spill' : '';
-  $('#boards .rows').classList.toggle('many', many);
-  $('#boards .rows').replaceChildren(...boards.map(board => {
-    const detail = board.frames_lacking ? `${brief(board.frames_lacking)} frames lacked it`
-      : `${board.dead} dead, ${board.hot} hot`;
-    const made = row('board', tones[board.state], element('b', many ? board.board : `${board.board}: ${board.state}`),
-      element('p', boards.length > boardsWithDetail ? '' : detail));
-    made.title = `Board ${board.board}: ${board.state}; ${detail}`;
-    return made;
-  }));
+// The offset of a silent board is an old one.
+function boardRow({name, state: health, offset_ns, dead, hot, lacking}) {
+  const tone = boardTones[health], offset = Math.round(100 * offset_ns) / 100;
+  const timing = offset_ns === null || health === 'silent' ? '–' : `${offset < 0 ? '−' : '+'}${Math.abs(offset).toFixed(2)}`;
+  return toned(tone, element('tr', ...[`${name}: ${health}`, timing, count(dead), count(hot), brief(lacking)]
+    .map(text => element('td', text))));
 }
 
-function showLosses({losses, books}) {
+function senderCard({name, state: health, lacking}) {
+  return row('sender', boardTones[health], element('b', name),
+    element('small', lacking ? `${health} · ${brief(lacking)}` : health));
+}
+
+function showBoards({boards, level, state: name}) {
+  const rank = board => Object.keys(boardTones).indexOf(board.state);
+  const worstFirst = [...boards].sort((a, b) => rank(a) - rank(b)), worst = worstFirst[0].state;
+  const names = worstFirst.filter(board => board.state === worst).map(board => board.name);
+  const which = names.length === boards.length ? `all ${boards.length} boards`
+    : `board${names.length > 1 ? 's' : ''} ${names.slice(0, 3).join(', ')}${names.length > 3 ? ' and more' : ''}`;
+  showTile('boards', boardTones[worst],
+    {unknown: '–', ok: 'All ok', gaps: 'Gaps'}[worst] ?? `${names.length} of ${boards.length} ${worst}`, which);
+
+  $('#boards h2 small').textContent = name === 'between_spills' ? 'as of the last spill' : '';
+  if (level === 'l0')
+    $('#boards tbody').replaceChildren(...(boards.length > boardsInOrder ? worstFirst : boards).map(boardRow));
+  else
+    $('#senders .rows').replaceChildren(...worstFirst.map(senderCard));
+}
+
+function showLosses({losses, events}) {
   const urgency = loss => loss.harmless ? 0 : loss.last_minute ? 2 : 1;
-  const rows = [...losses].sort((a, b) => urgency(b) - urgency(a)).map(loss => {
-    const words = losses.length > lossesInFull ? `${loss.unit}: ${loss.reason.replaceAll('_', ' ')}` : loss.what;
-    const made = row('loss', ['dim', 'warn', 'bad'][urgency(loss)], element('b', brief(loss.count)), element('span', words));
-    made.title = `${count(loss.count)} ${loss.what}`;
-    return made;
-  });
-  $('#losses .rows').classList.toggle('many', losses.length > lossesInOneColumn);
-  $('#losses .rows').replaceChildren(...rows.length ? rows : [row('none', books.frames_answered ? 'good' : 'dim', 'None')]);
+  const rows = [...losses].sort((a, b) => urgency(b) - urgency(a)).map(loss =>
+    row('loss', ['dim', 'warn', 'bad'][urgency(loss)], element('b', brief(loss.count)), element('span', loss.what)));
+  $('#losses .rows').replaceChildren(...rows.length ? rows : [row('none', events.judged ? 'good' : 'dim', 'None')]);
 }
 
-function showSpectrum(panel, spectrum, unit, noun, mark) {
-  drawSpectrum($(`${panel} canvas`), spectrum, [mark]);
-  $(`${panel} small`).textContent =
-    `${unit} · ${brief(sum(spectrum.bins))} ${noun}${spectrum.outside ? ` · ${brief(spectrum.outside)} outside` : ''}`;
+function showLevel1({fates, books}) {
+  const accepted = fates.find(fate => fate.name === 'accepted');
+  showTile('accepted', '', rate(accepted.rate_hz), `${count(books.events.accepted)} in the run`);
+  if (books.events_unstored)
+    showTile('stored', 'bad', 'Failed', `${plural(books.events_unstored, 'event')} not written`);
+  else
+    showTile('stored', books.events_stored ? '' : 'dim', brief(books.events_stored), 'events, in the run');
+  showBars('#fates', fates.filter(fate => !fate.is_loss || books.events[fate.name])
+    .map(fate => ({...fate, name: fate.name.replace('_', ' ')})));
 }
 
 function show() {
-  const {sample} = state;
-  [showState, showTiles, showBits, showBoards, showLosses].forEach(panel => panel(state));
-  showEvent();
-  spots = drawMap($('#map canvas'), detector, sample);
-  $('#map small').textContent = `the last ${plural(sample.events, 'sampled event')}${oldness(state.event?.age_s)}`;
-  showMapNote();
-  showSpectrum('#radius', sample.radius_mm, 'mm', 'rings', {at: state.electron_radius_mm, label: 'electrons from'});
-  showSpectrum('#mass', sample.missing_mass2_gev2, 'GeV²', 'as π⁺', {at: pi0Mass2Gev2, label: 'π⁰'});
-  drawLatency($('#latency canvas'), state.latency_us, state.run.deadline_us);
-  drawHistory($('#history canvas'), state.history);
+  document.body.dataset.level = state.level;
+  [showState, showLinks, showBoards, showLosses].forEach(panel => panel(state));
+  showBars('#bits', state.bits.map((bar, i) => ({...bar, is_loss: bar.bit && i === state.bits.length - 1})));
+  (state.level === 'l0' ? showDetector : showLevel1)(state);
+  showEvents(state);
 }
 
 async function ask(path) {
@@ -169,19 +138,15 @@ async function ask(path) {
 
 async function hear() {
   const next = await ask('state.json');
-  if (next.run.started_ms !== state?.run.started_ms) { // another run may have another geometry
-    detector = await ask('detector.json');
-    event = null;
-  }
+  if (next.level === 'l0' && (next.run.started_ms !== state?.run.started_ms || next.detector !== state.detector))
+    takeDetector(await ask('detector.json'));
   state = next;
   heardAt = new Date();
-  if (!event || (!held && performance.now() - eventAt > eventMs))
-    [event, eventAt] = [state.event, performance.now()];
 }
 
 function showSilence() {
   showBanner('bad', 'No connection', !heardAt ? 'the trigger does not answer'
-    : `the trigger was last heard at ${heardAt.toLocaleTimeString('en-GB')}, ${age((new Date() - heardAt) / 1000)} ago`, true);
+    : `the trigger was last heard at ${heardAt.toLocaleTimeString('en-GB')}, ${age((new Date() - heardAt) / 1000)} ago`, '', true);
 }
 
 // Whatever goes wrong, old figures must not go on looking live.
@@ -189,15 +154,9 @@ async function poll() {
   try {
     await hear().then(show, showSilence);
   } catch (error) {
-    showBanner('bad', 'Page error', String(error), true);
+    showBanner('bad', 'Page error', String(error), '', true);
   }
   setTimeout(poll, pollMs);
 }
 
-$('#hold').onclick = click => click.target.setAttribute('aria-pressed', held = !held);
-$('#map canvas').onpointermove = $('#map canvas').onpointerleave = move => {
-  pointer = move.type === 'pointermove' && {x: move.offsetX, y: move.offsetY};
-  if (state)
-    showMapNote();
-};
 poll();
