@@ -11,7 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPILL_EVENTS_MAX = 60000, FRAMES_MAX = 1024, RINGS = 4, SLICES_A_FRAME = 256 };
+enum {
+    SPILL_EVENTS_MAX = 60000,
+    FRAMES_MAX = 1024,
+    RINGS = 4,
+    SLICES_A_FRAME = 256,
+    UNJUDGED_JOBS_MAX = 192 /* whose events fit the rings */
+};
 
 struct trial_run {
     struct settings settings;
@@ -97,17 +103,17 @@ static void post(struct trial_run *run, uint64_t number)
     raw_builder_post(run->builder, number, order);
 }
 
-/* A job's place is used again only when all its events have their verdicts. */
 static int judge_spills(struct trial_run *run, uint64_t spills)
 {
-    uint64_t jobs = spills * run->frame_count, posted = 0, built = 0, events = 0;
+    uint64_t jobs = spills * run->frame_count, posted = 0, built = 0, events = 0, end_cell[UNJUDGED_JOBS_MAX];
     for (uint64_t judged = 0, polls = 1; judged < jobs; polls++) {
-        while (posted < MIN(jobs, judged + RAW_JOBS))
+        while (posted < MIN(jobs, MIN(built + RAW_JOBS, judged + UNJUDGED_JOBS_MAX)))
             post(run, posted++);
         for (; built < posted && raw_builder_has_finished(run->builder, built); built++) {
             const struct raw_result *result = &raw_builder_job(run->builder, built)->result;
+            end_cell[built % UNJUDGED_JOBS_MAX] = result->first_cell + result->cell_count;
             FRAME_RING_STORE(run->frame_rings[built % RINGS]->cells_written,
-                             result->first_cell + result->cell_count);
+                             end_cell[built % UNJUDGED_JOBS_MAX]);
             events += result->is_shed ? 0 : result->event_count;
         }
         if (pipe_tasks_wanted(run->pipe)) {
@@ -115,9 +121,8 @@ static int judge_spills(struct trial_run *run, uint64_t spills)
             task.poll(task.state);
         }
         for (; judged < built; judged++) {
-            const struct raw_result *oldest = &raw_builder_job(run->builder, judged)->result;
             struct backlog *backlog = &run->backlog[judged % RINGS];
-            uint64_t end = oldest->first_cell + oldest->cell_count;
+            uint64_t end = end_cell[judged % UNJUDGED_JOBS_MAX];
             prefetch_cells(backlog->frame_ring->verdicts, sizeof(uint32_t), backlog->cells_judged, end);
             if (!backlog_judged_until(backlog, end))
                 break;

@@ -11,8 +11,6 @@
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #ifdef __CUDACC__
-#include <cuda_pipeline.h>
-
 #define BLOCK_FN static __device__ __forceinline__
 #define BLOCK_THREAD threadIdx.x
 #define IN_EIGHTS _Pragma("unroll 8") /* so that a loop's loads overlap */
@@ -49,17 +47,23 @@ BLOCK_FN uint32_t block_sum_before(uint32_t value, uint32_t sums[WARP_THREADS])
     return __reduce_add_sync(~0U, lane < warp ? sums[lane] : 0) + through - value;
 }
 
-/* Starts a copy from host memory, of 16 bytes at such a boundary. Many are under way at once, across PCIe. */
-BLOCK_FN void fetch_quad(uint32_t *to, const uint32_t *from)
+/* A warp copies so many times 16 bytes from host memory, at such a boundary. PCIe is short of requests before
+ * it is short of bytes, so each load takes whole lines. Asynchronous copies were a quarter slower. */
+BLOCK_FN void warp_fetch(uint32_t *to, const uint32_t *from, int quads)
 {
-    __pipeline_memcpy_async(to, from, 16);
-}
-
-/* For those that this warp has started. */
-BLOCK_FN void await_quads(void)
-{
-    __pipeline_commit();
-    __pipeline_wait_prior(0);
+    enum { LINE_QUADS = 8, AT_ONCE = 4 };
+    const int lead = (uintptr_t)from / sizeof(uint4) % LINE_QUADS;
+    for (int first = (int)WARP_THREAD - lead; first < quads; first += AT_ONCE * WARP_THREADS) {
+        uint4 held[AT_ONCE];
+#pragma unroll
+        for (int i = 0, quad = first; i < AT_ONCE; i++, quad += WARP_THREADS)
+            if ((unsigned)quad < (unsigned)quads)
+                held[i] = __ldcg((const uint4 *)from + quad);
+#pragma unroll
+        for (int i = 0, quad = first; i < AT_ONCE; i++, quad += WARP_THREADS)
+            if ((unsigned)quad < (unsigned)quads)
+                ((uint4 *)to)[quad] = held[i];
+    }
     __syncwarp();
 }
 
@@ -90,12 +94,8 @@ BLOCK_FN uint32_t block_sum_before(uint32_t value, const uint32_t sums[WARP_THRE
     return 0;
 }
 
-BLOCK_FN void fetch_quad(uint32_t *to, const uint32_t *from)
+BLOCK_FN void warp_fetch(uint32_t *to, const uint32_t *from, int quads)
 {
-    memcpy(to, from, 16);
-}
-
-BLOCK_FN void await_quads(void)
-{
+    memcpy(to, from, (size_t)quads * 16);
 }
 #endif

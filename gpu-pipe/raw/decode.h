@@ -157,9 +157,8 @@ BLOCK_FN void decode_slice(const struct raw_tables *tables, struct raw_scratch *
 BLOCK_FN void fetch_slice(struct raw_scratch *scratch, struct raw_slice slice, const uint32_t *payloads)
 {
     const unsigned before = slice.first_word % QUAD_WORDS;
-    FOR_WARP_THREADS(quad, howmany(before + slice.word_count, (unsigned)QUAD_WORDS))
-    fetch_quad(scratch->staged + slice.staged_at - before + quad * QUAD_WORDS,
-               payloads + slice.first_word - before + quad * QUAD_WORDS);
+    warp_fetch(scratch->staged + slice.staged_at - before, payloads + slice.first_word - before,
+               howmany(before + slice.word_count, (unsigned)QUAD_WORDS));
 }
 
 /* Takes scratch->order and scratch->job. A round is as many slices as fit at once. Each warp
@@ -168,17 +167,19 @@ BLOCK_FN void raw_decode(const struct raw_tables *tables, struct raw_scratch *sc
                          const struct raw_job *job, const uint32_t *payloads)
 {
     const unsigned count = scratch->order.slice_count;
-    FOR_THREADS(quad, howmany(count * (unsigned)SLICE_WORDS, (unsigned)QUAD_WORDS))
-    fetch_quad(scratch->staged + quad * QUAD_WORDS, (const uint32_t *)job->slice + quad * QUAD_WORDS);
+    enum { SHARE_QUADS = 32 };
+    const unsigned quads = howmany(count * (unsigned)SLICE_WORDS, (unsigned)QUAD_WORDS);
+    FOR_WARPS(share, howmany(quads, (unsigned)SHARE_QUADS))
+    warp_fetch(scratch->staged + share * SHARE_QUADS * QUAD_WORDS,
+               (const uint32_t *)job->slice + share * SHARE_QUADS * QUAD_WORDS,
+               MIN(quads - share * SHARE_QUADS, (unsigned)SHARE_QUADS));
     FOR_THREADS(i, sizeof(scratch->made) / sizeof(uint32_t))
     ((uint32_t *)&scratch->made)[i] = 0;
-    await_quads();
     block_sync();
     for (unsigned first = 0, round; first < count; first += round) {
         round = scratch->slice[first].round_count;
         FOR_WARPS(i, round)
         fetch_slice(scratch, scratch->slice[first + i], payloads);
-        await_quads();
         FOR_WARPS(i, round)
         decode_slice(tables, scratch, scratch->slice[first + i]);
         block_sync();

@@ -17,7 +17,8 @@ enum {
     /* Of one frame, with its margins: over what 40 MHz brings, also with trailing edges. */
     RAW_EDGES_MAX = 16384,
     RAW_EVENTS_MAX = 1280,
-    RAW_TIME_BITS = 17, /* hold a frame with its margins */
+    RAW_FRAMES_A_SAMPLE = 8, /* of the watch on the boards */
+    RAW_TIME_BITS = 17,      /* hold a frame with its margins */
 };
 
 struct raw_slice {
@@ -38,6 +39,7 @@ struct raw_order {
     uint16_t spill, slice_count;
     uint8_t ring;
     bool is_shed : 1, is_incomplete : 1;
+    bool is_watched : 1; /* the host looks at its events */
     /* Outside these times, some source's burst had not begun or was over. */
     int32_t sure_from_fine, sure_to_fine;
 };

@@ -136,7 +136,8 @@ __launch_bounds__(BLOCK_THREADS, 1) void build_resident(const __grid_constant__ 
         uint32_t *near_words = arguments.near_words[scratch->order.ring];
         if (near_words)
             raw_write_words(tables, scratch, near_words, true);
-        raw_write_words(tables, scratch, arguments.rings[scratch->order.ring]->words, !near_words);
+        if (!near_words || scratch->order.is_watched)
+            raw_write_words(tables, scratch, arguments.rings[scratch->order.ring]->words, !near_words);
         raw_write_notes(tables, scratch, arguments.rings[scratch->order.ring]);
         if (threadIdx.x < sizeof(raw_result) / sizeof(uint32_t))
             ((uint32_t *)&job->result)[threadIdx.x] = ((const uint32_t *)&scratch->made.result)[threadIdx.x];

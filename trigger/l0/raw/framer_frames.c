@@ -321,6 +321,8 @@ static void give(struct framer *framer, struct raw_job *job, struct framed *fram
     framed->is_overfull = framer->frame < framer->overfull_until_frame;
     record->doubts_frames = framer->has_doubt ? MAX(framer->frame - framer->doubted_frame, 1) : 0;
     framer->has_doubt = false;
+    framed->order.is_watched =
+        framer->frame % RAW_FRAMES_A_SAMPLE == 0 || framer->config.settings->monitor.monitor;
     framed->order.is_incomplete = record->missing_boards;
 
     go_to(framer, framer->frame + 1);

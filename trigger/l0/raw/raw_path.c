@@ -5,13 +5,7 @@
 
 #include <stdlib.h>
 
-enum {
-    ROUNDS_A_POLL = 8,
-    MESSAGE_BYTES_FETCHED = 1024,
-    FRAMES_A_POLL = 8,
-    FRAMES_A_SAMPLE = 8,
-    SAMPLED_EVENTS = 32
-};
+enum { ROUNDS_A_POLL = 8, MESSAGE_BYTES_FETCHED = 1024, FRAMES_A_POLL = 8, SAMPLED_EVENTS = 32 };
 
 void raw_path_clear_times(struct geometry *geometry)
 {
@@ -32,7 +26,7 @@ struct raw_path *raw_path_open(struct raw_builder *builder, const struct setting
     board_map_make(&path->map, settings, geometry);
     for (unsigned board = 0; board < BOARDS_MAX; board++)
         path->map.board[board].t0_fine = 0;
-    path->soundness = (struct soundness){&path->map, .queues = FRAMES_A_SAMPLE};
+    path->soundness = (struct soundness){&path->map, .queues = RAW_FRAMES_A_SAMPLE};
     path->sample = allocate(1, frame_bytes(geometry->board_mask));
     path->sample->board_mask = geometry->board_mask;
     return path;
@@ -157,7 +151,7 @@ static void publish(struct raw_path *path, struct raw_job *job, const struct fra
         return; /* the answerer will find it missing */
     ring->frames[(*frames)++ % FRAME_RING_FRAMES] = record;
     FRAME_RING_STORE(ring->frames_written, *frames);
-    if (record.number % FRAMES_A_SAMPLE == 0 && !record.shed && !record.missing_boards)
+    if (record.number % RAW_FRAMES_A_SAMPLE == 0 && !record.shed && !record.missing_boards)
         watch_boards(path, ring, &record);
 }
 
