@@ -113,5 +113,6 @@ const struct command calibrate_command = {
     .setting_flags = (const char *const[]){"input", "geometry", "ip", "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
+    .chooses_burst = true,
     .run = run,
 };

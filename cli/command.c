@@ -16,7 +16,7 @@
 enum { FLAGS_MAX = 64, FIRST_FLAG = 256, HELP_COLUMN = 30 };
 
 struct general_options {
-    char settings[VALUE_TEXT_BYTES], plugin[VALUE_TEXT_BYTES];
+    char settings[VALUE_TEXT_BYTES], plugin[VALUE_TEXT_BYTES], burst[VALUE_TEXT_BYTES];
     struct value_list set;
     bool help;
 };
@@ -29,6 +29,9 @@ static const struct value_spec settings_options[] = {
     {"plugin", VALUE_PATH, offsetof(struct general_options, plugin), "SO", NULL,
      "your own packet decoder or ring finder", 0, 0},
 };
+static const struct value_spec burst_option = {"burst",   VALUE_TEXT, offsetof(struct general_options, burst),
+                                               "[RUN:]N", NULL,       "of accepted events, only this burst",
+                                               0,         0};
 static const struct value_spec help_option = {
     "help", VALUE_SWITCH, offsetof(struct general_options, help), NULL, NULL, "show this text", 0, 0};
 
@@ -108,12 +111,31 @@ static int parse_flags(struct flags *flags, int argc, char **argv)
     return 0;
 }
 
+int command_parse_number(uint32_t *number, const char *what, const char *text)
+{
+    uint64_t value;
+    if (value_parse(&(struct value_spec){.kind = VALUE_COUNT, .max = INT32_MAX}, text, &value))
+        return FAIL(EUSAGE, "%s: %s", what, error_message());
+    *number = value;
+    return 0;
+}
+
+static int parse_burst(struct burst_choice *choice, const char *text)
+{
+    const char *colon = strchr(text, ':');
+    char run[VALUE_TEXT_BYTES];
+    snprintf(run, sizeof(run), "%.*s", colon ? (int)(colon - text) : 0, text);
+    *choice = (struct burst_choice){.has_run = colon, .has_burst = true};
+    int status = colon ? command_parse_number(&choice->id.run, "--burst", run) : 0;
+    return status ? status : command_parse_number(&choice->id.burst, "--burst", colon ? colon + 1 : text);
+}
+
 static int lay_given(const struct invocation *invocation, struct settings *settings)
 {
     const struct flags *flags = invocation->flags;
     const struct general_options *general = &flags->general;
     int status = general->settings[0] ? settings_read(settings, general->settings) : 0;
-    if (status)
+    if (status || (general->burst[0] && (status = parse_burst(&settings->input.only_burst, general->burst))))
         return status;
     for (size_t i = 0; i < general->set.count; i++) {
         const char *pair = general->set.item[i], *equals = strchr(pair, '=');
@@ -143,8 +165,7 @@ int command_lay_given(const struct invocation *invocation, struct settings *sett
 int command_reread_settings(const struct invocation *invocation, struct settings *settings)
 {
     settings_default(settings);
-    return invocation->flags->general.settings[0] ? command_lay_given(invocation, settings)
-                                                  : FAIL(ENOENT, "no --settings file was named");
+    return command_lay_given(invocation, settings);
 }
 
 const char *command_settings_path(const struct invocation *invocation)
@@ -287,6 +308,14 @@ static int check_output(const char *path, const struct paths *inputs)
     return spare_events(path);
 }
 
+static bool keeps_state(const struct flags *flags)
+{
+    bool keeps = false;
+    for (const struct flag *flag = flags->flag; flag < flags->flag + flags->count; flag++)
+        keeps |= !strcmp(flag->name, "state") && path_of(flag)[0];
+    return keeps;
+}
+
 /* Nothing is written over accepted events, or over what was stored with an input. */
 static int check_outputs(const struct invocation *invocation, const struct paths *inputs)
 {
@@ -298,6 +327,8 @@ static int check_outputs(const struct invocation *invocation, const struct paths
         const char *path = path_of(flag);
         if (!path[0] || !strcmp(path, "-") || names_input(flag) || flag->object == &flags->general)
             continue;
+        if (!strcmp(flag->name, "output") && keeps_state(flags) && mep_is_accepted_file(path))
+            continue; /* `run` goes on in a file beside it, or refuses it */
         const char *argument = flag->spec->argument, *ending = !strcmp(argument, "CSV") ? ".csv"
                                                                : !strcmp(argument, "SVG")
                                                                    ? ".svg"
@@ -332,6 +363,8 @@ static int parse_and_run(const struct command *command, void *options, int argc,
         add_flag(&flags, settings_spec(&invocation.settings, *key), NULL);
     for (size_t i = 0; command->setting_flags && i < COUNT_OF(settings_options); i++)
         add_flag(&flags, &settings_options[i], &flags.general);
+    if (command->chooses_burst)
+        add_flag(&flags, &burst_option, &flags.general);
     add_flag(&flags, &help_option, &flags.general);
 
     value_set_initial(command->options, options);

@@ -24,6 +24,7 @@ struct command {
     const char *const *setting_flags; /* keys that are flags too, ending with NULL; NULL for no settings */
     unsigned operands_min, operands_max;
     bool only_describes; /* it reads a file of accepted events whatever its settings and geometry are */
+    bool chooses_burst;  /* it takes --burst, for such a file */
 
     /* 0; or -errno with a message; or, when it has said all there is to say, EXIT_FAILURE or EXIT_LOSS. */
     int (*run)(const struct invocation *invocation);
@@ -51,11 +52,14 @@ bool command_has_flag(const struct invocation *invocation, const char *name);
 /* What --settings named; or NULL. */
 const char *command_settings_path(const struct invocation *invocation);
 
-/* Makes the settings afresh, from the file as it is now and the same flags. Fails if no file was named. */
+/* Makes the settings afresh, from the file as it is now and the same flags. */
 int command_reread_settings(const struct invocation *invocation, struct settings *settings);
 
 /* The first of these flags for settings, in a list that ends with NULL, that was typed; or NULL. */
 const char *command_typed_flag(const struct invocation *invocation, const char *const *names);
+
+/* Of a run or a burst. `what` begins the error. */
+int command_parse_number(uint32_t *number, const char *what, const char *text);
 
 /* Refuses a .mep as the place for a CSV. */
 int command_check_csv_path(const char *path);

@@ -17,7 +17,7 @@
     "input", "geometry", "finder", "backend", "mode", "gpus", "workers", "mtu", "cores", "priority", "eal", \
         "monitor", "monitor_ip", "monitor_port"
 
-extern const struct command align_command, bench_command, calibrate_command, demo_command, efficiency_command,
-    gen_command, hits_command, inspect_command, replay_command, rings_command, rt_apply_command,
-    rt_check_command, rt_jitter_command, rt_restore_command, run_command, sim_boards_command,
-    sim_l0tp_command, sim_nic_command, trigger_command;
+extern const struct command align_command, bench_command, calibrate_command, ctl_command, demo_command,
+    efficiency_command, gen_command, hits_command, inspect_command, join_command, replay_command,
+    rings_command, rt_apply_command, rt_check_command, rt_jitter_command, rt_restore_command, run_command,
+    sim_boards_command, sim_l0tp_command, sim_nic_command, trigger_command;

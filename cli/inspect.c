@@ -45,7 +45,8 @@ static int inspect_meps(const struct invocation *invocation, const struct geomet
     const struct inspect_options *options = invocation->options;
     struct mep_file file = {.census.straw_timing = straw_timing_of(&invocation->settings.straws)};
     int status = mep_sources_parse(&file.census.sources, invocation->settings.farm.sources, geometry);
-    if (!status && !(status = mep_file_survey(&file, invocation->operands.item[0])))
+    if (!status && !(status = mep_file_survey(&file, invocation->operands.item[0],
+                                              invocation->settings.input.only_burst)))
         options->json ? print_json_line(stdout, mep_file_json(&file)) : mep_file_print(&file);
     mep_file_free(&file);
     return !status && (file.missing[0] || file.unjudged) ? EXIT_LOSS : status;
@@ -83,5 +84,6 @@ const struct command inspect_command = {
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
     .only_describes = true,
+    .chooses_burst = true,
     .run = inspect,
 };

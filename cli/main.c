@@ -5,10 +5,11 @@
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
-    &demo_command,     &run_command,        &replay_command,    &trigger_command,    &gen_command,
-    &rings_command,    &hits_command,       &inspect_command,   &efficiency_command, &calibrate_command,
-    &align_command,    &sim_boards_command, &sim_l0tp_command,  &sim_nic_command,    &rt_check_command,
-    &rt_apply_command, &rt_restore_command, &rt_jitter_command, &bench_command};
+    &demo_command,       &run_command,       &ctl_command,      &replay_command,     &trigger_command,
+    &join_command,       &gen_command,       &rings_command,    &hits_command,       &inspect_command,
+    &efficiency_command, &calibrate_command, &align_command,    &sim_boards_command, &sim_l0tp_command,
+    &sim_nic_command,    &rt_check_command,  &rt_apply_command, &rt_restore_command, &rt_jitter_command,
+    &bench_command};
 
 /* Lists the commands whose names begin with `prefix`, if there is a `file`, and says how many they are. */
 static unsigned list_commands(FILE *file, const char *prefix)

@@ -251,5 +251,6 @@ const struct command rings_command = {
                                            "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
+    .chooses_burst = true,
     .run = run_rings,
 };

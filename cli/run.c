@@ -1,19 +1,21 @@
+#include "cli/changes.h"
 #include "cli/commands.h"
+#include "cli/control.h"
 #include "cli/ready.h"
-#include "cli/reload.h"
 #include "cli/senders.h"
 #include "common/base/interrupt.h"
 #include "common/base/json.h"
-#include "formats/csv/geometry_csv.h"
 #include "fpga-sim/settings/models.h"
 #include "trigger/l0/level0.h"
 #include "trigger/l1/level1.h"
 
 #include <signal.h>
+#include <systemd/sd-daemon.h>
 
 struct options {
     struct value_list ports;
-    char output[VALUE_TEXT_BYTES], record[VALUE_TEXT_BYTES], tracks[VALUE_TEXT_BYTES];
+    char output[VALUE_TEXT_BYTES], record[VALUE_TEXT_BYTES], tracks[VALUE_TEXT_BYTES],
+        state[VALUE_TEXT_BYTES], run[VALUE_TEXT_BYTES], burst[VALUE_TEXT_BYTES];
     enum level level;
     uint64_t spills, record_buffer_mb;
     double speed;
@@ -32,6 +34,12 @@ static const struct value_spec flags[] = {
      "capture input and answers, and keep the settings in FILE.pcap.ini", 0, 0},
     {"record_buffer", VALUE_COUNT, offsetof(struct options, record_buffer_mb), "MB", "512",
      "input that may wait for the disk", 1, 65536},
+    {"state", VALUE_PATH, offsetof(struct options, state), "DIR", NULL,
+     "for the socket of 'ctl', and for the numbers and masks that outlast a restart", 0, 0},
+    {"run", VALUE_TEXT, offsetof(struct options, run), "N", NULL,
+     "the run's number (default: as before, or 0)", 0, 0},
+    {"burst", VALUE_TEXT, offsetof(struct options, burst), "N", NULL,
+     "the first burst's (default: the run's next, or 0)", 0, 0},
     {"spills", VALUE_COUNT, offsetof(struct options, spills), "N", NULL,
      "end after so many (default: at Ctrl-C)", 1, 1e15},
     {"speed", VALUE_NUMBER, offsetof(struct options, speed), "X", "1", SPEED_HELP, SPEED_MIN, 1},
@@ -49,22 +57,38 @@ static void want_books(int signal_number)
     books_wanted = true;
 }
 
+/* For systemd's watchdog, which then also sees a poll loop that hangs. */
+static void show_life(struct trigger *trigger)
+{
+    static int64_t next_ns;
+    if (clock_ns() < next_ns || !trigger->crew || !rt_has_polled(trigger->crew))
+        return;
+    next_ns = clock_ns() + NS_PER_S / 2;
+    sd_notifyf(false, "WATCHDOG=1\nSTATUS=%s", control_state(trigger).text);
+}
+
 static void supervise(struct trigger *trigger, const struct invocation *invocation)
 {
     const struct options *options = invocation->options;
     bool told_of_drops = false, is_ready = false;
     while (!interrupt_came() && (!options->spills || trigger->spills < options->spills) &&
            trigger_supervise(trigger)) {
-        if (!is_ready && (is_ready = !link_states_first_down(&trigger->links)))
+        if (!is_ready && (is_ready = !link_states_first_down(&trigger->links))) {
             say_ready(trigger);
-        reload_if_wanted(trigger, invocation);
+            sd_notify(false, "READY=1");
+        }
         if (atomic_exchange(&books_wanted, false)) {
             struct books books = trigger->steps->books(trigger);
-            print_json_line(trigger->config.spill_lines, books_json(&books, trigger->sources));
+            json_t *line = runs_json(trigger->runs);
+            json_object_update_new(line, books_json(&books, trigger->sources));
+            print_json_line(trigger->config.spill_lines, line);
         }
         if (!told_of_drops && (told_of_drops = lines_dropped().of_stdout))
             fputs("warptrig: standard output is closed or blocked, so lines are being dropped\n", stderr);
+        show_life(trigger);
+        control_serve(trigger);
     }
+    sd_notify(false, "STOPPING=1");
 }
 
 /* A summary that standard output does not take goes to standard error. */
@@ -82,15 +106,28 @@ static void print_summary(struct trigger_summary *summary, bool json)
     summary_print(stderr, summary);
 }
 
-static int run_level(const struct invocation *invocation, const struct geometry *geometry)
+/* A run that was stopped stays so, unless another is named. */
+static int number_run(struct runs *runs, const struct options *options)
+{
+    struct burst_choice wanted = {.has_run = options->run[0], .has_burst = options->burst[0]};
+    if ((wanted.has_run && command_parse_number(&wanted.id.run, "--run", options->run)) ||
+        (wanted.has_burst && command_parse_number(&wanted.id.burst, "--burst", options->burst)))
+        return -EUSAGE;
+    runs->is_stopped &= !wanted.has_run || wanted.id.run == runs->next.run;
+    if (runs->is_stopped)
+        fprintf(stderr, "warptrig: run %u is stopped, so nothing is kept until 'warptrig ctl start'\n",
+                runs->next.run);
+    return runs_start(runs, wanted);
+}
+
+static int run_level(const struct invocation *invocation, struct runs *runs)
 {
     static struct trigger_summary summary;
     const struct options *options = invocation->options;
     const struct settings *settings = &invocation->settings;
     bool is_level0 = options->level == LEVEL_L0, with_card = options->path == PATH_SMART_NIC;
     struct trigger_config config = {
-        .settings = settings,
-        .geometry = geometry,
+        .runs = runs,
         .ports = options->ports,
         .speed = options->speed,
         .cores_for_others = cores_for_senders(settings, options->level, options->path),
@@ -102,12 +139,15 @@ static int run_level(const struct invocation *invocation, const struct geometry 
         .tracks_path = given(options->tracks),
     };
     *(is_level0 ? &config.rings_path : &config.events_path) = given(options->output);
+    int status = changes_open(invocation, &config);
+    if (status || (status = number_run(runs, options)) || (status = control_open(runs->folder)))
+        return status;
 
     struct trigger *trigger;
-    int status = trigger_start(&trigger, is_level0 ? &level0_steps : &level1_steps, &config);
-    if (!status)
+    if (!(status = trigger_start(&trigger, is_level0 ? &level0_steps : &level1_steps, &config)))
         supervise(trigger, invocation);
     status = trigger_stop(trigger, status, &summary);
+    control_close();
     if (summary.ran)
         print_summary(&summary, options->json);
     summary_free(&summary);
@@ -118,7 +158,7 @@ static int run_level(const struct invocation *invocation, const struct geometry 
 static int check_setting_flags(const struct invocation *invocation, enum level level)
 {
     static const char *const of_l0[] = {"mode", "workers", "l0tp-ip", "l0tp-mac", "card", NULL};
-    static const char *const of_l1[] = {"sources", "mep-port", NULL};
+    static const char *const of_l1[] = {"sources", "share", "mep-port", NULL};
     const char *flag = command_typed_flag(invocation, level == LEVEL_L1 ? of_l0 : of_l1);
     return flag ? FAIL(EUSAGE, "--%s is for --level %s", flag, level == LEVEL_L1 ? "l0" : "l1") : 0;
 }
@@ -145,29 +185,32 @@ static int check_flags(const struct options *options)
 
 static int run(const struct invocation *invocation)
 {
-    static struct geometry geometry;
+    static struct runs runs;
+    static atomic_bool has_told_of_rights; /* the poll loops may be started many times */
     const struct options *options = invocation->options;
+    runs = (struct runs){given(options->state),
+                         .pattern = {given(options->output), given(options->record), given(options->tracks)}};
     int status = check_flags(options);
-    if (status || (status = check_setting_flags(invocation, options->level)) ||
-        (status = geometry_load(&geometry, invocation->settings.detector.geometry)) ||
-        (status = lines_divert()))
+    if (status || (status = check_setting_flags(invocation, options->level)) || (status = lines_divert()) ||
+        (status = runs_open(&runs)))
         return status;
     interrupt_defer();
-    reload_listen(invocation, command_settings_path(invocation));
+    rt_share_notice(&has_told_of_rights);
     signal(SIGUSR1, want_books);
-    return run_level(invocation, &geometry);
+    return run_level(invocation, &runs);
 }
 
 const struct command run_command = {
     .name = "run",
     .summary = "Run the trigger: board packets in, one packet of primitives a frame out.\n"
                "With --level l1: MEPs in, and the events that L2 accepts to a file.\n"
-               "Each spill ends with a line of JSON. SIGUSR1 prints the counters, SIGHUP reloads the menu,\n"
+               "In a file's name, %r is the run and %b the burst, which then gets a file of its own.\n"
+               "Each spill ends with a line of JSON. SIGUSR1 prints the counters, SIGHUP is 'ctl reload',\n"
                "and Ctrl-C drains and ends. Exits with 3 if anything was lost or left unjudged.",
     .example = "warptrig run --port memif:boards -o rings.csv",
     .options = flags,
     .options_bytes = sizeof(struct options),
     .setting_flags = (const char *const[]){TRIGGER_SETTING_FLAGS, "queues", "ip", "l0tp_ip", "l0tp_mac",
-                                           "card", "sources", "mep_port", NULL},
+                                           "card", "sources", "share", "mep_port", NULL},
     .run = run,
 };

@@ -190,7 +190,7 @@ static void say(const struct resolved *resolved, const struct invocation *invoca
 
 struct adoption {
     struct invocation *invocation;
-    bool has_first;
+    bool has_first, has_burst;
 };
 
 static int take(struct adoption *adoption, const struct stored *stored)
@@ -215,7 +215,10 @@ static int take_accepted(struct adoption *adoption, const char *path, bool only_
 {
     struct mep_reader *reader = NULL;
     int status = mep_reader_open(&reader, path, NULL);
+    if (!status)
+        reader->choice = adoption->invocation->settings.input.only_burst;
     for (int item; !status && (item = mep_reader_next(reader)) > 0;) {
+        adoption->has_burst |= item == MEP_ITEM_BURST || (item == MEP_ITEM_SETTINGS && reader->is_in_burst);
         if (item != MEP_ITEM_SETTINGS)
             continue;
         struct stored stored = stored_in(reader);
@@ -250,12 +253,17 @@ static int take_recording(struct adoption *adoption, const char *capture)
 
 int stored_settings_adopt(struct invocation *invocation, const struct paths *inputs, bool only_describes)
 {
-    struct adoption adoption = {invocation, false};
+    struct adoption adoption = {.invocation = invocation};
+    const bool chooses = invocation->settings.input.only_burst.has_burst;
     int status = 0;
     for (size_t i = 0; !status && i < inputs->count; i++) {
         const char *path = strcmp(inputs->item[i], "-") ? inputs->item[i] : "/dev/stdin";
+        if (chooses && !mep_is_accepted_file(path))
+            return FAIL(EUSAGE, "--burst chooses among accepted events, and %s is no file of them", path);
         status = mep_is_accepted_file(path) ? take_accepted(&adoption, path, only_describes)
                                             : take_recording(&adoption, path);
     }
-    return status;
+    return status || !chooses || adoption.has_burst
+               ? status
+               : FAIL(ENODATA, "the input holds no such burst ('warptrig inspect' lists those that it does)");
 }

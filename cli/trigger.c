@@ -206,7 +206,11 @@ static int run(const struct invocation *invocation)
         return FAIL(EUSAGE, "--filter and --fix-checksums are for captures");
     if (is_capture)
         job.reception = reception_of(reading.paths, &settings, is_level1);
+    struct runs runs = {
+        .pattern = {given(options->rings), is_level1 ? given(options->output) : NULL, given(options->tracks)},
+        .next = recording_first_burst(path)};
     struct trigger_config config = {
+        .runs = &runs,
         .settings = &settings,
         .geometry = &geometry,
         .speed = !is_capture                     ? 0
@@ -220,12 +224,13 @@ static int run(const struct invocation *invocation)
         .tracks_path = given(options->tracks),
         .threads = usable_cores(),
     };
-    if (!is_capture || !(status = feed_open(&job.feed, &reading)))
+    if (!(status = runs_open(&runs)) && (!is_capture || !(status = feed_open(&job.feed, &reading))))
         status = is_level1 ? run_level1(&job, invocation, &config) : run_level0(&job, options, &config);
     if (!status && summary_shows_loss(&job.summary))
         status = EXIT_LOSS;
     summary_free(&job.summary);
     feed_close(&job.feed);
+    runs_close(&runs);
     return status;
 }
 
@@ -241,8 +246,9 @@ const struct command trigger_command = {
     .options = flags,
     .options_bytes = sizeof(struct options),
     .setting_flags = (const char *const[]){"input", "geometry", "finder", "backend", "queues", "ip",
-                                           "sources", "mep_port", "fix_checksums", NULL},
+                                           "sources", "share", "mep_port", "fix_checksums", NULL},
     .operands_min = 1,
     .operands_max = OPERANDS_ANY,
+    .chooses_burst = true,
     .run = run,
 };

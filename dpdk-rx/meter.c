@@ -14,6 +14,6 @@ static bool poll_metered(void *state)
 
 struct rt_task meter_task(struct meter *meter, struct rt_task task)
 {
-    *meter = (struct meter){.task = task};
+    meter->task = task;
     return (struct rt_task){task.name, poll_metered, meter};
 }

@@ -86,6 +86,9 @@ struct port_packet {
 /* Up to `most` (at most PORT_PACKETS_MAX) packets, each in one piece, to be freed before the next call. */
 unsigned port_receive(struct port *port, unsigned queue, struct port_packet *packets, unsigned most);
 
+/* While no other thread polls them: drops what waits, and counts the datagrams for `ip` among their drops. */
+void ports_discard(struct port *const *ports, size_t count, uint32_t ip);
+
 /* An empty packet with room for port_frame_bytes(); false if none is left. */
 bool port_allocate(struct port *port, struct port_packet *packet);
 

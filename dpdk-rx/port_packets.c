@@ -1,12 +1,27 @@
 #include "dpdk-rx/eal.h"
 #include "dpdk-rx/port_socket.h"
 #include "dpdk-rx/port_state.h"
+#include "formats/wire/fate.h"
 
+#include <pthread.h>
 #include <rte_ethdev.h>
 
 /* Vectorised drivers round a request down to a multiple of 4 or of this. */
 enum { BURST_STEP = 8 };
 static_assert(PORT_PACKETS_MAX % BURST_STEP == 0, "a request that is rounded up fits the stash");
+
+static pthread_key_t farewell;
+
+static void unregister_thread(void *unused)
+{
+    (void)unused;
+    rte_thread_unregister();
+}
+
+static void make_farewell(void)
+{
+    pthread_key_create(&farewell, unregister_thread);
+}
 
 /* DPDK gives a cache of buffers only to the threads that it knows. This happens on a thread's first poll. */
 static void introduce_thread(void)
@@ -14,6 +29,9 @@ static void introduce_thread(void)
     static _Thread_local bool introduced;
     if (introduced)
         return;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_farewell);
+    pthread_setspecific(farewell, &farewell); /* it has few places, and the poll loops may be started again */
     rte_thread_register();
     eal_release_interrupts(); /* see ports_open() */
     introduced = true;
@@ -78,6 +96,24 @@ unsigned port_receive(struct port *port, unsigned queue, struct port_packet *pac
     if (count)
         keep_sample(port, packets);
     return count;
+}
+
+void ports_discard(struct port *const *ports, size_t count, uint32_t ip)
+{
+    enum { BURSTS_MAX = 1024 }; /* over what a queue holds, as more may keep coming */
+    struct port_packet packets[PORT_PACKETS_MAX];
+    struct udp_datagram datagram;
+    for (struct port *const *port = ports; port < ports + count; port++)
+        for (unsigned queue = 0; queue < (*port)->queues; queue++)
+            for (unsigned burst = 0, got = PORT_PACKETS_MAX; got == PORT_PACKETS_MAX && burst < BURSTS_MAX;
+                 burst++) {
+                got = port_receive(*port, queue, packets, PORT_PACKETS_MAX);
+                for (const struct port_packet *packet = packets; packet < packets + got; packet++) {
+                    enum packet_fate fate = packet_unwrap(packet->bytes, packet->length, ip, &datagram);
+                    (*port)->receiver_drops += fate != PACKET_ARP && fate != PACKET_FOREIGN;
+                }
+                port_free(packets, got);
+            }
 }
 
 bool port_allocate(struct port *port, struct port_packet *packet)

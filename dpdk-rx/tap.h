@@ -29,3 +29,14 @@ static inline void tap_packet(struct tap *tap, int64_t time_ns, const uint8_t *b
     memcpy(copy->bytes, bytes, length);
     queue_push(&tap->queue, sizeof(*copy) + length);
 }
+
+/* When the latest spills had their last answer, by their count from the start of the process. */
+struct spill_ends {
+    _Atomic uint64_t count; /* publishes the times */
+    int64_t time_ns[1024];
+};
+
+static inline int64_t *spill_end_ns(struct spill_ends *ends, uint64_t spill)
+{
+    return &ends->time_ns[spill % COUNT_OF(ends->time_ns)];
+}

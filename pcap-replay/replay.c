@@ -63,7 +63,7 @@ int replay_open(struct replay **opened, const char *port_name, const struct sett
     struct schedule *schedule = &replay->schedule;
     schedule->config = config;
     schedule->queues = 1U << settings->network.queues_log2;
-    schedule->deal_events_log2 = settings->farm.deal_events_log2;
+    schedule->deal = mep_deal_of(&settings->farm, 1U << settings->network.queues_log2);
     /* Each replay adds another offset to its spill numbers, so that a trigger that has heard an earlier
      * replay sees a new spill. */
     schedule->spill_offset = clock_ns() / NAP_NS;

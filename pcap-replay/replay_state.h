@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dpdk-rx/port.h"
+#include "formats/mep/sources.h"
 #include "pcap-replay/ledger.h"
 #include "pcap-replay/replay.h"
 
@@ -36,7 +37,7 @@ struct schedule {
     uint32_t trigger_ip; /* packets to it get the next, unless it is 0 */
     struct rewrite macs;
     unsigned queues;
-    int deal_events_log2;
+    struct mep_deal deal;
     uint16_t spill_offset;
     int64_t start_ns;
     int64_t horizon_ns;       /* how far ahead of its time a sender may look at a packet */

@@ -120,7 +120,8 @@ static uint32_t first_event_of(const struct sender *sender, const struct tape_pa
     const struct tape *tape = schedule->config->tape;
     if (!sender->progress.laps || schedule->config->verbatim)
         return packet->number;
-    uint32_t spare = schedule->queues > 1 ? (1U << schedule->deal_events_log2) - 1 : 0;
+    uint32_t spare =
+        schedule->queues > 1 || schedule->deal.shares > 1 ? (1U << schedule->deal.events_log2) - 1 : 0;
     return packet->number + sender->progress.laps * ((tape->end_event - tape->first_event + spare) & ~spare);
 }
 
@@ -199,8 +200,7 @@ static bool take(struct sender *sender, const struct tape_packet *packet, int64_
     if (packet->mep_offset) /* MEPs come too fast for a prefetch of only the next packet */
         prefetch_ahead(packet, packet->length, TO_READ);
     uint32_t raised_by = schedule->config->verbatim ? 0 : progress->lap_frames;
-    unsigned queue = packet->mep_offset ? mep_queue(first_event_of(sender, packet),
-                                                    schedule->deal_events_log2, schedule->queues)
+    unsigned queue = packet->mep_offset ? mep_queue(schedule->deal, first_event_of(sender, packet))
                                         : tape_queue(packet, raised_by, schedule->queues);
     bool is_mine = sender->queue_mask >> queue & 1;
     int64_t due_ns = due_ns_of(sender, packet, now_ns);

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 struct member {
+    alignas(CACHE_LINE_BYTES) atomic_bool has_polled;
     struct rt_crew *crew;
     pthread_t thread;
     const struct rt_task *tasks;
@@ -33,7 +34,7 @@ struct rt_crew {
     struct member member[RT_TASKS_MAX];
 };
 
-static void poll_until_stopped(const struct member *member)
+static void poll_until_stopped(struct member *member)
 {
     const struct rt_task *first = member->tasks, *end = first + member->task_count;
     const atomic_bool *stopping = &member->crew->stopping;
@@ -43,6 +44,8 @@ static void poll_until_stopped(const struct member *member)
         bool worked = false;
         for (const struct rt_task *task = first; task < end; task++)
             worked |= task->poll(task->state);
+        if (!atomic_load_explicit(&member->has_polled, memory_order_relaxed))
+            member->has_polled = true;
         if (yields && !worked)
             sched_yield();
     }
@@ -166,6 +169,16 @@ int rt_start(struct rt_crew **started, const struct rt_plan *plan, const struct 
         rt_stop(crew, NULL);
     *started = status ? NULL : crew;
     return status;
+}
+
+bool rt_has_polled(struct rt_crew *crew)
+{
+    for (size_t i = 0; i < crew->count; i++)
+        if (!crew->member[i].has_polled)
+            return false;
+    for (size_t i = 0; i < crew->count; i++)
+        crew->member[i].has_polled = false;
+    return true;
 }
 
 void rt_stop(struct rt_crew *crew, struct rt_threads *threads)

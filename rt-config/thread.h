@@ -68,5 +68,8 @@ int rt_start(struct rt_crew **started, const struct rt_plan *plan, const struct 
 /* Processes that share this flag print that line once between them. NULL ends the sharing. */
 void rt_share_notice(atomic_bool *given);
 
+/* Whether each thread has been through its tasks since this was last true. */
+bool rt_has_polled(struct rt_crew *crew);
+
 /* Joins the threads and frees the crew. `threads` may be NULL. */
 void rt_stop(struct rt_crew *crew, struct rt_threads *threads);

@@ -1,7 +1,7 @@
 # What the scripts share: installing Debian or Ubuntu packages, and building. Source it from the project's root.
 
 build_packages=(gcc g++ meson ninja-build pkg-config libdpdk-dev libpcap-dev zlib1g-dev libinih-dev
-    libarchive-dev libjansson-dev libhwloc-dev libmicrohttpd-dev libcmocka-dev)
+    libarchive-dev libjansson-dev libhwloc-dev libmicrohttpd-dev libsystemd-dev libcmocka-dev)
 test_packages=(iproute2 tshark wireshark-common tcpreplay zstd lz4 xz-utils bzip2)
 
 apt_get() {

@@ -9,14 +9,14 @@ trigger_sources = files(
   'l0/events/assembler.c', 'l0/events/builder.c', 'l0/events/frame.c', 'l0/events/frame_window.c',
   'l0/events/history.c', 'l0/events/intake.c', 'l0/events/soundness.c',
   'l0/raw/framer.c', 'l0/raw/framer_frames.c', 'l0/raw/raw_path.c', 'l0/raw/slicer.c',
-  'l1/candidates_csv.c', 'l1/collector.c', 'l1/displays.c', 'l1/farm.c', 'l1/geometry_fit.c', 'l1/level1.c',
-  'l1/offline.c',
-  'l1/receiver.c', 'l1/worker.c',
+  'l1/burst_files.c', 'l1/candidates_csv.c', 'l1/collector.c', 'l1/displays.c', 'l1/farm.c', 'l1/geometry_fit.c',
+  'l1/level1.c', 'l1/offline.c', 'l1/receiver.c', 'l1/shares.c', 'l1/worker.c',
   'l1/events/builder.c', 'l1/events/census.c', 'l1/events/window.c',
   'links/links.c',
   'monitor/alarms.c', 'monitor/detector.c', 'monitor/metrics.c', 'monitor/monitor.c', 'monitor/page.c',
   'monitor/reading.c', 'monitor/sampler.c', 'monitor/server.c', 'monitor/status_line.c', 'monitor/timing.c',
   'monitor/trend.c', 'monitor/view_json.c', 'monitor/view_metrics.c',
+  'runs/burst_csv.c', 'runs/pattern.c', 'runs/runs.c',
 )
 
 # Each file of the page becomes a list of bytes, which page.c includes.

@@ -83,6 +83,9 @@ json_t *summary_json(const struct trigger_summary *summary)
                                              (json_int_t)summary->link_outages, "nothing_usable",
                                              summary->unusable[0] ? summary->unusable : NULL, "nothing_lost",
                                              !has_loss));
+    if (summary->spills)
+        json_object_update_new(object, json_pack("{sI sI}", "run", (json_int_t)summary->last_burst.run,
+                                                 "burst", (json_int_t)summary->last_burst.burst));
     return object;
 }
 

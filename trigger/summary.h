@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/lines.h"
+#include "common/event/burst.h"
 #include "rt-config/threads_report.h"
 #include "trigger/books/table.h"
 #include "trigger/unusable.h"
@@ -25,6 +26,7 @@ struct trigger_summary {
     double speed;
     unsigned queues;
     uint64_t spills;
+    struct burst_id last_burst;
     struct books books;
     struct rt_threads threads;
     char unusable[UNUSABLE_TEXT_BYTES]; /* why, if packets came and none was used; else empty */

@@ -1,5 +1,6 @@
 #include "trigger/trigger.h"
 
+#include "common/base/json.h"
 #include "dpdk-rx/port.h"
 #include "gpu-pipe/backend/device.h"
 #include "pcap-replay/capture/notes.h"
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAP_NS = 1000000, LOOK_EVERY_NS = 300000000 };
+enum { NAP_NS = 1000000, LOOK_EVERY_NS = 300000000, REBUILD_ROOM_NS = 500000000 };
 
 /* PCI addresses for rt_plan(), ending with NULL. */
 struct near_devices {
@@ -69,6 +70,21 @@ static int open_ports(struct trigger *trigger)
     return status;
 }
 
+static int build(struct trigger *trigger)
+{
+    int status = trigger->steps->build(trigger);
+    return status ? status : trigger->steps->prepare(trigger, trigger->plan.core_count);
+}
+
+static int start(struct trigger *trigger)
+{
+    struct task_list tasks = {0};
+    int status = trigger->steps->start(trigger, &tasks);
+    return status || !trigger_is_live(trigger)
+               ? status
+               : rt_start(&trigger->crew, &trigger->plan, tasks.task, tasks.count);
+}
+
 int trigger_start(struct trigger **started, const struct level_steps *level,
                   const struct trigger_config *config)
 {
@@ -78,14 +94,43 @@ int trigger_start(struct trigger **started, const struct level_steps *level,
         (struct strays){.ip = config->settings->network.ip, .udp_port = level->udp_port(config->settings)};
     trigger->shape = (struct trigger_shape){config->settings, level->level, .with_card = config->card,
                                             .cores_for_others = config->cores_for_others};
-    bool is_live = trigger_is_live(trigger);
-    struct rt_plan plan = {.core_count = 1};
-    struct task_list tasks = {0};
-    int status = is_live ? plan_cores(trigger, &plan) : 0;
-    if (status || (status = level->open(trigger)) || (status = level->prepare(trigger, plan.core_count)) ||
-        (status = open_ports(trigger)) || (status = level->start(trigger, &tasks)))
+    trigger->runs = config->runs ? config->runs : &trigger->own_runs;
+    trigger->plan.core_count = 1;
+    int status = trigger_is_live(trigger) ? plan_cores(trigger, &trigger->plan) : 0;
+    if (status || (status = level->open(trigger)) || (status = build(trigger)) ||
+        (status = open_ports(trigger)))
         return status;
-    return is_live ? rt_start(&trigger->crew, &plan, tasks.task, tasks.count) : 0;
+    return start(trigger);
+}
+
+bool trigger_begin_spill(struct trigger *trigger)
+{
+    if (trigger->runs->in_spill || trigger->steps->spills_begun(trigger) == trigger->spills)
+        return false;
+    runs_begin_spill(trigger->runs);
+    return true;
+}
+
+void trigger_end_spill(struct trigger *trigger, json_t *line, int64_t began_ns, int64_t ended_ns)
+{
+    json_t *whole = runs_end_spill(trigger->runs, trigger->spills++);
+    trigger->pause_ns = trigger->spill_ended_ns ? began_ns - trigger->spill_ended_ns : 0;
+    trigger->spill_ended_ns = ended_ns;
+    json_object_update_new(whole, json_pack("{so so}", "start_utc", json_utc(clock_utc_ns(began_ns)),
+                                            "end_utc", json_utc(clock_utc_ns(ended_ns))));
+    json_object_update_new(whole, line);
+    if (trigger->config.spill_lines)
+        print_json_line(trigger->config.spill_lines, whole);
+    else
+        json_decref(whole);
+}
+
+void trigger_note_failure(struct trigger *trigger, int status)
+{
+    if (!status || trigger->failure)
+        return;
+    trigger->failure = status;
+    snprintf(trigger->failure_text, sizeof(trigger->failure_text), "%s", error_message());
 }
 
 static void sample_ports(struct trigger *trigger)
@@ -117,12 +162,14 @@ static void tell_if_unusable(struct trigger *trigger)
 
 bool trigger_supervise(struct trigger *trigger)
 {
+    if (trigger_is_live(trigger) && !trigger->crew)
+        return false; /* a rebuild has failed */
     link_states_update(&trigger->links);
     if (trigger->crew && !trigger->has_used_packet)
         tell_if_unusable(trigger);
     if (!trigger->steps->tend(trigger))
         clock_sleep_ns(NAP_NS);
-    return !trigger->steps->must_stop(trigger);
+    return !(trigger->failure || trigger->steps->has_failed(trigger)) || trigger->runs->in_spill;
 }
 
 int trigger_play(struct trigger *trigger, struct tape *tape, struct feed *feed)
@@ -143,7 +190,7 @@ int trigger_play(struct trigger *trigger, struct tape *tape, struct feed *feed)
     return status;
 }
 
-static int drain(struct trigger *trigger, struct trigger_summary *summary)
+static int halt(struct trigger *trigger, struct rt_threads *threads)
 {
     int status = trigger->steps->drain(trigger);
     if (status)
@@ -151,9 +198,55 @@ static int drain(struct trigger *trigger, struct trigger_summary *summary)
     while (!trigger->steps->is_drained(trigger))
         trigger_supervise(trigger);
     if (trigger->crew)
-        rt_stop(trigger->crew, &summary->threads);
+        rt_stop(trigger->crew, threads);
+    trigger->crew = NULL;
     while (trigger->steps->tend(trigger))
         continue;
+    return 0;
+}
+
+bool trigger_is_at_rest(struct trigger *trigger)
+{
+    int64_t due_ns = trigger->spill_ended_ns + trigger->pause_ns, now_ns = clock_ns();
+    /* Where pauses are short, their start is as good as it gets. */
+    bool is_due = trigger->pause_ns && llabs(now_ns - due_ns) < REBUILD_ROOM_NS &&
+                  now_ns - trigger->spill_ended_ns > trigger->pause_ns / 4;
+    return trigger->steps->spills_begun(trigger) == trigger->spills && !is_due;
+}
+
+static int build_again(struct trigger *trigger, const struct settings *settings,
+                       const struct geometry *geometry)
+{
+    trigger->steps->dismantle(trigger);
+    trigger->shape.settings = trigger->config.settings = settings;
+    trigger->config.geometry = geometry;
+    int status = build(trigger);
+    /* Packets that have waited would be answered late, with nothing to show it. */
+    ports_discard(trigger->ports, trigger->config.ports.count, settings->network.ip);
+    return status ? status : start(trigger);
+}
+
+int trigger_rebuild(struct trigger *trigger, const struct settings *settings, const struct geometry *geometry,
+                    const struct settings *old_settings)
+{
+    const struct geometry *old_geometry = trigger->config.geometry;
+    trigger->is_rebuilding = true;
+    halt(trigger, NULL);
+    trigger->is_rebuilding = false;
+    int status = build_again(trigger, settings, geometry);
+    if (!status)
+        return 0;
+    struct path cause = path_of("%s", error_message());
+    trigger_note_failure(trigger, build_again(trigger, old_settings, old_geometry));
+    return FAIL(-status, "%s", cause.text);
+}
+
+static int drain(struct trigger *trigger, struct trigger_summary *summary)
+{
+    int status = halt(trigger, &summary->threads);
+    if (status)
+        return status;
+    summary->last_burst = trigger->runs->now;
     summary->ran = true;
     summary->speed = trigger->config.speed ? trigger->config.speed : 1;
     summary->level = trigger->steps->level;
@@ -176,9 +269,13 @@ int trigger_stop(struct trigger *trigger, int status, struct trigger_summary *su
         status = status ? status : drained;
     }
     status = trigger->steps->close(trigger, status, summary);
+    trigger->steps->dismantle(trigger);
+    if (trigger->failure && !status)
+        status = FAIL(-trigger->failure, "%s", trigger->failure_text);
     if (!status && !books_balance(&summary->books))
         status = FAIL(EPROTO, "the books do not balance, which is a fault in warptrig");
     ports_close(trigger->ports, trigger->config.ports.count);
+    runs_close(&trigger->own_runs);
     free(trigger);
     return status;
 }

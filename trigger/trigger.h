@@ -10,6 +10,7 @@
 #include "rt-config/thread.h"
 #include "trigger/links/links.h"
 #include "trigger/needs.h"
+#include "trigger/runs/runs.h"
 #include "trigger/summary.h"
 
 struct logged_event;
@@ -21,6 +22,7 @@ struct trigger_config {
     double speed;              /* below 1 stretches frames and deadlines; 0 for an input without times */
     unsigned cores_for_others; /* CPU workers leave these, beside the one for housekeeping */
     FILE *spill_lines;         /* gets a JSON line as each spill ends; may be NULL, as every pointer below */
+    struct runs *runs;         /* open. The paths below are its patterns */
 
     /* L0 */
     const char *card;        /* the name of the smart card, which takes the place of ports */
@@ -50,10 +52,16 @@ struct trigger {
     char why_no_gpu[256];       /* live, if `auto` has fallen to the CPU; else empty */
     struct port *ports[VALUE_LIST_MAX];
     struct link_states links;
+    struct rt_plan plan;
     struct rt_crew *crew;
+    bool is_rebuilding;
+    struct runs *runs, own_runs;
+    int failure; /* of a file; it ends the run after the present spill */
+    char failure_text[1024];
     const struct mep_sources *sources; /* L1's senders, once the level is open */
     const char *device;                /* what judges, once the level is open */
     uint64_t spills;                   /* that have ended */
+    int64_t spill_ended_ns, pause_ns;  /* live: the last one's end, and the pause before it; or 0 */
     bool input_has_gaps;               /* offline: it is a recording that missed packets */
 
     /* Until a packet has been used. */
@@ -72,8 +80,9 @@ struct task_list {
 /* What a level does at each step of the life cycle, in their order. */
 struct level_steps {
     enum level level;
-    size_t bytes; /* of its struct, which starts zeroed */
-    int (*open)(struct trigger *trigger);
+    size_t bytes;                                            /* of its struct, which starts zeroed */
+    int (*open)(struct trigger *trigger);                    /* its files */
+    int (*build)(struct trigger *trigger);                   /* all that depends on the geometry */
     int (*prepare)(struct trigger *trigger, unsigned cores); /* slow work, before packets can come */
     uint16_t (*udp_port)(const struct settings *settings);   /* the first, by which a NIC steers */
     int (*start)(struct trigger *trigger, struct task_list *tasks);
@@ -81,13 +90,17 @@ struct level_steps {
     int (*receive)(struct trigger *trigger, const struct tape_packet *packet); /* offline only */
     int (*pass_time)(struct trigger *trigger, int64_t until_ns); /* after the last of those; may be NULL */
     bool (*tend)(struct trigger *trigger); /* the work that is not real-time; false if there was none */
-    bool (*must_stop)(struct trigger *trigger);
-    int (*offer_settings)(struct trigger *trigger, const struct settings *settings);
+    bool (*has_failed)(struct trigger *trigger);
+    uint64_t (*spills_begun)(struct trigger *trigger);
+    /* Their menu and physics apply from a spill that has not begun, in place of any that still wait for it.
+     */
+    int (*offer_settings)(struct trigger *trigger, const struct settings *settings, uint64_t *from_spill);
     struct books (*books)(struct trigger *trigger);
 
     int (*drain)(struct trigger *trigger);
     bool (*is_drained)(struct trigger *trigger);
     void (*summarise)(struct trigger *trigger, struct trigger_summary *summary);
+    void (*dismantle)(struct trigger *trigger); /* undoes as much as was built, prepared and started */
     int (*close)(struct trigger *trigger, int status, const struct trigger_summary *summary);
 };
 
@@ -107,11 +120,21 @@ bool trigger_supervise(struct trigger *trigger);
 /* Offline: receives one lap of a tape. `feed` tops it up, and may be NULL if it does not stream. */
 int trigger_play(struct trigger *trigger, struct tape *tape, struct feed *feed);
 
-/* Their menu and physics apply from the next spill, in place of any that still wait for it. */
-static inline int trigger_offer_settings(struct trigger *trigger, const struct settings *settings)
-{
-    return trigger->steps->offer_settings(trigger, settings);
-}
+/* Live: whether no spill is under way, or due by the last pause. */
+bool trigger_is_at_rest(struct trigger *trigger);
+
+/* Live: builds all but the ports and the files anew, for settings and a geometry that then take the place of
+ * the config's. What comes meanwhile is lost, and counted. If it fails, the trigger goes on with the old
+ * geometry and `old_settings`, or else stops. */
+int trigger_rebuild(struct trigger *trigger, const struct settings *settings, const struct geometry *geometry,
+                    const struct settings *old_settings);
+
+/* For the levels. The first gives the next spill its numbers, if it has begun and the last has ended. The
+ * second prints the line, and releases it; its times are of clock_ns(). The third takes the status of a file.
+ */
+bool trigger_begin_spill(struct trigger *trigger);
+void trigger_end_spill(struct trigger *trigger, json_t *line, int64_t began_ns, int64_t ended_ns);
+void trigger_note_failure(struct trigger *trigger, int status);
 
 /* Judges what has been received, and frees the trigger. `status` is the caller's, and is returned unless it
  * is 0 and something here failed. The caller passes `summary` to summary_free(). */

@@ -28,6 +28,14 @@ static inline int64_t clock_ns(void)
     return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
+/* From a time of clock_ns() to the time since 1970, by the wall clock as it is now. */
+static inline int64_t clock_utc_ns(int64_t time_ns)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * NS_PER_S + now.tv_nsec - clock_ns() + time_ns;
+}
+
 /* The processor time that this thread has used. A system call. */
 static inline int64_t clock_thread_ns(void)
 {

@@ -35,6 +35,7 @@ static struct line_writer {
     struct piece *oldest, *newest, *under_way;
     size_t waiting_bytes;
     uint64_t pieces_done, dropped;
+    char tag[64];
 } out = {.fd = STDOUT_FILENO, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER},
   err = {.fd = STDERR_FILENO, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
@@ -121,6 +122,24 @@ static bool await_progress(struct line_writer *writer, int64_t patience_ns)
     return writer->pieces_done != done;
 }
 
+static struct piece *piece_of(const struct line_writer *writer, const char *bytes, size_t length)
+{
+    static const char start[] = "warptrig: ";
+    struct piece *piece = allocate(1, sizeof(*piece) + length + sizeof(writer->tag));
+    char *end = mempcpy(piece->bytes, bytes, length);
+    if (length >= sizeof(start) && !memcmp(bytes, start, strlen(start)) && end[-1] == '\n')
+        end += sprintf(end - 1, "%s\n", writer->tag) - 1;
+    piece->length = end - piece->bytes;
+    return piece;
+}
+
+void lines_tag_messages(const char *tag)
+{
+    pthread_mutex_lock(&err.lock);
+    snprintf(err.tag, sizeof(err.tag), "%s", tag);
+    pthread_mutex_unlock(&err.lock);
+}
+
 /* While the reader keeps up, the caller waits for its line. So the two streams stay in order, and a last
  * message before a crash gets out. */
 static ssize_t take_piece(void *state, const char *bytes, size_t length)
@@ -131,11 +150,10 @@ static ssize_t take_piece(void *state, const char *bytes, size_t length)
         writer->dropped += count_lines(bytes, length);
     } else {
         bool keeps_up = !writer->oldest && !writer->under_way;
-        struct piece *piece = allocate(1, sizeof(*piece) + length);
-        memcpy(piece->bytes, bytes, piece->length = length);
+        struct piece *piece = piece_of(writer, bytes, length);
         *(writer->oldest ? &writer->newest->next : &writer->oldest) = piece;
         writer->newest = piece;
-        writer->waiting_bytes += length;
+        writer->waiting_bytes += piece->length;
         pthread_cond_broadcast(&writer->changed);
         if (keeps_up)
             await_progress(writer, PROMPT_NS);

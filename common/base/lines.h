@@ -13,6 +13,9 @@ struct dropped_lines {
  * has other threads. */
 int lines_divert(void);
 
+/* From now on each message on the diverted standard error ends with this. */
+void lines_tag_messages(const char *tag);
+
 /* So far. */
 struct dropped_lines lines_dropped(void);
 

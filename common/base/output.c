@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,12 @@ __attribute__((destructor)) void output_discard_all(void)
 bool output_is_stdout(const char *path)
 {
     return !path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+}
+
+bool output_is_stream(const char *path)
+{
+    struct stat about;
+    return !stat(path, &about) && !S_ISREG(about.st_mode);
 }
 
 /* Each list begins and ends with a space. */
@@ -105,11 +112,25 @@ int output_open(struct output *output, const char *path)
     return 0;
 }
 
+int rename_durably(const char *from, const char *to)
+{
+    if (rename(from, to))
+        return error_from_errno(to);
+    char name[PATH_MAX];
+    snprintf(name, sizeof(name), "%s", to);
+    int folder = open(dirname(name), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int status = folder < 0 || fsync(folder) ? error_from_errno(to) : 0;
+    close(folder);
+    return status;
+}
+
 int output_close(struct output *output, int status)
 {
     if (!output->file)
         return status;
     if ((fflush(output->file) || ferror(output->file)) && !status)
+        status = error_from_errno(output->name);
+    if (output->is_durable && output->target[0] && !status && fdatasync(fileno(output->file)))
         status = error_from_errno(output->name);
     if (output->file != stdout && fclose(output->file) && !status)
         status = error_from_errno(output->name);
@@ -118,7 +139,9 @@ int output_close(struct output *output, int status)
         return status;
 
     struct unfinished *entry = unfinished_of(output);
-    if (!status && rename(entry->path, output->target))
+    if (!status && output->is_durable)
+        status = rename_durably(entry->path, output->target);
+    else if (!status && rename(entry->path, output->target))
         status = error_from_errno(output->name);
     if (status)
         unlink(entry->path);

@@ -9,10 +9,14 @@ struct output {
     FILE *file;
     const char *name;      /* as the user gave it */
     char target[PATH_MAX]; /* where the file will appear; empty when it is written in place */
+    bool is_durable;       /* set it once open, and the file is on the disk before it gets its name */
 };
 
 /* NULL, "-" and "/dev/stdout" mean standard output. */
 bool output_is_stdout(const char *path);
+
+/* Whether it is there, and no regular file: a pipe or a device. */
+bool output_is_stream(const char *path);
 
 /* Refuses a name that promises what the file will not be: compressed, or in another format than `extension`
  * (".csv") stands for. With NULL, in one that warptrig never writes. */
@@ -28,6 +32,9 @@ int output_close(struct output *output, int status);
 
 /* Removes every file that is still being written. Runs at exit, and is safe in a signal handler. */
 void output_discard_all(void);
+
+/* As rename(), and then waits for the disk to have the new name. */
+int rename_durably(const char *from, const char *to);
 
 /* Whether the two names are alike, or lead to one regular file. */
 bool is_same_file(const char *a, const char *b);

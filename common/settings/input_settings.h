@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/value.h"
+#include "common/event/burst.h"
 
 #define INPUT_NAMES "boards|tel62|trb3"
 enum input { INPUT_BOARDS, INPUT_TEL62, INPUT_TRB3, INPUT_PLUGIN /* has no name: --plugin chooses it */ };
@@ -16,6 +17,7 @@ struct input_settings {
     double trb3_window_ns, trb3_window_start_ns;
     bool trb3_triggered;
     uint64_t trb3_ignored_errors;
+    struct burst_choice only_burst; /* of stored events; it has a flag and no key */
 };
 
 extern const struct value_spec input_settings_table[];

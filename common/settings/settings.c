@@ -87,7 +87,7 @@ static const struct settings_section own_sections[] = {
     SECTION(straws, straw_settings_table, NULL),
     SECTION(network, network_table, NULL),
     SECTION(trigger, trigger_table, NULL),
-    SECTION(farm, farm_settings_table, NULL),
+    SECTION(farm, farm_settings_table, farm_settings_parse),
     SECTION(monitor, monitor_settings_table, NULL),
     SECTION(host, host_table, NULL),
     {0},
@@ -203,9 +203,9 @@ static bool is_among(const char *word, const char *const *words)
 static bool is_taken_over(const char *section, const char *key, enum settings_scope scope)
 {
     static const char *const host_keys[] = {
-        "backend",       "eal",        "mode",         "gpus",           "workers",       "batch_events",
-        "batch_wait_us", "choke_file", "farm_workers", "farm_buffer_mb", "fix_checksums", "build_on_cpu",
-        "event_warps",   NULL};
+        "backend",       "eal",           "mode",        "gpus",         "workers",
+        "batch_events",  "batch_wait_us", "choke_file",  "farm_workers", "farm_buffer_mb",
+        "fix_checksums", "build_on_cpu",  "event_warps", "share",        NULL};
     static const char *const event_sections[] = {"detector", "input",  "finder", "physics",
                                                  "menu",     "straws", NULL};
     static const char *const event_keys[] = {"udp_port", "source_id", "mtp_source_id", NULL};

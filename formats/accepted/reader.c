@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +31,7 @@ void mep_reader_close(struct mep_reader *reader)
     if (reader->owns_file)
         fclose(reader->file);
     free(reader->meps);
+    tdestroy(reader->unnumbered, free);
     free(reader->settings.text);
     free(reader->geometry.text);
     free(reader->straw_map.text);
@@ -126,16 +128,43 @@ static int add_head(struct mep_reader *reader)
     sum->events += head.events;
     for (int loss = 0; loss < STORED_LOSS_COUNT; loss++)
         sum->lost.count[loss] += head.lost.count[loss];
+    reader->is_in_burst = false;
     text_clear(&reader->settings);
     text_clear(&reader->geometry);
     text_clear(&reader->straw_map);
     return 0;
 }
 
+static int by_number(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(uint32_t));
+}
+
+/* Files that were joined may each count their bursts from 0. */
+static uint32_t number_apart(struct mep_reader *reader, uint32_t burst)
+{
+    uint32_t *number = allocate(1, sizeof(*number));
+    *number = tfind(&burst, &reader->unnumbered, by_number) ? reader->unnumbered_end : burst;
+    burst = *number;
+    reader->unnumbered_end = MAX(reader->unnumbered_end, burst + 1);
+    uint32_t **kept = tsearch(number, &reader->unnumbered, by_number);
+    if (!kept || *kept != number)
+        free(number);
+    return burst;
+}
+
+static void begin_burst(struct mep_reader *reader, struct stored_burst burst)
+{
+    reader->own_burst = burst.id.burst;
+    burst.id.burst = burst.id.run ? burst.id.burst : number_apart(reader, burst.id.burst);
+    reader->burst = burst;
+    reader->is_in_burst = true;
+    reader->items_owed |= 1 << MEP_ITEM_BURST;
+}
+
 static int read_event(struct mep_reader *reader, const struct stored_decision *decision)
 {
     struct mep_event event = {
-        .burst = decision->burst,
         .number = reader->mep.fragment->event,
         .timestamp = reader->mep.fragment->timestamp,
         .fate = decision->fate,
@@ -163,6 +192,9 @@ static int read_event(struct mep_reader *reader, const struct stored_decision *d
     event.meps = reader->meps;
     reader->event = event;
     reader->events++;
+    if (!reader->is_in_burst || decision->burst != reader->own_burst)
+        begin_burst(reader, (struct stored_burst){.id.burst = decision->burst, .shares = 1});
+    reader->last_event_burst = reader->burst.id.burst;
     return MEP_ITEM_EVENT;
 }
 
@@ -180,6 +212,7 @@ static int read_item(struct mep_reader *reader)
 {
     for (;;) {
         struct stored_decision decision;
+        struct stored_burst burst;
         reader->whole_bytes = reader->offset + reader->length;
         int status = read_packet(reader);
         if (status <= 0)
@@ -197,6 +230,13 @@ static int read_item(struct mep_reader *reader)
             return FAIL(EINVAL, "it is of a file of accepted events whose head is damaged or missing");
         } else if (take_record(reader, STORED_DECISION, &decision, sizeof(decision))) {
             return read_event(reader, &decision);
+        } else if (take_record(reader, STORED_BURST, &burst, sizeof(burst))) {
+            begin_burst(reader, burst);
+            return MEP_ITEM_BURST;
+        } else if (reader->is_in_burst && take_record(reader, STORED_BURST_END, &burst, sizeof(burst))) {
+            burst.id = reader->burst.id;
+            reader->burst = burst;
+            return MEP_ITEM_BURST_END;
         } else if (take_record(reader, STORED_SETTINGS, &reader->names, sizeof(reader->names))) {
             for (int line = 0; line < MENU_LINES; line++)
                 tame(reader->names.line_name[line]);
@@ -212,10 +252,36 @@ static int read_item(struct mep_reader *reader)
     }
 }
 
+/* The item has been read, and perhaps a burst has begun with it. */
+static void owe_if_chosen(struct mep_reader *reader, enum mep_item item)
+{
+    bool takes_all = !reader->choice.has_run && !reader->choice.has_burst;
+    reader->has_new_settings |= item == MEP_ITEM_SETTINGS;
+    if (takes_all || (item > MEP_ITEM_SETTINGS && burst_is_chosen(reader->choice, reader->burst.id))) {
+        reader->items_owed |= 1 << item | reader->has_new_settings << MEP_ITEM_SETTINGS;
+        reader->has_new_settings = false;
+    } else {
+        reader->items_owed = 0;
+    }
+}
+
+static int next_chosen(struct mep_reader *reader)
+{
+    while (!reader->items_owed) {
+        int item = read_item(reader);
+        if (item <= 0)
+            return item;
+        owe_if_chosen(reader, item);
+    }
+    int item = __builtin_ctz(reader->items_owed);
+    reader->items_owed &= reader->items_owed - 1;
+    return item;
+}
+
 int mep_reader_next(struct mep_reader *reader)
 {
     const struct stored_head *head = &reader->head;
-    int status = reader->is_cut ? MEP_ITEM_END : read_item(reader);
+    int status = reader->is_cut ? MEP_ITEM_END : next_chosen(reader);
     if (ferror(reader->file))
         return input_error(reader->path);
     if (status >= 0)
@@ -257,7 +323,7 @@ void mep_reader_shortfall(const struct mep_reader *reader, char text[MEP_SHORTFA
     if (head->version && !head->closed && reader->events)
         fprintf(words,
                 "its run has not closed it, so whatever was accepted after event %u of burst %u is missing",
-                reader->event.number, reader->event.burst);
+                reader->event.number, reader->last_event_burst);
     else if (head->version && !head->closed)
         fputs("its run has not closed it, so whatever was accepted is missing", words);
     add_loss(words, events_cut_off(reader), "events that were written have been cut off");

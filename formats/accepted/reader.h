@@ -13,6 +13,8 @@ struct mep_reader {
     FILE *file;
     const char *path;
     bool owns_file;
+    struct burst_choice
+        choice; /* set it before reading: all else of a file of accepted events is passed over */
 
     uint64_t packets, offset; /* `offset` is that of `packet` */
     size_t length;
@@ -27,7 +29,14 @@ struct mep_reader {
     bool settings_are_whole;
     uint64_t events, whole_bytes; /* so far */
     bool is_cut;
+    struct stored_burst burst; /* of the events to come; older files have only its number */
+    bool is_in_burst, has_new_settings;
+    uint32_t own_burst;      /* its number in the file */
+    void *unnumbered;        /* a tree of run 0's bursts so far */
+    uint32_t unnumbered_end; /* and one more than the highest */
+    unsigned items_owed;     /* a bit for each enum mep_item */
     struct mep_event event;
+    uint32_t last_event_burst;
     uint8_t *meps;
     size_t meps_room;
 };
@@ -40,9 +49,11 @@ void mep_reader_close(struct mep_reader *reader);
 
 enum mep_item {
     MEP_ITEM_END,
-    MEP_ITEM_PACKET,   /* a MEP as it was sent, in `packet` and `mep` */
-    MEP_ITEM_EVENT,    /* in `event` */
-    MEP_ITEM_SETTINGS, /* in `names`, `settings`, `geometry` and `straw_map` */
+    MEP_ITEM_PACKET,    /* a MEP as it was sent, in `packet` and `mep` */
+    MEP_ITEM_SETTINGS,  /* in `names`, `settings`, `geometry` and `straw_map` */
+    MEP_ITEM_BURST,     /* in `burst`. Of run 0's that have one number, the later ones get new numbers */
+    MEP_ITEM_EVENT,     /* in `event` */
+    MEP_ITEM_BURST_END, /* in `burst` */
 };
 
 /* An enum mep_item; or -errno, with the file, the place and the cause. A file of accepted events that stops

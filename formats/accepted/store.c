@@ -1,6 +1,7 @@
 #include "formats/accepted/store.h"
 
 #include "common/base/error.h"
+#include "common/base/output.h"
 #include "formats/mep/words.h"
 
 #include <fcntl.h>
@@ -15,11 +16,15 @@ enum {
 };
 
 struct store {
-    const char *path;
+    const char *final_path;
+    char path[PATH_MAX + 8];
     int file;
     int failure; /* an errno */
     struct stored_head head;
-    struct mep_event first_unstored;
+    uint32_t burst;
+    struct {
+        uint32_t number, burst;
+    } first_unstored;
     uint64_t unstored;
     uint8_t *buffer;
     size_t buffer_bytes;
@@ -92,8 +97,10 @@ void store_discard(struct store *store)
     release(store);
 }
 
-int store_open(struct store **opened, const char *path)
+int store_open(struct store **opened, const char *final_path, bool appears_whole)
 {
+    char path[PATH_MAX + 8];
+    snprintf(path, sizeof(path), "%s%s", final_path, appears_whole ? ".part" : "");
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on the size of files is an error like a full disk */
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0)
@@ -101,7 +108,8 @@ int store_open(struct store **opened, const char *path)
                    ? FAIL(EEXIST, "%s exists, and events are never overwritten: name a new file", path)
                    : error_from_errno(path);
     struct store *store = allocate(1, sizeof(*store));
-    store->path = path;
+    store->final_path = final_path;
+    memcpy(store->path, path, sizeof(path));
     store->file = file;
     store->head =
         (struct stored_head){.version = STORED_VERSION, .bytes = FRAMING_BYTES + sizeof(store->head)};
@@ -138,24 +146,36 @@ void store_straw_map(struct store *store, const char *csv)
 
 void store_settings(struct store *store, const struct settings *settings)
 {
+    struct stored_settings names = {0};
+    for (int line = 0; line < MENU_LINES; line++)
+        snprintf(names.line_name[line], MENU_NAME_BYTES, "%s", settings->menu.line[MENU_L2][line].name);
+    char *text = settings_text(settings);
+    store_settings_text(store, &names, text);
+    free(text);
+}
+
+void store_settings_text(struct store *store, const struct stored_settings *names, const char *text)
+{
     struct {
         struct stored_settings names;
         char text[PAYLOAD_BYTES_MAX - sizeof(struct stored_settings)];
-    } last = {0};
-    for (int line = 0; line < MENU_LINES; line++)
-        snprintf(last.names.line_name[line], MENU_NAME_BYTES, "%s", settings->menu.line[MENU_L2][line].name);
-    char *text = settings_text(settings);
+    } last = {*names, ""};
     size_t length = strlen(text);
     size_t tail = MIN(length, sizeof(last.text));
     memcpy(last.text, text + length - tail, tail);
     append_pieces(store, STORED_SETTINGS_PIECE, text, length - tail);
     append_pieces(store, STORED_SETTINGS, (const char *)&last, sizeof(last.names) + tail);
-    free(text);
+}
+
+void store_burst(struct store *store, enum stored_kind kind, const struct stored_burst *burst)
+{
+    store->burst = burst->id.burst;
+    append_pieces(store, kind, (const char *)burst, sizeof(*burst));
 }
 
 bool store_event(struct store *store, const struct mep_event *event)
 {
-    struct stored_decision decision = {event->burst,          event->bytes,
+    struct stored_decision decision = {store->burst,          event->bytes,
                                        event->fragment_count, event->fate,
                                        event->lines,          stored_checksum(event->meps, event->bytes)};
     struct mep_fragment record = {.event = event->number,
@@ -165,10 +185,12 @@ bool store_event(struct store *store, const struct mep_event *event)
                                   .length = sizeof(decision)};
     size_t length = frame(store, record, event->bytes);
     memcpy(store->buffer + length, event->meps, event->bytes);
-    if (append(store, length + event->bytes))
+    if (append(store, length + event->bytes)) {
         store->head.events++;
-    else if (!store->unstored++)
-        store->first_unstored = *event;
+    } else if (!store->unstored++) {
+        store->first_unstored.number = event->number;
+        store->first_unstored.burst = store->burst;
+    }
     return !store->failure;
 }
 
@@ -201,6 +223,8 @@ int store_close(struct store *store, struct stored_losses losses)
     else if (status)
         error_set("%s: %s. 'warptrig inspect' tells how many of its %ju events reached the disk", store->path,
                   strerror(store->failure), (uintmax_t)store->head.events);
+    else if (strcmp(store->path, store->final_path) != 0)
+        status = rename_durably(store->path, store->final_path);
     release(store);
     return status;
 }

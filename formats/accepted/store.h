@@ -7,8 +7,9 @@
 
 struct store;
 
-/* The file must not exist. `path` must outlive the store. */
-int store_open(struct store **opened, const char *path);
+/* The file must not exist. One that `appears_whole` has ".part" added to its name until it is closed with no
+ * failure. `path` must outlive the store. */
+int store_open(struct store **opened, const char *path, bool appears_whole);
 
 /* Each once at most, before the first settings. */
 void store_geometry(struct store *store, const char *csv);
@@ -16,6 +17,12 @@ void store_straw_map(struct store *store, const char *csv);
 
 /* The settings by which the events from now on were judged. */
 void store_settings(struct store *store, const struct settings *settings);
+
+/* The same, as another file held them. */
+void store_settings_text(struct store *store, const struct stored_settings *names, const char *text);
+
+/* STORED_BURST or STORED_BURST_END. Events are of the last burst that was given. */
+void store_burst(struct store *store, enum stored_kind kind, const struct stored_burst *burst);
 
 /* False from the first failure on. The file then ends with the last whole event. */
 bool store_event(struct store *store, const struct mep_event *event);

@@ -4,6 +4,7 @@
  * field just before a record's checksum. */
 #pragma once
 
+#include "common/event/burst.h"
 #include "common/physics/menu_settings.h"
 
 #include <zlib.h>
@@ -23,7 +24,9 @@ enum stored_kind {
     STORED_DECISION,
     STORED_GEOMETRY,       /* a piece of the geometry's CSV; all those after one head make the whole */
     STORED_SETTINGS_PIECE, /* the start of a settings text that is too long for its record */
-    STORED_STRAW_MAP       /* as STORED_GEOMETRY; there is none for the built-in map */
+    STORED_STRAW_MAP,      /* as STORED_GEOMETRY; there is none for the built-in map */
+    STORED_BURST,          /* before a burst's events, and after their settings */
+    STORED_BURST_END,      /* the same with all its figures, unless the events were stored before */
 };
 
 /* What a file lacks, by its name in JSON and as a sentence that the count begins. The first three count
@@ -62,6 +65,15 @@ struct stored_settings {
     char line_name[8][32];
 };
 
+struct stored_burst {
+    struct burst_id id;
+    uint8_t share, shares, deal_events_log2, saw_end;
+    uint32_t reserved;
+    int64_t first_event, last_event; /* of all that came, stored or not. They count on past the 24-bit wrap */
+    uint64_t events;
+    int64_t start_utc_ns, end_utc_ns; /* 0 if it was not live */
+};
+
 /* The MEP's header has the event's number, and the fragment's its timestamp. The event's MEPs follow. */
 struct stored_decision {
     uint32_t burst, bytes;
@@ -70,6 +82,6 @@ struct stored_decision {
     uint32_t checksum; /* of those MEPs */
 };
 
-static_assert(sizeof(struct stored_head) == 88 && sizeof(struct stored_decision) == 16 && MENU_LINES == 8 &&
-                  MENU_NAME_BYTES == 32,
+static_assert(sizeof(struct stored_head) == 88 && sizeof(struct stored_burst) == 56 &&
+                  sizeof(struct stored_decision) == 16 && MENU_LINES == 8 && MENU_NAME_BYTES == 32,
               "stored in files");

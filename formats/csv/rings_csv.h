@@ -3,7 +3,8 @@
 
 #include "common/event/event.h"
 
-#define RINGS_CSV_HEADER "event,time_ns,x_mm,y_mm,radius_mm,hits,rms_mm,ring_time_ns,unjudged\n"
+#define RINGS_CSV_COLUMNS "event,time_ns,x_mm,y_mm,radius_mm,hits,rms_mm,ring_time_ns,unjudged"
+#define RINGS_CSV_HEADER RINGS_CSV_COLUMNS "\n"
 
 /* One event's rows take at most this much room, scratch bytes past their end included. */
 enum { RINGS_CSV_EVENT_BYTES = EVENT_RINGS_MAX * 128 };

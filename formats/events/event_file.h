@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/event/batch.h"
+#include "common/event/burst.h"
 #include "common/geometry/geometry.h"
 #include "common/input/paths.h"
 
@@ -25,7 +26,8 @@ struct event_file {
     uint64_t earlier_bytes; /* the size of those before it */
     const struct geometry *geometry;
     bool hit_times; /* false reads every hit as at its event's time */
-    void *state;    /* the format's own: state_bytes, zeroed */
+    struct burst_choice only_burst;
+    void *state; /* the format's own: state_bytes, zeroed */
     struct event_file_remarks remarks;
     uint64_t
         *numbers; /* NULL, or a place for each event of the batch; a format that numbers events fills it */

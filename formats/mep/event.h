@@ -29,7 +29,6 @@ static inline bool mep_fate_is_unjudged(enum mep_fate fate)
 }
 
 struct mep_event {
-    uint32_t burst;             /* from 0, in this run */
     uint32_t number, timestamp; /* 24 bits; and the trigger's, by the first fragment to come */
     uint8_t fate;               /* enum mep_fate; a whole event is "accepted" until it has been judged */
     uint8_t lines;              /* of the L2 menu */

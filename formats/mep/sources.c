@@ -82,3 +82,21 @@ struct mep_sender_name mep_sender_name(struct mep_sender sender)
             snprintf(name.text, sizeof(name.text), "%s:%u", detectors[i].name, sender.sub_id);
     return name;
 }
+
+static int64_t share_within_wrap(struct mep_deal deal, int64_t end)
+{
+    int64_t run = 1 << deal.events_log2, round = run * MAX(deal.shares, 1);
+    return end / round * run + MIN(MAX(end % round - deal.share * run, 0), run);
+}
+
+static int64_t share_before(struct mep_deal deal, int64_t end)
+{
+    int64_t wraps = (end - (end & MEP_EVENT_MASK)) / (MEP_EVENT_MASK + 1);
+    return wraps * share_within_wrap(deal, MEP_EVENT_MASK + 1) +
+           share_within_wrap(deal, end & MEP_EVENT_MASK);
+}
+
+uint64_t mep_share_events(struct mep_deal deal, int64_t first, int64_t last)
+{
+    return MAX(share_before(deal, last + 1) - share_before(deal, first), 0);
+}

@@ -79,7 +79,7 @@ int outlet_send(void *context, const uint8_t *packet, size_t length, int64_t tim
 
     const struct farm_settings *farm = &outlet->settings->farm;
     struct route route = outlet->route;
-    unsigned queue = mep_queue(mep_first_event(packet), farm->deal_events_log2, route.queues);
+    unsigned queue = mep_queue(mep_deal_of(farm, route.queues), mep_first_event(packet));
     route.boards.port = farm->mep_port;
     route.trigger.port = farm->mep_port + queue;
     uint8_t frame[UDP_FRAME_HEADER_BYTES + UDP_FRAME_BYTES_MAX];

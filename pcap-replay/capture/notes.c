@@ -39,6 +39,17 @@ double recording_speed(const char *capture_path)
     return speed > 0 && speed < 1 ? speed : 1;
 }
 
+struct burst_id recording_first_burst(const char *capture_path)
+{
+    struct burst_id id;
+    FILE *file = fopen(recording_settings_path(capture_path), "re");
+    // NOLINTNEXTLINE(cert-err34-c): the numbers are our own
+    bool is_stated = file && fscanf(file, "%*[^\n] " NOTE_BURST, &id.run, &id.burst) == 2;
+    if (file)
+        fclose(file);
+    return is_stated ? id : (struct burst_id){0};
+}
+
 static bool tell_gaps(const char *capture_path)
 {
     FILE *file = fopen(recording_settings_path(capture_path), "re");

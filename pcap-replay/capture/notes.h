@@ -1,11 +1,14 @@
-/* What `run --record` notes in CAPTURE.ini beside the settings, in comments: its speed, and what it missed.
+/* What `run --record` notes in CAPTURE.ini beside the settings, in comments: its speed, its run, and what it
+ * missed.
  */
 #pragma once
 
+#include "common/event/burst.h"
 #include "common/input/paths.h"
 
-/* The file's first line. */
+/* The file's first two lines. */
 #define NOTE_SPEED "; recorded at --speed "
+#define NOTE_BURST "; run %u, from burst %u"
 
 /* Its last line. That is always as long, so that it can be rewritten on a full disk. */
 struct missed_note {
@@ -19,6 +22,9 @@ const char *recording_settings_path(const char *capture_path);
 
 /* The --speed of the run that recorded this capture; 1 for any other capture. */
 double recording_speed(const char *capture_path);
+
+/* The numbers of its first burst; zeros for any other capture. */
+struct burst_id recording_first_burst(const char *capture_path);
 
 /* Whether any of these is a recording that missed packets, or whose run never ended. If so, says that on
  * standard error, and the command that reads it finishes with loss. */

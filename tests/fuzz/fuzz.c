@@ -133,7 +133,7 @@ static void read_accepted(const char *path)
 {
     struct mep_file file = {0};
     require(!mep_sources_parse(&file.census.sources, "rich", &geometry));
-    if (mep_file_survey(&file, path))
+    if (mep_file_survey(&file, path, (struct burst_choice){0}))
         require(strstr(error_message(), path));
     else
         json_decref(mep_file_json(&file));

@@ -49,7 +49,7 @@ bool books_balance(const struct books *books)
 {
     uint64_t decided = books->events_judged + sum(books->events, 0, MEP_INCOMPLETE),
              kept = books->events_in - books->events[MEP_REJECTED] - books->events[MEP_SHED],
-             filed = books->events_stored + books->events_unstored;
+             filed = books->events_stored + books->events_unstored + books->events_outside_run;
     return books->packets_in == sum(books->packets, 0, PACKET_FATE_COUNT) &&
            books->fragments_in == books->fragments_built + books->fragments_duplicate +
                                       books->fragments_conflicting + books->fragments_late &&

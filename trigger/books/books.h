@@ -37,7 +37,8 @@ struct books {
     counter events[MEP_FATE_COUNT];
     counter events_absent;         /* numbers inside a burst of which nothing came */
     counter events_stored;         /* all that are neither rejected nor shed, if there is a file; */
-    counter events_unstored;       /* or else these, once it has failed */
+    counter events_unstored;       /* or else these, once it has failed; */
+    counter events_outside_run;    /* or these, while the run is stopped */
     counter fragments_conflicting; /* that came again with other content */
     counter hits_unmapped;         /* on channels that the geometry lacks; raw ones at L0 too */
     counter straw_hits_unmapped;   /* on channels that straw_map leaves unconnected */

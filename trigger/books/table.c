@@ -125,6 +125,7 @@ static const struct counter_row l1_table[] = {
     {KEYED(events_stored), METRIC("l1_events_stored_total", "Events written to the file.")},
     {KEYED(events_unstored), .gravity = COUNTS_LOSS, .what = "events could not be written",
      METRIC("l1_events_unstored_total", "Events that could not be written.")},
+    {KEYED(events_outside_run), .omits_zero = true, .what = "events were not kept, as the run was stopped"},
     {KEYED(port_drops)},
     {KEYED(port_errors)},
     {0},

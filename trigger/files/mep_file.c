@@ -175,6 +175,7 @@ static int end_file(struct event_file *file)
 static int read_on(struct event_file *file, struct event_batch *batch)
 {
     struct mep_file *state = file->state;
+    state->reader->choice = file->only_burst;
     int item = mep_reader_next(state->reader);
     if (item == MEP_ITEM_PACKET)
         return take_packet(file);

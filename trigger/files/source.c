@@ -67,6 +67,7 @@ int source_open_all(struct event_source **source, struct paths paths, enum sourc
                             .path = opened->name,
                             .geometry = geometry,
                             .hit_times = !settings->finder.no_hit_times,
+                            .only_burst = settings->input.only_burst,
                             .state = opened->format ? allocate(1, opened->format->state_bytes) : NULL};
     int status = opened->format ? event_file_next(&opened->file, opened->format)
                                 : capture_events_open(&opened->capture, &opened->file, settings);

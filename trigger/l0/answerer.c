@@ -26,16 +26,19 @@ bool answerer_is_drained(const struct answerer *answerer)
     return true;
 }
 
+/* `first` is NULL where the menu is to stay. */
 static void begin_spill(struct answerer *answerer, const struct frame_record *first)
 {
     struct spill_log *log = &answerer->stream.log;
     int64_t offered_ns = answerer->menu_offered_ns;
-    if (offered_ns && first->first_arrival_ns > offered_ns &&
+    if (offered_ns)
+        answerer->menu_spill = answerer->spills_ended;
+    if (first && offered_ns && first->first_arrival_ns > offered_ns &&
         atomic_compare_exchange_strong(&answerer->menu_offered_ns, &offered_ns, 0)) {
         log->menu_slot = !log->menu_slot;
         answerer->menu_since_ns = offered_ns;
     }
-    answerer->leaders_owed = log->first_frame ? 0 : answerer->config.delay_frames;
+    answerer->spills_begun = answerer->spills_ended + 1;
 }
 
 /* Overload sheds whole frames, from when work has waited half the deadline until it is down to a quarter. A
@@ -100,7 +103,10 @@ size_t answerer_poll(struct answerer *answerer, int64_t now_ns, uint8_t payload[
 
     struct stream_turn turn = stream_next(&answerer->stream, now_ns);
     if (turn.kind == TURN_BEGIN)
-        begin_spill(answerer, turn.record);
+        answerer->leaders_owed = answerer->stream.log.first_frame ? 0 : answerer->config.delay_frames;
+    if (turn.kind == TURN_BEGIN || turn.kind == TURN_RESUME ||
+        (turn.kind != TURN_WAIT && stream_cut(&answerer->stream, now_ns)))
+        begin_spill(answerer, turn.kind == TURN_RESUME ? NULL : turn.record);
     if (turn.kind != TURN_FRAME)
         return turn.kind == TURN_MISSING ? answer(answerer, turn, now_ns, payload) : 0;
 

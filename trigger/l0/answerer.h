@@ -14,6 +14,7 @@
 /* A message of the event log; only the rings that were found are sent. */
 struct logged_event {
     uint64_t event; /* counted from 0 over all that were answered */
+    uint64_t spill; /* and this over the spills */
     int64_t time_fine;
     enum event_flaw flaw;
     struct event_rings rings;
@@ -42,15 +43,17 @@ struct answerer {
     double flood_events; /* unjudged primitives beyond the L0 budget, lately */
     bool is_flooding;
     uint32_t leaders_owed;
-    uint64_t events_answered;
+    uint64_t events_answered, spills_ended; /* the caller counts the second */
     struct timed_frame timed;
     int64_t arrival_ns;    /* of the last packet of the frame just answered; 0 if none came */
     int64_t menu_since_ns; /* a frame that came earlier may have been judged without this spill's menu */
 
     struct books counts;
     counter events_unlogged;
+    _Atomic uint64_t spills_begun;
     _Atomic bool choked;
     _Atomic int64_t menu_offered_ns; /* since when the other slot has held a new menu; 0 if it does not */
+    _Atomic uint64_t menu_spill;     /* the last that began while one was offered */
 };
 
 /* `answerer` must not move afterwards. */

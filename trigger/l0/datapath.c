@@ -9,7 +9,7 @@
 static struct books own_books(const struct datapath *datapath)
 {
     const struct transmitter *transmitter = &datapath->transmitter;
-    struct books books = {0};
+    struct books books = datapath->config.earlier->books;
     books_add(&books, &transmitter->answerer.counts, 1);
     for (unsigned queue = 0; queue < datapath->queues; queue++)
         books_add_intake(&books, &datapath->receiver[queue].intake.counts);
@@ -26,7 +26,11 @@ static void report_spill(void *context, const struct spill_log *log)
     if (!report)
         return;
     report->log = *log;
+    struct answerer *answerer = &datapath->transmitter.answerer;
     report->books = own_books(datapath);
+    report->events = answerer->events_answered;
+    report->events_unlogged = counter_read(&answerer->events_unlogged);
+    answerer->spills_ended++;
     queue_push(&datapath->transmitter.spill_reports, sizeof(*report));
 }
 
@@ -47,6 +51,8 @@ static void open_transmitter(struct datapath *datapath, int64_t deadline_ns)
     };
     memcpy(answering.frame_rings, config->frame_rings, sizeof(answering.frame_rings));
     answerer_open(&transmitter->answerer, &answering);
+    transmitter->answerer.events_answered = config->earlier->events;
+    transmitter->answerer.spills_begun = transmitter->answerer.spills_ended = config->earlier->spills;
     queue_open(&transmitter->spill_reports, 1 << 20, sizeof(struct spill_report));
 
     transmitter->self = (struct udp_endpoint){.ip = network->ip, .port = network->l0tp_port};
@@ -92,10 +98,17 @@ struct datapath *datapath_open(const struct datapath_config *config)
     return datapath;
 }
 
-void datapath_close(struct datapath *datapath)
+void datapath_close(struct datapath *datapath, struct datapath_totals *totals)
 {
     if (!datapath)
         return;
+    const struct transmitter *transmitter = &datapath->transmitter;
+    *totals = (struct datapath_totals){own_books(datapath), transmitter->answerer.spills_ended,
+                                       transmitter->answerer.events_answered};
+    if (datapath->config.card)
+        books_add_card(&totals->books, datapath->config.card);
+    if (transmitter->next.buffer)
+        port_free(&transmitter->next, 1);
     for (unsigned queue = 0; queue < datapath->queues; queue++) {
         intake_close(&datapath->receiver[queue].intake);
         front_close(&datapath->receiver[queue].front);
@@ -144,14 +157,22 @@ struct books datapath_books(const struct datapath *datapath)
     return with_devices(datapath, own_books(datapath));
 }
 
-bool datapath_next_spill(struct datapath *datapath, struct spill_report *report)
+const struct spill_report *datapath_ended_spill(struct datapath *datapath)
 {
-    const struct spill_report *oldest = queue_peek(&datapath->transmitter.spill_reports, NULL);
-    if (!oldest)
-        return false;
-    *report = (struct spill_report){oldest->log, with_devices(datapath, oldest->books)};
+    return queue_peek(&datapath->transmitter.spill_reports, NULL);
+}
+
+struct spill_report datapath_take_spill(struct datapath *datapath)
+{
+    struct spill_report report = *datapath_ended_spill(datapath);
     queue_pop(&datapath->transmitter.spill_reports);
-    return true;
+    report.books = with_devices(datapath, report.books);
+    return report;
+}
+
+uint64_t datapath_spills_begun(const struct datapath *datapath)
+{
+    return datapath->transmitter.answerer.spills_begun;
 }
 
 bool datapath_in_spill(const struct datapath *datapath)
@@ -169,11 +190,6 @@ uint64_t datapath_chokes(const struct datapath *datapath)
     return counter_read(&datapath->transmitter.answerer.counts.chokes);
 }
 
-uint64_t datapath_events_unlogged(const struct datapath *datapath)
-{
-    return counter_read(&datapath->transmitter.answerer.events_unlogged);
-}
-
 void datapath_offer_menu(struct datapath *datapath)
 {
     datapath->transmitter.answerer.menu_offered_ns = clock_ns();
@@ -182,6 +198,11 @@ void datapath_offer_menu(struct datapath *datapath)
 bool datapath_menu_waits(const struct datapath *datapath)
 {
     return datapath->transmitter.answerer.menu_offered_ns;
+}
+
+uint64_t datapath_menu_spill(const struct datapath *datapath)
+{
+    return datapath->transmitter.answerer.menu_spill;
 }
 
 bool datapath_withdraw_menu(struct datapath *datapath)

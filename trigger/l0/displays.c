@@ -3,6 +3,8 @@
 int displays_open(struct level0 *level0)
 {
     const struct trigger_config *config = &level0->trigger.config;
+    if (level0->monitor)
+        return monitor_set_geometry(level0->monitor, &level0->finder_geometry);
     struct monitor_config monitor = {
         .settings = config->settings,
         .geometry = &level0->finder_geometry,
@@ -18,8 +20,9 @@ static const char *fault_of(const struct level0 *level0)
 {
     if (watch_fault(level0->watch))
         return watch_fault(level0->watch);
-    FILE *rings = level0->rings_csv.file;
-    if (rings && (ferror(rings) || datapath_events_unlogged(level0->datapath)))
+    if (level0->trigger.failure)
+        return level0->trigger.failure_text;
+    if (burst_csv_has_failed(&level0->rings_csv))
         return "the rings of -o cannot be written";
     return level0->card_outage;
 }
@@ -29,6 +32,8 @@ static void take_reading(const struct level0 *level0, struct reading *reading)
     *reading = (struct reading){
         .books = datapath_books(level0->datapath),
         .spills = level0->trigger.spills,
+        .burst = runs_shown_burst(level0->trigger.runs),
+        .is_run_stopped = !runs_are_taking(level0->trigger.runs),
         .links = level0->trigger.links,
         .packets_unrecorded = level0->recording ? recording_missed(level0->recording) : 0,
     };
@@ -63,4 +68,5 @@ void displays_close(struct level0 *level0)
 {
     status_line_erase(&level0->status_line);
     monitor_close(level0->monitor);
+    level0->monitor = NULL;
 }

@@ -66,28 +66,28 @@ static int open_pipe(struct level0 *level0)
     return pipe_open(&level0->pipe, &pipe);
 }
 
-static int open_files(struct level0 *level0)
-{
-    const struct trigger_config *config = &level0->trigger.config;
-    struct recording_config recording = {config->record_path, config->record_buffer_bytes, config->settings,
-                                         config->geometry, config->speed};
-    int status = recording.path ? recording_open(&level0->recording, &recording) : 0;
-    if (status || !logs_events(config))
-        return status;
-    queue_open(&level0->event_log,
-               trigger_is_live(&level0->trigger) ? EVENT_LOG_BYTES : OFFLINE_EVENT_LOG_BYTES,
-               sizeof(struct logged_event));
-    return config->rings_path ? logs_open_rings(level0) : 0;
-}
-
-static int open_level(struct trigger *trigger)
+static int open_files(struct trigger *trigger)
 {
     struct level0 *level0 = (struct level0 *)trigger;
     const struct trigger_config *config = &trigger->config;
-    level0->settings_by_slot[0] = *config->settings;
+    struct recording_config recording = {config->record_path, config->record_buffer_bytes, config->settings,
+                                         config->geometry, config->speed};
+    int status = recording.pattern ? recording_open(&level0->recording, &recording, trigger->runs) : 0;
+    if (status || !logs_events(config))
+        return status;
+    queue_open(&level0->event_log, trigger_is_live(trigger) ? EVENT_LOG_BYTES : OFFLINE_EVENT_LOG_BYTES,
+               sizeof(struct logged_event));
+    return logs_open_rings(level0);
+}
+
+static int build(struct trigger *trigger)
+{
+    struct level0 *level0 = (struct level0 *)trigger;
+    const struct trigger_config *config = &trigger->config;
+    level0->settings_by_slot[level0->newest_slot = 0] = *config->settings;
     int status =
         is_raw(config) ? 0 : board_stream_check(config->geometry, config->settings->detector.merge_window_ns);
-    if (!status && !(status = open_files(level0)) && !(status = open_pipe(level0)))
+    if (!status && !(status = open_pipe(level0)))
         trigger->device = pipe_device_name(level0->pipe);
     return status;
 }
@@ -146,6 +146,8 @@ static int start(struct trigger *trigger, struct task_list *tasks)
         .stages = config->stages,
         .latency = level0->monitor ? monitor_latency(level0->monitor) : NULL,
         .taps = level0->recording ? recording_taps(level0->recording) : NULL,
+        .ends = level0->recording ? recording_ends(level0->recording) : NULL,
+        .earlier = &level0->earlier,
     };
     memcpy(datapath.frame_rings, level0->frame_rings, sizeof(datapath.frame_rings));
     level0->datapath = datapath_open(&datapath);
@@ -183,16 +185,26 @@ static bool tend(struct trigger *trigger)
     return logs_write(level0);
 }
 
-static bool must_stop(struct trigger *trigger)
+static bool has_failed(struct trigger *trigger)
 {
     const struct level0 *level0 = (struct level0 *)trigger;
-    FILE *rings = level0->rings_csv.file;
-    bool has_failed = watch_fault(level0->watch) ||
-                      (rings && (ferror(rings) || datapath_events_unlogged(level0->datapath)));
-    return has_failed && !datapath_in_spill(level0->datapath);
+    return watch_fault(level0->watch) || burst_csv_has_failed(&level0->rings_csv);
 }
 
-static int offer_settings(struct trigger *trigger, const struct settings *settings)
+static uint64_t spills_begun(struct trigger *trigger)
+{
+    return datapath_spills_begun(((struct level0 *)trigger)->datapath);
+}
+
+/* A spill whose first packet came before an offer does not take it, though it begins a little later. */
+static uint64_t spill_that_takes_offer(struct level0 *level0)
+{
+    clock_sleep_ns(4 * FRAME_NS / level0->trigger.config.speed);
+    uint64_t next = datapath_spills_begun(level0->datapath);
+    return datapath_menu_waits(level0->datapath) ? next : datapath_menu_spill(level0->datapath);
+}
+
+static int offer_settings(struct trigger *trigger, const struct settings *settings, uint64_t *from_spill)
 {
     struct level0 *level0 = (struct level0 *)trigger;
     struct menu menu;
@@ -201,13 +213,15 @@ static int offer_settings(struct trigger *trigger, const struct settings *settin
         return status;
     unsigned slot = datapath_withdraw_menu(level0->datapath) ? level0->newest_slot : !level0->newest_slot;
     level0->newest_slot = !slot;
-    logs_write_spills(level0); /* some may be of that slot */
+    while (datapath_ended_spill(level0->datapath)) /* it may be of that slot */
+        logs_write(level0);
     status = pipe_set_menu(level0->pipe, slot, &menu);
     if (status)
         return status;
     level0->settings_by_slot[slot] = *settings;
     level0->newest_slot = slot;
     datapath_offer_menu(level0->datapath);
+    *from_spill = spill_that_takes_offer(level0);
     return 0;
 }
 
@@ -224,6 +238,8 @@ static struct books present_books(struct trigger *trigger)
 static int drain(struct trigger *trigger)
 {
     struct level0 *level0 = (struct level0 *)trigger;
+    level0->cuts_beam =
+        trigger->is_rebuilding && trigger->config.settings->input.continuous && trigger->runs->in_spill;
     datapath_drain(level0->datapath);
     return trigger_is_live(trigger) ? 0 : offline_finish(level0);
 }
@@ -249,7 +265,7 @@ static void summarise(struct trigger *trigger, struct trigger_summary *summary)
     summary->bits = menu_names_of(&settings->menu, MENU_L0);
     if (level0->card) {
         summary->card = card_json(level0->card);
-        summary->card_outages = card_outages(level0->card);
+        summary->card_outages = level0->earlier_card_outages + card_outages(level0->card);
     }
     double events = MAX(summary->books.events_in, 1);
     summary->has_cycles = trigger->config.counts_cycles;
@@ -261,48 +277,61 @@ static void summarise(struct trigger *trigger, struct trigger_summary *summary)
         summary->recorded = recording_finish(level0->recording);
 }
 
-static int close_level(struct trigger *trigger, int status, const struct trigger_summary *summary)
+static void dismantle(struct trigger *trigger)
 {
-    (void)summary;
     struct level0 *level0 = (struct level0 *)trigger;
-    displays_close(level0);
-    uint64_t unlogged = level0->datapath ? datapath_events_unlogged(level0->datapath) : 0;
-    if (!status && unlogged)
-        status = FAIL(
-            ENOBUFS,
-            "%s could not be written as fast as the events came, and would lack %ju of them: lower --speed",
-            level0->rings_csv.name, (uintmax_t)unlogged);
-    status = recording_close(level0->recording, output_close(&level0->rings_csv, status));
-    if (!status && watch_fault(level0->watch))
-        status = FAIL(EIO, "%s", watch_fault(level0->watch));
-
+    if (level0->monitor)
+        monitor_leave_rings(level0->monitor);
     watch_stop(level0->watch);
-    datapath_close(level0->datapath);
+    datapath_close(level0->datapath, &level0->earlier);
+    level0->earlier.books.bursts_cut += level0->cuts_beam;
+    level0->cuts_beam = false;
     pipe_close(level0->pipe);
     raw_builder_close(level0->raw_builder);
     for (unsigned queue = 0; queue < trigger->queues && !card_builds(level0); queue++)
         frame_ring_close(level0->frame_rings[queue]);
+    level0->earlier_card_outages += level0->card ? card_outages(level0->card) : 0;
     card_close(level0->card);
-    queue_close(&level0->event_log);
     geometry_release(&level0->finder_geometry);
+    memset(level0->frame_rings, 0, sizeof(level0->frame_rings));
+    level0->watch = NULL;
+    level0->datapath = NULL;
+    level0->pipe = NULL;
+    level0->raw_builder = NULL;
+    level0->card = NULL;
+    level0->card_outage = NULL;
+}
+
+static int close_files(struct trigger *trigger, int status, const struct trigger_summary *summary)
+{
+    (void)summary;
+    struct level0 *level0 = (struct level0 *)trigger;
+    displays_close(level0);
+    status = recording_close(level0->recording, burst_csv_close(&level0->rings_csv, status));
+    if (!status && watch_fault(level0->watch))
+        status = FAIL(EIO, "%s", watch_fault(level0->watch));
+    queue_close(&level0->event_log);
     return status;
 }
 
 const struct level_steps level0_steps = {
     .level = LEVEL_L0,
     .bytes = sizeof(struct level0),
-    .open = open_level,
+    .open = open_files,
+    .build = build,
     .prepare = prepare,
     .udp_port = udp_port,
     .start = start,
     .receive = receive,
     .pass_time = pass_time,
     .tend = tend,
-    .must_stop = must_stop,
+    .has_failed = has_failed,
+    .spills_begun = spills_begun,
     .offer_settings = offer_settings,
     .books = present_books,
     .drain = drain,
     .is_drained = is_drained,
     .summarise = summarise,
-    .close = close_level,
+    .dismantle = dismantle,
+    .close = close_files,
 };

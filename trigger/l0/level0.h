@@ -1,7 +1,6 @@
 /* L0, put together from its parts: board packets in, one MTP a frame out. */
 #pragma once
 
-#include "common/base/output.h"
 #include "dpdk-rx/meter.h"
 #include "gpu-pipe/live/pipe.h"
 #include "trigger/l0/datapath.h"
@@ -9,6 +8,7 @@
 #include "trigger/l0/watch.h"
 #include "trigger/monitor/monitor.h"
 #include "trigger/monitor/status_line.h"
+#include "trigger/runs/burst_csv.h"
 #include "trigger/trigger.h"
 
 extern const struct level_steps level0_steps;
@@ -22,9 +22,13 @@ struct level0 {
     unsigned pipe_tasks; /* for each queue */
     struct card *card;
     struct datapath *datapath;
+    struct datapath_totals earlier; /* of those before it */
+    uint64_t earlier_card_outages;
+    bool cuts_beam;                      /* a continuous one, for a rebuild; the stream cannot tell */
     struct meter meters[QUEUES_MAX + 2]; /* the receivers', the transmitter's and the framer's */
     struct queue event_log;
-    struct output rings_csv;
+    struct burst_csv rings_csv;
+    uint64_t events_before_file, events_before_spill;
     struct recording *recording;
     struct watch *watch;     /* NULL offline on the CPU, where there is nothing to watch */
     struct monitor *monitor; /* NULL unless the settings ask for it */

@@ -5,17 +5,22 @@
 
 int logs_open_rings(struct level0 *level0)
 {
-    int status = output_open(&level0->rings_csv, level0->trigger.config.rings_path);
-    if (!status)
-        fputs(RINGS_CSV_HEADER, level0->rings_csv.file);
-    return status;
+    level0->rings_csv =
+        (struct burst_csv){.file.pattern = level0->trigger.config.rings_path, .columns = RINGS_CSV_COLUMNS};
+    return burst_csv_open(&level0->rings_csv, level0->trigger.runs);
+}
+
+/* The present spill's next; or NULL. */
+static const struct logged_event *next_event(struct level0 *level0)
+{
+    const struct logged_event *event = queue_peek(&level0->event_log, NULL);
+    return event && event->spill == level0->trigger.spills ? event : NULL;
 }
 
 static bool pass_events_on(struct level0 *level0)
 {
     const struct trigger_config *config = &level0->trigger.config;
-    for (const struct logged_event *event; (event = queue_peek(&level0->event_log, NULL));
-         queue_pop(&level0->event_log))
+    for (const struct logged_event *event; (event = next_event(level0)); queue_pop(&level0->event_log))
         config->take_event(config->context, event);
     return false; /* offline, so no more can have come */
 }
@@ -23,12 +28,12 @@ static bool pass_events_on(struct level0 *level0)
 static bool write_rings(struct level0 *level0)
 {
     char text[1 << 16], *end = text;
-    for (struct logged_event *entry;
-         end + RINGS_CSV_EVENT_BYTES <= text + sizeof(text) && (entry = queue_peek(&level0->event_log, NULL));
+    for (const struct logged_event *entry;
+         end + RINGS_CSV_EVENT_BYTES <= text + sizeof(text) && (entry = next_event(level0));
          queue_pop(&level0->event_log))
-        end = rings_csv_event(end, entry->event, entry->time_fine, entry->flaw, &entry->rings);
-    if (end > text)
-        fwrite(text, 1, end - text, level0->rings_csv.file);
+        end = rings_csv_event(end, entry->event - level0->events_before_file, entry->time_fine, entry->flaw,
+                              &entry->rings);
+    burst_csv_write(&level0->rings_csv, level0->trigger.runs, text, end - text);
     return end > text;
 }
 
@@ -58,20 +63,59 @@ static json_t *spill_json(const struct level0 *level0, const struct spill_report
     return line;
 }
 
-bool logs_write_spills(struct level0 *level0)
+static void begin_spill(struct level0 *level0)
 {
-    uint64_t spills_before = level0->trigger.spills;
-    for (struct spill_report report; datapath_next_spill(level0->datapath, &report);
-         level0->trigger.spills++) {
-        if (level0->trigger.config.spill_lines)
-            print_json_line(level0->trigger.config.spill_lines, spill_json(level0, &report));
-        level0->books = report.books;
-    }
-    return level0->trigger.spills != spills_before;
+    struct trigger *trigger = &level0->trigger;
+    if (!level0->rings_csv.output.file)
+        level0->events_before_file = level0->events_before_spill;
+    if (!trigger->failure)
+        trigger_note_failure(trigger, burst_csv_begin_spill(&level0->rings_csv, trigger->runs));
+
+    const struct settings *latest = level0_settings(level0); /* first, as the spill may end meanwhile */
+    const struct spill_report *ended = datapath_ended_spill(level0->datapath);
+    recording_begin_spill(level0->recording, trigger->runs, trigger->spills,
+                          ended ? &level0->settings_by_slot[ended->log.menu_slot] : latest,
+                          trigger->config.geometry);
+}
+
+static void settle_files(struct level0 *level0, uint64_t spills_ended, uint64_t events_unlogged)
+{
+    struct trigger *trigger = &level0->trigger;
+    int status = !events_unlogged ? 0
+                                  : FAIL(ENOBUFS,
+                                         "%s could not be written as fast as the events came, and would lack "
+                                         "%ju of them: lower --speed",
+                                         level0->rings_csv.file.name.text, (uintmax_t)events_unlogged);
+    trigger_note_failure(trigger, burst_csv_settle(&level0->rings_csv, trigger->runs, status));
+    recording_settle(level0->recording, trigger->runs, spills_ended);
+}
+
+/* The line comes last, so that the files which it names are in place by then. */
+static void end_spill(struct level0 *level0)
+{
+    struct spill_report report = datapath_take_spill(level0->datapath);
+    settle_files(level0, level0->trigger.spills + 1, report.events_unlogged);
+    json_t *line = level0->trigger.config.spill_lines ? spill_json(level0, &report) : NULL;
+    trigger_end_spill(&level0->trigger, line, report.log.began_ns, report.log.ended_ns);
+    level0->books = report.books;
+    level0->events_before_spill = report.events;
 }
 
 bool logs_write(struct level0 *level0)
 {
-    bool wrote = level0->trigger.config.take_event ? pass_events_on(level0) : write_rings(level0);
-    return logs_write_spills(level0) || wrote;
+    struct trigger *trigger = &level0->trigger;
+    const int64_t now_ns = level0->recording ? clock_ns() : 0;
+    if (!trigger->runs->in_spill)
+        settle_files(level0, trigger->spills, 0);
+    if (trigger_begin_spill(trigger))
+        begin_spill(level0);
+    bool has_ended = datapath_ended_spill(level0->datapath); /* first, as its events come before it */
+    if (!has_ended)
+        recording_tend(level0->recording, trigger->runs, now_ns);
+    if (!trigger->runs->in_spill)
+        return false;
+    bool wrote = trigger->config.take_event ? pass_events_on(level0) : write_rings(level0);
+    if (has_ended && !wrote)
+        end_spill(level0);
+    return has_ended || wrote;
 }

@@ -1,4 +1,4 @@
-/* What the live trigger writes as it goes: rings, and a line for each spill. */
+/* What the live trigger writes as it goes: rings, the recording's files, and a line for each spill. */
 #pragma once
 
 #include "trigger/l0/level0.h"
@@ -7,6 +7,3 @@ int logs_open_rings(struct level0 *level0);
 
 /* Writes some of what is waiting; false if nothing was. */
 bool logs_write(struct level0 *level0);
-
-/* The same, for the spills that have ended alone. */
-bool logs_write_spills(struct level0 *level0);

@@ -14,6 +14,7 @@ static void log_event(struct answerer *answerer, int64_t time_fine, enum event_f
         return;
     }
     entry->event = event;
+    entry->spill = answerer->spills_ended;
     entry->time_fine = time_fine;
     entry->flaw = flaw;
     entry->rings.count = flaw ? 0 : MIN(rings->count, EVENT_RINGS_MAX);

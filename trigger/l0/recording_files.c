@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum part { CAPTURE, SETTINGS, GEOMETRY, PARTS };
+enum part { CAPTURE, SETTINGS, GEOMETRY, UNFINISHED, PARTS };
 
 struct name {
     char text[2 * PATH_MAX + 16];
@@ -21,7 +21,7 @@ struct name {
 
 static struct name name_of(const struct recording_files *files, enum part part, bool aside)
 {
-    static const char *const suffixes[PARTS] = {"", ".ini", ".geometry.csv"};
+    static const char *const suffixes[PARTS] = {"", ".ini", ".geometry.csv", ".part"};
     struct name name;
     snprintf(name.text, sizeof(name.text), "%s%s%s%s", aside ? files->aside : "", aside ? "/" : "",
              aside ? basename(files->path) : files->path, suffixes[part]);
@@ -90,9 +90,10 @@ static int move_earlier_aside(struct recording_files *files)
 static int open_capture(struct recording_files *files)
 {
     struct stat capture;
-    if (!(files->capture = fopen(files->path, "we")) || fstat(fileno(files->capture), &capture))
+    struct name name = name_of(files, files->is_of_burst ? UNFINISHED : CAPTURE, false);
+    if (!(files->capture = fopen(name.text, "we")) || fstat(fileno(files->capture), &capture))
         return error_from_errno(files->path);
-    files->is_regular = !lstat(files->path, &capture) && S_ISREG(capture.st_mode);
+    files->is_regular = !lstat(name.text, &capture) && S_ISREG(capture.st_mode);
     flock(fileno(files->capture), LOCK_EX | LOCK_NB);
     struct capture_writer *header;
     int status = capture_writer_open(&header, files->capture);
@@ -117,7 +118,8 @@ static int write_settings(struct recording_files *files, const struct recording_
              basename(geometry_name.text));
     if (!(files->settings = fopen(name.text, "we")))
         return error_from_errno(name.text);
-    fprintf(files->settings, NOTE_SPEED "%.15g\n", config->speed);
+    fprintf(files->settings, NOTE_SPEED "%.15g\n" NOTE_BURST "\n", config->speed, files->first_burst.run,
+            files->first_burst.burst);
     settings_write(&kept, files->settings);
     if (fflush(files->settings) || ferror(files->settings))
         return error_from_errno(name.text);
@@ -127,7 +129,6 @@ static int write_settings(struct recording_files *files, const struct recording_
 
 int recording_files_open(struct recording_files *files, const struct recording_config *config)
 {
-    files->path = config->path;
     int status = check_earlier(files->path);
     if (status || (status = move_earlier_aside(files)) || (status = open_capture(files)))
         return status;
@@ -157,16 +158,19 @@ static int close_file(FILE *file, const char *name, int status)
     return fclose(file) && !status ? error_from_errno(name) : status;
 }
 
-int recording_files_close(struct recording_files *files, bool is_empty, int status)
+int recording_files_close(struct recording_files *files, bool is_empty, bool is_superseded, int status)
 {
-    if (is_empty && files->is_regular && (status || files->aside[0]))
+    if (is_empty && files->is_regular && (status || is_superseded || files->aside[0]))
         for (enum part part = CAPTURE; part < PARTS; part++)
             unlink(name_of(files, part, false).text);
-    if (is_empty && files->aside[0] && !move_parts(files, false)) {
+    if (is_empty && !is_superseded && files->aside[0] && !move_parts(files, false)) {
         rmdir(files->aside);
         fprintf(stderr, "warptrig: nothing was recorded, so the earlier files of %s are back in place\n",
                 files->path);
     }
     struct name settings = name_of(files, SETTINGS, false);
-    return close_file(files->settings, settings.text, close_file(files->capture, files->path, status));
+    status = close_file(files->settings, settings.text, close_file(files->capture, files->path, status));
+    return status || !files->is_of_burst
+               ? status
+               : rename_durably(name_of(files, UNFINISHED, false).text, files->path);
 }

@@ -17,6 +17,7 @@ struct spill_log {
     uint16_t spill;
     uint32_t first_frame, end_frame; /* those answered */
     bool saw_end;                    /* the boards ended it, not their silence or the next spill */
+    int64_t began_ns, ended_ns;      /* its first packet, and its last answer */
     unsigned menu_slot;
     struct frame_ranges dead;    /* may have events without a primitive */
     struct frame_ranges suspect; /* were judged, but the verdicts may be wrong or have come too late */

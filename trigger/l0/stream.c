@@ -71,6 +71,18 @@ void stream_end_spill(struct stream *stream)
     stream->config.spill_ended(stream->config.context, &stream->log);
 }
 
+bool stream_cut(struct stream *stream, int64_t now_ns)
+{
+    struct spill_log *log = &stream->log;
+    if (!stream->config.is_continuous || log->end_frame - log->first_frame < stream->config.spill_frames)
+        return false;
+    stream->config.spill_ended(stream->config.context, log);
+    log->dead.count = log->suspect.count = 0;
+    log->first_frame = log->end_frame;
+    log->began_ns = log->ended_ns = now_ns;
+    return true;
+}
+
 static void expect_from(struct stream *stream, uint32_t frame)
 {
     for (unsigned queue = 0; queue < stream->config.queues; queue++)
@@ -86,7 +98,7 @@ static void list_suspects(struct stream *stream, uint32_t first, uint32_t last)
 static void take_doubt(struct stream *stream, const struct frame_record *record)
 {
     const struct spill_log *log = &stream->log;
-    uint32_t first = record->number - MIN(record->doubts_frames, record->number - log->first_frame);
+    uint32_t first = record->number - MIN(record->doubts_frames, record->number - stream->begun_frame);
     bool is_known = record->unsound_boards && first == front_of(stream, record)->doubted_from;
     if (!is_known && (int32_t)(log->end_frame - first) > 0)
         list_suspects(stream, first, log->end_frame - (record->number != log->end_frame));
@@ -201,7 +213,8 @@ static struct stream_turn begin_spill(struct stream *stream, struct backlog *bac
         counter_add(&stream->books->frames_skipped, frame_ranges_add(&log->dead, owed_from, first - 1));
     }
     log->spill = record->spill;
-    log->first_frame = log->end_frame = first;
+    stream->begun_frame = log->first_frame = log->end_frame = first;
+    log->began_ns = log->ended_ns = record->first_arrival_ns;
     log->saw_end = false;
     expect_from(stream, first);
     beam_clock_start(&stream->clock, frames_ahead(stream, record), record->first_arrival_ns,
@@ -336,6 +349,7 @@ void stream_answered(struct stream *stream, struct stream_turn turn, int64_t now
         backlog_pop(turn.backlog);
     }
     stream->log.end_frame++;
+    stream->log.ended_ns = now_ns;
     stream->clock.due_ns += stream->config.frame_ns;
     if (stream->log.saw_end)
         stream_end_spill(stream);

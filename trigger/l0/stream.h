@@ -24,7 +24,7 @@ struct stream_config {
     uint32_t spill_frames; /* silence ends a spill from this frame on */
     void (*spill_ended)(void *context, const struct spill_log *log);
     void *context;
-    bool is_continuous; /* its one spill begins with the first frame that comes, and has no mark of its end */
+    bool is_continuous; /* it begins with the first frame that comes, and is told in spills of spill_frames */
 };
 
 struct stream {
@@ -32,6 +32,7 @@ struct stream {
     struct books *books;
     enum stream_state state;
     struct spill_log log; /* its `end_frame` is the one that is owed */
+    uint32_t begun_frame; /* the log's first, but for a continuous beam */
     struct beam_clock clock;
     unsigned stale_run; /* frames in a row that came after their answers */
     struct backlog backlog[QUEUES_MAX];
@@ -68,6 +69,9 @@ static inline bool stream_is_overdue(const struct stream *stream, int64_t now_ns
 {
     return beam_clock_late_ns(&stream->clock, 0, now_ns) >= stream->config.deadline_ns;
 }
+
+/* Before a frame is answered: true if it begins a continuous beam's next spill. Nothing else changes. */
+bool stream_cut(struct stream *stream, int64_t now_ns);
 
 /* Ends the spill, if one is under way. */
 void stream_end_spill(struct stream *stream);

@@ -67,6 +67,15 @@ static void do_chores(struct datapath *datapath)
                           memory_order_release);
 }
 
+/* A poll later, so that the spill's last answer has been tapped. */
+static void mark_spill_ends(struct spill_ends *ends, uint64_t spills_ended)
+{
+    for (uint64_t spill; (spill = atomic_load_explicit(&ends->count, memory_order_relaxed)) < spills_ended;) {
+        *spill_end_ns(ends, spill) = clock_ns();
+        ends->count = spill + 1;
+    }
+}
+
 bool transmitter_poll(void *state)
 {
     struct datapath *datapath = state;
@@ -75,6 +84,8 @@ bool transmitter_poll(void *state)
     struct port_packet *next = &transmitter->next;
     if (++transmitter->polls % POLLS_BETWEEN_CHORES == 0)
         do_chores(datapath);
+    if (datapath->config.ends)
+        mark_spill_ends(datapath->config.ends, transmitter->answerer.spills_ended);
     if (!card && !next->buffer && !port_allocate(datapath->config.ports[0], next))
         return false;
 

@@ -8,21 +8,23 @@
 enum { QUANTITY_COLUMNS = offsetof(union quantities, l0_mask) / sizeof(float) };
 static_assert(QUANTITY_COLUMNS + 1 == QUANTITY_COUNT, "every other quantity has its column");
 
-void candidates_csv_header(FILE *file)
+const char *candidates_csv_columns(void)
 {
 #define QUANTITY_NAME(name) #name,
     static const char *const names[] = {L2_QUANTITIES(QUANTITY_NAME)};
-    fputs("burst,event,time_ns,fate,lines,l0_masks", file);
+    static char columns[1024];
+    char *end = stpcpy(columns, "event,time_ns,fate,lines,l0_masks");
     for (int i = 0; i < QUANTITY_COLUMNS; i++)
-        fprintf(file, ",%s", names[i]);
-    fputs(",track_x_mm,track_y_mm,track_time_ns,track_chi2,track_hits\n", file);
+        end += sprintf(end, ",%s", names[i]);
+    stpcpy(end, ",track_x_mm,track_y_mm,track_time_ns,track_chi2,track_hits");
+    return columns;
 }
 
 static char *put_event(char *text, const struct settings *settings, const struct mep_event *event,
                        const struct l0tp_trigger *trigger)
 {
-    text += sprintf(text, "%u,%u,%.2f,%s,", event->burst, event->number, trigger->time_fine * FINE_NS,
-                    mep_fate_name(event->fate));
+    text +=
+        sprintf(text, "%u,%.2f,%s,", event->number, trigger->time_fine * FINE_NS, mep_fate_name(event->fate));
     for (unsigned lines = event->lines; lines; lines &= lines - 1) {
         text = stpcpy(text, settings->menu.line[MENU_L2][__builtin_ctz(lines)].name);
         text = stpcpy(text, lines & (lines - 1) ? " " : "");

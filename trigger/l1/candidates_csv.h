@@ -4,7 +4,8 @@
 #include "formats/mep/event.h"
 #include "gpu-pipe/levels/levels.h"
 
-void candidates_csv_header(FILE *file);
+/* All but the burst and the run. */
+const char *candidates_csv_columns(void);
 
 /* For each row: the names of all lines, and 16 bytes a field. */
 enum {

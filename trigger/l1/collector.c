@@ -54,12 +54,15 @@ static void merge_report(struct farm *farm, struct farm_receiver *receiver, cons
 {
     struct farm_burst *report = &farm->report;
     if (!farm->has_report)
-        *report = (struct farm_burst){.first_event = INT64_MAX, .last_event = INT64_MIN};
+        *report =
+            (struct farm_burst){.first_event = INT64_MAX, .last_event = INT64_MIN, .first_ns = INT64_MAX};
     farm->has_report = true;
     report->burst = share->burst;
     report->settings = share->settings;
     report->first_event = MIN(report->first_event, share->span.first_event);
     report->last_event = MAX(report->last_event, share->span.last_event);
+    report->first_ns = MIN(report->first_ns, share->span.first_ns);
+    report->last_ns = MAX(report->last_ns, share->span.last_ns);
     report->saw_end |= share->span.saw_end;
     receiver->bursts_ended = share->burst + 1;
     memcpy(&receiver->reported, &share->books, sizeof(receiver->reported));
@@ -84,27 +87,34 @@ static void count_drops(struct farm *farm)
     farm->books.port_errors = losses.errors;
 }
 
-/* Whether the burst lacks its start or its end. How many events are missing there is unknown. Senders may
- * number events from 0 or from 1. */
-static bool is_cut(const struct farm_burst *burst)
+/* Senders may number events from 0 or from 1. */
+static bool lacks_start(const struct farm *farm, const struct farm_burst *burst)
 {
-    return burst->first_event > 1 || !burst->saw_end;
+    return mep_share_events(farm->deal, 1, burst->first_event - 1);
+}
+
+/* Only one of several hosts gets the mark, so for them `join` must tell. */
+static bool lacks_end(const struct farm *farm, const struct farm_burst *burst)
+{
+    return !burst->saw_end && farm->deal.shares < 2;
 }
 
 /* A live run may be started and stopped inside a burst, and loses nothing of what it is sent meanwhile. */
 static bool is_cut_by_run(const struct farm *farm, const struct farm_burst *burst)
 {
     bool ends_run = farm->draining && burst->burst + 1 == farm->bursts_begun;
-    return farm->config.port_count && (burst->first_event <= 1 || !burst->burst) &&
-           (burst->saw_end || ends_run);
+    return farm->config.port_count &&
+           (!lacks_start(farm, burst) || (!burst->burst && !farm->config.earlier->events_in)) &&
+           (!lacks_end(farm, burst) || (ends_run && !farm->goes_on));
 }
 
 bool farm_next_burst(struct farm *farm, struct farm_burst *burst)
 {
     take_back(farm);
     bool has_begun = farm->burst < farm->bursts_begun, done = true;
-    for (unsigned queue = 0; queue < farm->queues; queue++)
-        done &= is_done(farm, &farm->receivers[queue]);
+    /* Twice, as one that had nothing of the burst may have joined it just before the others left. */
+    for (unsigned turn = 0; turn < 2 * farm->queues; turn++)
+        done &= is_done(farm, &farm->receivers[turn % farm->queues]);
     farm->burst += done && has_begun;
     if (!done || !farm->has_report)
         return false;
@@ -115,13 +125,14 @@ bool farm_next_burst(struct farm *farm, struct farm_burst *burst)
     count_drops(farm);
     for (unsigned queue = 0; queue < farm->queues; queue++)
         books_add(books, &farm->receivers[queue].reported, 1);
-    burst->is_cut_by_run = is_cut(burst) && is_cut_by_run(farm, burst);
-    counter_add(&farm->books.bursts_cut, is_cut(burst) && !burst->is_cut_by_run);
+    bool is_cut = lacks_start(farm, burst) || lacks_end(farm, burst); /* by an unknown number of events */
+    burst->is_cut_by_run = is_cut && is_cut_by_run(farm, burst);
+    counter_add(&farm->books.bursts_cut, is_cut && !burst->is_cut_by_run);
     counter_add(&farm->books.bursts_misfit, geometry_fit_is_bad(&farm->fit));
     farm->fit = (struct geometry_fit){0};
     books_add(books, &farm->books, 1);
     books_add(books, &farm->told, -1);
-    books->events_absent = mep_absent(burst->first_event, burst->last_event, books->events_in);
+    books->events_absent = mep_absent(farm->deal, burst->first_event, burst->last_event, books->events_in);
     counter_add(&farm->books.events_absent, books->events_absent);
     books_add(&farm->told, books, 1);
     return true;
@@ -141,14 +152,20 @@ struct books *farm_own_books(struct farm *farm)
     return &farm->books;
 }
 
-void farm_drain(struct farm *farm)
+uint32_t farm_bursts_under_way(const struct farm *farm)
 {
+    return farm->bursts_begun - farm->burst;
+}
+
+void farm_drain(struct farm *farm, bool goes_on)
+{
+    farm->goes_on = goes_on;
     farm->draining = true;
     if (!farm->config.port_count)
         farm_receiver_poll(farm->receivers);
 }
 
-bool farm_in_burst(const struct farm *farm)
+static bool is_in_burst(const struct farm *farm)
 {
     bool any = farm->has_report;
     for (unsigned queue = 0; queue < farm->queues; queue++)
@@ -161,5 +178,5 @@ bool farm_is_drained(const struct farm *farm)
     bool stopped = true;
     for (unsigned queue = 0; queue < farm->queues; queue++)
         stopped &= farm->receivers[queue].stopped;
-    return stopped && !farm_in_burst(farm);
+    return stopped && !is_in_burst(farm);
 }

@@ -17,10 +17,10 @@ int farm_monitor_open(struct monitor **opened, const struct level1 *level1)
 
 static const char *fault_of(const struct level1 *level1)
 {
-    if (level1->store && store_has_failed(level1->store))
-        return "the accepted events cannot be written";
-    if (level1->csv.file && ferror(level1->csv.file))
-        return "the tracks cannot be written";
+    if (level1->trigger.failure)
+        return level1->trigger.failure_text;
+    if (burst_files_have_failed(&level1->files))
+        return "the accepted events or the tracks cannot be written";
     return farm_fault(level1->farm);
 }
 
@@ -30,6 +30,8 @@ void farm_monitor_update(struct monitor *monitor, const struct level1 *level1)
         return;
     struct reading reading = {
         .spills = level1->trigger.spills,
+        .burst = runs_shown_burst(level1->trigger.runs),
+        .is_run_stopped = !runs_are_taking(level1->trigger.runs),
         .links = level1->trigger.links,
         .lines = menu_names_of(&farm_settings_in_force(level1->farm)->menu, MENU_L2),
         .line_totals = json_object(),
@@ -41,6 +43,6 @@ void farm_monitor_update(struct monitor *monitor, const struct level1 *level1)
     unusable_cause(&reading.books, &level1->trigger.strays, LEVEL_L1, reading.unusable);
     /* Events that wait for a silent board have begun no burst yet, and leave the books out of balance. */
     reading_finish(&reading, fault_of(level1), false,
-                   farm_in_burst(level1->farm) || !books_balance(&reading.books));
+                   farm_bursts_under_way(level1->farm) || !books_balance(&reading.books));
     monitor_post(monitor, &reading);
 }

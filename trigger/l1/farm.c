@@ -22,8 +22,7 @@ static void open_receiver(struct farm *farm, unsigned queue)
         .timeout_ns = settings->event_timeout_ms * ms_ns,
         .burst_gap_ns = MAX(settings->burst_gap_ms, settings->event_timeout_ms) * ms_ns,
         .queue = queue,
-        .queues = farm->queues,
-        .deal_events_log2 = settings->deal_events_log2,
+        .deal = farm->deal,
         .straw_timing = straw_timing_of(&config->settings->straws),
     };
     receiver->farm = farm;
@@ -71,6 +70,8 @@ int farm_open(struct farm **opened, const struct farm_config *config)
     struct farm *farm = allocate(1, sizeof(*farm));
     farm->config = *config;
     farm->queues = config->port_count ? 1U << config->settings->network.queues_log2 : 1;
+    farm->deal = mep_deal_of(&config->settings->farm, farm->queues);
+    farm->books = farm->told = *config->earlier;
     farm->batch_bytes = MAX(BATCH_BYTES_LEAST, config->sources->count * MEP_BYTES_MAX); /* any event fits */
     size_t buffer_bytes = config->port_count ? config->settings->farm.farm_buffer_mb << 20 : 0;
     farm->batch_count = MAX(
@@ -125,7 +126,7 @@ struct rt_task farm_worker(struct farm *farm, unsigned worker)
     return (struct rt_task){"judge", farm_worker_poll, &farm->workers[worker]};
 }
 
-int farm_offer_settings(struct farm *farm, const struct settings *settings)
+int farm_offer_settings(struct farm *farm, const struct settings *settings, uint32_t *bursts_before)
 {
     int status = levels_check(settings);
     if (status)
@@ -136,6 +137,7 @@ int farm_offer_settings(struct farm *farm, const struct settings *settings)
     farm->offers = offer;
     pthread_mutex_lock(&farm->lock);
     farm->newest = &offer->settings;
+    *bursts_before = farm_bursts_under_way(farm);
     pthread_mutex_unlock(&farm->lock);
     return 0;
 }

@@ -28,8 +28,9 @@ struct farm_config {
     const struct settings *settings;
     const struct geometry *geometry;
     const struct mep_sources *sources;
-    struct port **ports; /* that are open by the first poll */
-    size_t port_count;   /* with none there is one queue, and the caller offers the input */
+    const struct books *earlier; /* from which it counts on */
+    struct port **ports;         /* that are open by the first poll */
+    size_t port_count;           /* with none there is one queue, and the caller offers the input */
     unsigned workers, threads_a_worker;
     double speed; /* that the timeouts are divided by; 0 for an input without times */
 
@@ -61,21 +62,24 @@ void farm_offer_frame(struct farm *farm, const uint8_t *frame, size_t length, in
 void farm_offer_mep(struct farm *farm, const uint8_t *mep, size_t length);
 void farm_offer_event(struct farm *farm, const struct mep_event *stored);
 
-/* Without ports: the next stored event begins a burst, whatever its burst's number. */
+/* Without ports: the next stored event begins a burst. */
 void farm_end_stored_burst(struct farm *farm);
 
 /* The rest is the collector's. */
 
-/* Copies the settings, which judge from the next burst on; or fails as levels_check() does. */
-int farm_offer_settings(struct farm *farm, const struct settings *settings);
+/* Copies the settings, which judge all but the bursts that are under way; or fails as levels_check() does. */
+int farm_offer_settings(struct farm *farm, const struct settings *settings, uint32_t *bursts_before);
 
 /* Those of the present burst, or between bursts the last one's. */
 const struct settings *farm_settings_in_force(const struct farm *farm);
 
-/* Ends the burst with what has been received. Collecting must go on until farm_is_drained(). */
-void farm_drain(struct farm *farm);
+/* That have begun, and that farm_next_burst() has yet to give. */
+uint32_t farm_bursts_under_way(const struct farm *farm);
+
+/* Ends the burst with what has been received. Collecting must go on until farm_is_drained(). If the run
+ * `goes_on` with another farm, a burst that is cut short is a loss. */
+void farm_drain(struct farm *farm, bool goes_on);
 bool farm_is_drained(const struct farm *farm);
-bool farm_in_burst(const struct farm *farm);
 
 /* The next judged batch, valid until the next call; or NULL. Its events are counted. */
 const struct farm_batch *farm_collect(struct farm *farm);
@@ -86,6 +90,7 @@ struct books *farm_own_books(struct farm *farm);
 struct farm_burst {
     uint32_t burst;
     int64_t first_event, last_event;
+    int64_t first_ns, last_ns; /* when its packets came */
     bool saw_end;
     bool is_cut_by_run; /* a live run began or ended inside it, which the books do not count */
     const struct settings *settings;

@@ -43,7 +43,6 @@ struct farm_receiver {
     bool in_burst, report_waits;
     const struct settings *settings;
     struct burst_report report;
-    uint32_t offered_burst; /* of stored events: their own number for it */
     struct books books;
 
     /* The collector's. */
@@ -66,6 +65,7 @@ struct worker {
 struct farm {
     struct farm_config config;
     unsigned queues;
+    struct mep_deal deal;
     size_t batch_count, batch_bytes; /* of each receiver, and of each batch's MEPs */
     struct farm_receiver *receivers;
     struct worker *workers;
@@ -86,7 +86,7 @@ struct farm {
     alignas(CACHE_LINE_BYTES) uint32_t burst;
     unsigned next_receiver;
     struct farm_receiver *lent; /* the receiver whose batch farm_collect() last gave out */
-    bool has_report;
+    bool has_report, goes_on;
     struct farm_burst report;
     struct geometry_fit fit; /* of this burst */
     struct books books, told;

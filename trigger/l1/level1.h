@@ -1,9 +1,8 @@
 /* The software levels, put together from their parts: MEPs in, accepted events to a file. */
 #pragma once
 
-#include "common/base/output.h"
 #include "formats/accepted/reader.h"
-#include "formats/accepted/store.h"
+#include "trigger/l1/burst_files.h"
 #include "trigger/l1/displays.h"
 #include "trigger/l1/farm.h"
 #include "trigger/trigger.h"
@@ -16,11 +15,8 @@ struct level1 {
     struct farm *farm;
     unsigned workers;
     struct monitor *monitor; /* NULL unless the settings ask for it */
-    struct store *store;
-    const struct settings *stored_settings;
-    struct stored_losses outside; /* what the file lacks that never came to this run */
-    struct output csv;
-    int64_t store_ns;         /* of processor time */
+    struct burst_files files;
+    struct books earlier;     /* of the farms before this one */
     struct line_totals lines; /* this and the next: up to the last spill's end */
     struct books books;
 };

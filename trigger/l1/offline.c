@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* Settings change only between bursts, and files that were joined each number theirs from 0. */
+/* Settings change only between bursts. */
 static int change_settings(struct level1 *level1, const struct mep_reader *reader, level1_follow_fn *follow,
                            const void *context)
 {
@@ -16,7 +16,16 @@ static int change_settings(struct level1 *level1, const struct mep_reader *reade
     next.physics = stored.physics;
     next.l0tp = stored.l0tp;
     farm_end_stored_burst(level1->farm);
-    return farm_offer_settings(level1->farm, &next);
+    return farm_offer_settings(level1->farm, &next, &(uint32_t){0});
+}
+
+static void follow_burst(struct level1 *level1, const struct mep_reader *reader)
+{
+    farm_end_stored_burst(level1->farm);
+    level1->trigger.runs->next = reader->burst.id;
+    level1->files.stored_before = true;
+    level1->files.account = reader->burst;
+    level1->files.inherited = reader->head.lost;
 }
 
 static void inherit_losses(struct level1 *level1, const struct mep_reader *reader)
@@ -26,10 +35,10 @@ static void inherit_losses(struct level1 *level1, const struct mep_reader *reade
     mep_reader_shortfall(reader, shortfall);
     if (shortfall[0])
         fprintf(stderr, "warptrig: %s: %s\n", reader->path, shortfall);
-    level1->outside = mep_reader_losses(reader);
+    level1->files.inherited = mep_reader_losses(reader);
     for (enum stored_loss loss = 0; loss < STORED_LOSS_COUNT; loss++)
         counter_add(loss <= LOSS_ABSENT ? &books->events_lost_earlier : &books->faults_earlier,
-                    level1->outside.count[loss]);
+                    level1->files.inherited.count[loss]);
 }
 
 int level1_read_file(struct level1 *level1, const char *path, level1_follow_fn *follow, const void *context)
@@ -38,12 +47,15 @@ int level1_read_file(struct level1 *level1, const char *path, level1_follow_fn *
     int item = mep_reader_open(&reader, path, NULL);
     if (item)
         return item;
+    reader->choice = level1->trigger.config.settings->input.only_burst;
     while ((item = mep_reader_next(reader)) > 0)
         if (item == MEP_ITEM_PACKET)
             farm_offer_mep(level1->farm, reader->packet, reader->length);
         else if (item == MEP_ITEM_EVENT)
             farm_offer_event(level1->farm, &reader->event);
-        else if ((item = change_settings(level1, reader, follow, context)))
+        else if (item == MEP_ITEM_BURST)
+            follow_burst(level1, reader);
+        else if (item == MEP_ITEM_SETTINGS && (item = change_settings(level1, reader, follow, context)))
             break;
     if (!item)
         inherit_losses(level1, reader);

@@ -71,7 +71,6 @@ static uint8_t *add_event(struct farm_receiver *receiver, struct mep_event event
     }
     uint8_t *meps = batch->meps + batch->bytes;
     prefetch_ahead(meps, event.bytes, TO_WRITE);
-    event.burst = batch->burst;
     event.meps = meps;
     batch->events[batch->count++] = event;
     batch->bytes += event.bytes;
@@ -219,10 +218,6 @@ static void time_anew(const struct farm *farm, struct mep_event *event)
 void farm_offer_event(struct farm *farm, const struct mep_event *stored)
 {
     struct farm_receiver *receiver = farm->receivers;
-    if (stored->burst != receiver->offered_burst)
-        farm_end_stored_burst(farm);
-    receiver->offered_burst = stored->burst;
-
     struct mep_event event = *stored;
     event.lines = 0;
     if (event.fate == MEP_MISTIMED)

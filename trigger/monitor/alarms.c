@@ -113,6 +113,8 @@ void alarms_find(struct alarms *alarms, const struct trend *trend, int64_t budge
     if (was_within(trend, trend->unrecorded_ns, MINUTE_S))
         raise_alarm(alarms, was_within(trend, trend->unrecorded_ns, ALARM_NOW_S) ? TONE_BAD : TONE_WARN,
                     "Recording has gaps", "it lacks %ju packets", (uintmax_t)reading->packets_unrecorded);
+    if (reading->is_run_stopped)
+        raise_alarm(alarms, TONE_WARN, "Run stopped", "nothing is kept until 'warptrig ctl start'");
     if (reading->unusable[0])
         raise_alarm(alarms, TONE_WARN, "No usable packet", "%s", reading->unusable);
     if (!is_explained && !was_within(trend, trend->judging_ns, ALARM_NOW_S))

@@ -16,7 +16,7 @@ struct alarms {
     struct alarm {
         enum tone tone;
         char title[64], note[512];
-    } alarm[12]; /* the worst first, and a cause before its effects */
+    } alarm[13]; /* the worst first, and a cause before its effects */
 };
 
 /* `budget_ns` is for the trigger's own latency. The trend must have a reading. */

@@ -14,9 +14,11 @@ struct monitor {
     struct monitor_config config;
     struct server *server;
 
-    pthread_mutex_t lock; /* guards the next two members, which only the supervising thread fills */
+    pthread_mutex_t ticking; /* held while the frame rings may be read */
+    pthread_mutex_t lock; /* guards the next three members, which only the supervising thread fills */
     struct reading posted;
     struct detector *next_detector;
+    bool has_rings; /* those of the newest detector are still there */
     alignas(CACHE_LINE_BYTES) struct latency_counts latency;
 };
 
@@ -45,9 +47,11 @@ static bool tick(void *context)
 {
     struct monitor *monitor = context;
     struct view *view = &monitor->view;
+    pthread_mutex_lock(&monitor->ticking);
     pthread_mutex_lock(&monitor->lock);
     struct reading reading = monitor->posted;
     struct detector *detector = monitor->next_detector;
+    const bool has_rings = monitor->has_rings;
     monitor->posted.line_totals = NULL;
     monitor->next_detector = NULL;
     pthread_mutex_unlock(&monitor->lock);
@@ -61,8 +65,9 @@ static bool tick(void *context)
         if (view->detector)
             detector_assess(view->detector);
     }
-    if (view->trend.readings && view->detector)
+    if (view->trend.readings && has_rings)
         sampler_visit(&view->detector->sampler, &view->trend.latest.menu.apparatus, clock_ns());
+    pthread_mutex_unlock(&monitor->ticking);
     return view->trend.readings;
 }
 
@@ -84,6 +89,7 @@ int monitor_open(struct monitor **opened, const struct monitor_config *config)
 {
     struct monitor *monitor = allocate(1, sizeof(*monitor));
     struct view *view = &monitor->view;
+    pthread_mutex_init(&monitor->ticking, NULL);
     pthread_mutex_init(&monitor->lock, NULL);
     monitor->config = *config;
     view->trend.sources = config->sources;
@@ -113,6 +119,7 @@ void monitor_close(struct monitor *monitor)
     json_decref(monitor->view.run.device);
     json_decref(monitor->view.run.input);
     json_decref(monitor->view.run.geometry);
+    pthread_mutex_destroy(&monitor->ticking);
     pthread_mutex_destroy(&monitor->lock);
     free(monitor);
 }
@@ -131,8 +138,16 @@ int monitor_set_geometry(struct monitor *monitor, const struct geometry *geometr
     pthread_mutex_lock(&monitor->lock);
     detector_close(monitor->next_detector);
     monitor->next_detector = detector;
+    monitor->has_rings = true;
     pthread_mutex_unlock(&monitor->lock);
     return 0;
+}
+
+void monitor_leave_rings(struct monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->ticking);
+    monitor->has_rings = false;
+    pthread_mutex_unlock(&monitor->ticking);
 }
 
 bool monitor_wants_reading(const struct monitor *monitor)

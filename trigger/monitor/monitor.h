@@ -30,6 +30,9 @@ void monitor_close(struct monitor *monitor);
 /* For the transmitter to fill. */
 struct latency_counts *monitor_latency(struct monitor *monitor);
 
+/* L0: the frame rings may be closed once this returns. The next call takes up those that are there then. */
+void monitor_leave_rings(struct monitor *monitor);
+
 /* L0: copies a geometry, which replaces the last one. The sample begins afresh. */
 int monitor_set_geometry(struct monitor *monitor, const struct geometry *geometry);
 

@@ -1,6 +1,7 @@
 /* The trigger at one moment, as its supervising thread sees it. */
 #pragma once
 
+#include "common/event/burst.h"
 #include "common/physics/menu_settings.h"
 #include "trigger/books/books.h"
 #include "trigger/links/links.h"
@@ -25,6 +26,8 @@ struct reading {
     char fault[512];    /* empty for none; a link that is down is in `links` */
     char unusable[256]; /* why, if packets have come and none could be used */
     uint64_t spills;    /* that have ended */
+    struct burst_id burst; /* the present one, or else the next */
+    bool is_run_stopped;
     struct books books;
     struct link_states links;
     struct menu_names lines;

@@ -159,6 +159,7 @@ static void overload_sheds_events_and_counts_them(void **state)
     struct farm_config config = {.settings = &settings,
                                  .geometry = &geometry,
                                  .sources = &sources,
+.earlier = &(struct books){0},
                                  .workers = 1,
                                  .threads_a_worker = 1};
     assert_int_equal(farm_open(&farm, &config), 0);
@@ -168,7 +169,7 @@ static void overload_sheds_events_and_counts_them(void **state)
             farm, mep,
             mep_append(mep, 0, &(struct mep_fragment){.event = event, .payload = mep + 24, .source = 0x30}));
     }
-    farm_drain(farm);
+    farm_drain(farm, false);
 
     struct farm_burst burst;
     struct rt_task worker = farm_worker(farm, 0);

@@ -276,7 +276,8 @@ static void a_leap_of_all_senders_stays_in_the_burst(void **state)
     send_from(SENDERS, 0, 80);
     send_from(SENDERS, 500000, 80);
     finish_with(.whole = 160);
-    assert_int_equal(mep_absent(bursts[0].first_event, bursts[0].last_event, 160), 499920);
+    assert_int_equal(mep_absent((struct mep_deal){0}, bursts[0].first_event, bursts[0].last_event, 160),
+                     499920);
 }
 
 static void a_silent_sender_fills_the_window_and_loses_no_event(void **state)
@@ -301,8 +302,7 @@ static void large_fragments_fill_the_memory_before_the_window(void **state)
 static void unusable_packets_have_their_own_counters(void **state)
 {
     uint8_t packet[MEP_BYTES_MAX];
-    start_with((struct mep_builder_config){
-        .timeout_ns = TIMEOUT_NS, .queue = 1, .queues = 2, .deal_events_log2 = 3});
+    start_with((struct mep_builder_config){.timeout_ns = TIMEOUT_NS, .queue = 1, .deal = {3, .queues = 2}});
     size_t length = make(packet, 0, 8, (struct oddity){0});
     offer(packet, 3);
     offer(packet, length - 1);

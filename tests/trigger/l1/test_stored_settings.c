@@ -102,7 +102,7 @@ static void texts_longer_than_a_mep_are_stored_whole(void **state)
     struct mep_reader *reader;
     const char *geometry = text("%0200000d", 7);
     settings_default(&settings);
-    assert_int_equal(store_open(&store, "long.mep"), 0);
+    assert_int_equal(store_open(&store, "long.mep", false), 0);
     store_geometry(store, geometry);
     store_settings(store, &settings);
     assert_int_equal(store_close(store, (struct stored_losses){0}), 0);

@@ -28,7 +28,7 @@ struct mep_builder {
      * those three, every waiting event leaves first. */
     enum { RESTING, BUILDING, LEAPING, RESTARTING, ENDING } state;
     uint32_t next_event; /* the number at which LEAPING or RESTARTING goes on */
-    int64_t last_arrival_ns;
+    int64_t last_arrival_ns, first_used_ns, last_used_ns;
     bool saw_end;
     struct mep_burst ended;
 
@@ -67,12 +67,18 @@ static unsigned sender_of(const struct mep_builder *builder)
     return builder->config.sources->place[builder->mep.source][builder->mep.sub_id] - 1;
 }
 
-static bool is_ours(const struct mep_builder_config *config, const struct mep *mep)
+/* Another host's MEPs may be seen here too, from a mirror port or a capture of all. */
+static enum packet_fate fate_by_deal(const struct mep_builder_config *config, const struct mep *mep)
 {
-    for (unsigned i = 0; config->queues > 1 && i < mep->fragment_count; i++)
-        if (mep_queue(mep->fragment[i].event, config->deal_events_log2, config->queues) != config->queue)
-            return false;
-    return true;
+    unsigned of_share = 0, of_queue = 0;
+    for (const struct mep_fragment *fragment = mep->fragment; fragment < mep->fragment + mep->fragment_count;
+         fragment++) {
+        of_share += mep_is_of_share(config->deal, fragment->event);
+        of_queue += mep_queue(config->deal, fragment->event) == config->queue;
+    }
+    return !of_share                                       ? PACKET_FOREIGN
+           : MIN(of_share, of_queue) < mep->fragment_count ? PACKET_WRONG_QUEUE
+                                                           : PACKET_USED;
 }
 
 static int take_in_hand(struct mep_builder *builder, const uint8_t *packet, size_t length)
@@ -93,7 +99,7 @@ static enum packet_fate decode(struct mep_builder *builder, const uint8_t *packe
         return PACKET_BAD_HEADER;
     if (!builder->config.sources->place[mep->source][mep->sub_id])
         return PACKET_UNKNOWN_BOARD;
-    return is_ours(&builder->config, mep) ? PACKET_USED : PACKET_WRONG_QUEUE;
+    return fate_by_deal(&builder->config, mep);
 }
 
 /* By the flag, or by the trigger type that TEL62s and straw boards have in their second byte. */
@@ -108,6 +114,8 @@ static void use(struct mep_builder *builder, const uint8_t *packet, size_t lengt
 {
     struct sender *sender = &builder->sender[sender_of(builder)];
     window_add(&builder->window, packet, length, &builder->mep, sender_of(builder), now_ns);
+    builder->first_used_ns = builder->heard_count ? builder->first_used_ns : now_ns;
+    builder->last_used_ns = MAX(builder->last_used_ns, now_ns);
     builder->heard_count += !sender->heard;
     sender->heard = true;
     sender->ended |= ends_burst(&builder->mep.fragment[builder->mep.fragment_count - 1]);
@@ -238,8 +246,9 @@ static bool must_release(const struct mep_builder *builder, int64_t now_ns)
 
 static void end_burst(struct mep_builder *builder)
 {
-    builder->ended = (struct mep_burst){builder->window.first, builder->window.front - 1, builder->saw_end,
-                                        builder->suspect_count};
+    builder->ended =
+        (struct mep_burst){builder->window.first, builder->window.front - 1, builder->first_used_ns,
+                           builder->last_used_ns, builder->saw_end,          builder->suspect_count};
     builder->settling = builder->state == RESTARTING;
     if (builder->settling)
         begin_burst(builder, builder->next_event);

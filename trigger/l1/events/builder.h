@@ -17,8 +17,8 @@ struct mep_builder_config {
      * numbers however they came. */
     int64_t timeout_ns;
     int64_t burst_gap_ns;
-    unsigned queue, queues; /* 0 queues are as 1 */
-    int deal_events_log2;
+    unsigned queue;
+    struct mep_deal deal;
     struct straw_timing straw_timing;
 };
 
@@ -48,15 +48,10 @@ void mep_builder_copy(const struct mep_builder *builder, uint8_t *meps);
 
 struct mep_burst {
     int64_t first_event, last_event; /* these count on past the 24-bit wrap */
+    int64_t first_ns, last_ns;       /* when its packets came */
     bool saw_end;                    /* a sender marked the end of burst */
     unsigned packets_held;           /* that have no fate yet, as they belong to the next burst */
 };
 
 /* The burst whose end was just taken. */
 struct mep_burst mep_builder_burst(const struct mep_builder *builder);
-
-/* How many numbers from first_event to last_event are missing, if `events` were built. */
-static inline uint64_t mep_absent(int64_t first_event, int64_t last_event, uint64_t events)
-{
-    return MAX(last_event + 1 - first_event - (int64_t)events, 0);
-}

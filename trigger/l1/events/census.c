@@ -10,8 +10,9 @@ static void count(struct mep_census *census)
             continue;
         }
         struct mep_burst burst = mep_builder_burst(census->builder);
-        counter_add(&books->events_absent, mep_absent(burst.first_event, burst.last_event,
-                                                      books->events_in - census->events_before_burst));
+        counter_add(&books->events_absent,
+                    mep_absent((struct mep_deal){0}, burst.first_event, burst.last_event,
+                               books->events_in - census->events_before_burst));
         census->events_before_burst = books->events_in;
         census->bursts++;
     }

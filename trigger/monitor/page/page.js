@@ -28,11 +28,12 @@ function showBanner(tone, text, note, more = '', stale = false) {
     $('#icon').href = icon;
 }
 
-function showState({state: name, tone, alarms: [alarm, ...others], age_s, idle_s, spills, level, run}) {
+function showState({state: name, tone, alarms: [alarm, ...others], age_s, idle_s, spills, level, run, numbers}) {
+  const burst = `burst ${numbers.burst} of run ${numbers.run}`;
   const [phase, note] = {
-    waiting: ['Waiting', 'no spill yet'],
-    spill: ['In spill', `spill ${count(spills + 1)} of this run`],
-    between_spills: ['Between spills', `${plural(spills, 'spill')}; the last ended ${age(idle_s)} ago`],
+    waiting: ['Waiting', `no spill yet; next is ${burst}`],
+    spill: ['In spill', burst],
+    between_spills: ['Between spills', `${plural(spills, 'spill')}; the last ended ${age(idle_s)} ago; next is ${burst}`],
   }[name] ?? [name, `${plural(spills, 'spill')} so far`];
   if (age_s > staleS)
     showBanner('bad', 'Stale', `the counters were last read ${age(age_s)} ago`, '', true);
