@@ -79,8 +79,8 @@ static void supervise(struct trigger *trigger, const struct invocation *invocati
         }
         if (atomic_exchange(&books_wanted, false)) {
             struct books books = trigger->steps->books(trigger);
-            json_t *line = runs_json(trigger->runs);
-            json_object_update_new(line, books_json(&books, trigger->sources));
+            json_t *line = books_json(&books, trigger->sources);
+            json_object_update_new(line, runs_json(trigger->runs));
             print_json_line(trigger->config.spill_lines, line);
         }
         if (!told_of_drops && (told_of_drops = lines_dropped().of_stdout))

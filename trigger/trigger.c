@@ -113,16 +113,16 @@ bool trigger_begin_spill(struct trigger *trigger)
 
 void trigger_end_spill(struct trigger *trigger, json_t *line, int64_t began_ns, int64_t ended_ns)
 {
-    json_t *whole = runs_end_spill(trigger->runs, trigger->spills++);
+    json_t *numbers = runs_end_spill(trigger->runs, trigger->spills++);
     trigger->pause_ns = trigger->spill_ended_ns ? began_ns - trigger->spill_ended_ns : 0;
     trigger->spill_ended_ns = ended_ns;
-    json_object_update_new(whole, json_pack("{so so}", "start_utc", json_utc(clock_utc_ns(began_ns)),
-                                            "end_utc", json_utc(clock_utc_ns(ended_ns))));
-    json_object_update_new(whole, line);
+    json_object_update_new(numbers, json_pack("{so so}", "start_utc", json_utc(clock_utc_ns(began_ns)),
+                                              "end_utc", json_utc(clock_utc_ns(ended_ns))));
+    json_object_update_new(line, numbers);
     if (trigger->config.spill_lines)
-        print_json_line(trigger->config.spill_lines, whole);
+        print_json_line(trigger->config.spill_lines, line);
     else
-        json_decref(whole);
+        json_decref(line);
 }
 
 void trigger_note_failure(struct trigger *trigger, int status)

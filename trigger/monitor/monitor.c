@@ -15,7 +15,7 @@ struct monitor {
     struct server *server;
 
     pthread_mutex_t ticking; /* held while the frame rings may be read */
-    pthread_mutex_t lock; /* guards the next three members, which only the supervising thread fills */
+    pthread_mutex_t lock;    /* guards the next three members, which only the supervising thread fills */
     struct reading posted;
     struct detector *next_detector;
     bool has_rings; /* those of the newest detector are still there */

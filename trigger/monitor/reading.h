@@ -23,9 +23,9 @@ enum trigger_state {
 struct reading {
     int64_t at_ns;
     enum trigger_state state;
-    char fault[512];    /* empty for none; a link that is down is in `links` */
-    char unusable[256]; /* why, if packets have come and none could be used */
-    uint64_t spills;    /* that have ended */
+    char fault[512];       /* empty for none; a link that is down is in `links` */
+    char unusable[256];    /* why, if packets have come and none could be used */
+    uint64_t spills;       /* that have ended */
     struct burst_id burst; /* the present one, or else the next */
     bool is_run_stopped;
     struct books books;

@@ -275,7 +275,9 @@ void view_write_state(FILE *file, void *context)
                   value_choice_name(TRIGGER_STATE_NAMES, reading->state), "tone",
                   value_choice_name(TONE_NAMES, view->alarms.tone), "spills", (json_int_t)reading->spills,
                   "idle_s", age_s(trend->busy.end_ns));
-    json_object_set_new(state, "numbers", json_pack("{sI sI}", "run", (json_int_t)reading->burst.run, "burst", (json_int_t)reading->burst.burst));
+    json_object_set_new(state, "numbers",
+                        json_pack("{sI sI}", "run", (json_int_t)reading->burst.run, "burst",
+                                  (json_int_t)reading->burst.burst));
     json_object_set_new(state, "alarms", alarms_json(&view->alarms));
     json_object_set_new(state, "books", books_json(&reading->books, trend->sources));
     json_object_set_new(state, "events", events_json(&reading->books));

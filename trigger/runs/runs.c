@@ -77,13 +77,8 @@ static int read_state(struct runs *runs, const char *path)
     return 0;
 }
 
-int runs_open(struct runs *runs)
+static int take_folder(struct runs *runs)
 {
-    for (int i = 0; i < RUNS_PATTERNS; i++)
-        if (runs->pattern[i] && pattern_has_any(runs->pattern[i]) && pattern_check(runs->pattern[i]))
-            return -EACCES;
-    if (!runs->folder)
-        return 0;
     mkdir(runs->folder, 0770);
     int folder = open(runs->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC); /* it holds the lock until exit */
     if (folder < 0 || access(runs->folder, W_OK))
@@ -92,6 +87,14 @@ int runs_open(struct runs *runs)
         return FAIL(EBUSY, "%s is the state of another trigger that is running", runs->folder);
     struct path state = path_of("%s/state.json", runs->folder);
     return access(state.text, F_OK) ? 0 : read_state(runs, state.text);
+}
+
+int runs_open(struct runs *runs)
+{
+    int status = runs->folder ? take_folder(runs) : 0;
+    for (int i = 0; i < RUNS_PATTERNS && !status; i++)
+        status = runs->pattern[i] && pattern_has_any(runs->pattern[i]) ? pattern_check(runs->pattern[i]) : 0;
+    return status;
 }
 
 void runs_close(struct runs *runs)
@@ -141,8 +144,9 @@ void runs_begin_spill(struct runs *runs)
 json_t *runs_json(const struct runs *runs)
 {
     struct burst_id id = runs_shown_burst(runs);
-    return runs_are_taking(runs) ? json_pack("{sI sI}", "run", (json_int_t)id.run, "burst", (json_int_t)id.burst)
-                           : json_pack("{sn sn}", "run", "burst");
+    return runs_are_taking(runs)
+               ? json_pack("{sI sI}", "run", (json_int_t)id.run, "burst", (json_int_t)id.burst)
+               : json_pack("{sn sn}", "run", "burst");
 }
 
 json_t *runs_end_spill(struct runs *runs, uint64_t spill)

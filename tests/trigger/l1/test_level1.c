@@ -159,7 +159,7 @@ static void overload_sheds_events_and_counts_them(void **state)
     struct farm_config config = {.settings = &settings,
                                  .geometry = &geometry,
                                  .sources = &sources,
-.earlier = &(struct books){0},
+                                 .earlier = &(struct books){0},
                                  .workers = 1,
                                  .threads_a_worker = 1};
     assert_int_equal(farm_open(&farm, &config), 0);
