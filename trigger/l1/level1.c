@@ -2,6 +2,7 @@
 
 #include "rt-config/thread.h"
 #include "trigger/l1/candidates_csv.h"
+#include "trigger/l1/events/window.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,9 @@ static int open_files(struct trigger *trigger)
                     "L1 uses the first GPU: leave 'gpus' at 0, and choose one with CUDA_VISIBLE_DEVICES");
     if (!trigger_is_live(trigger))
         trigger->queues = 1;
+    const struct mep_deal deal = mep_deal_of(&config->settings->farm, trigger->queues);
+    if (deal.shares * deal.queues << deal.events_log2 > WINDOW_LEAP)
+        return FAIL(EUSAGE, "the hosts, times the queues, times deal_events must be at most %d", WINDOW_LEAP);
     return burst_files_open(&level1->files, trigger);
 }
 
