@@ -148,7 +148,8 @@ int changes_prepare_reload(const struct trigger *trigger, struct path *words)
     }
     if ((status = follow_orders(&prepared)))
         return status;
-    *words = path_of("the new settings%s apply%s", changes_need_rebuild() ? " and geometry" : "",
+    *words = path_of("the new settings%s apply from the next spill%s",
+                     changes_need_rebuild() ? " and geometry" : "",
                      changes_are_none() ? ", but are the same as the old"
                      : !changes_others  ? ""
                      : is_level1        ? ", but for the bit lines, which are for --level l0"

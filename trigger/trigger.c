@@ -232,13 +232,14 @@ int trigger_rebuild(struct trigger *trigger, const struct settings *settings, co
     const struct geometry *old_geometry = trigger->config.geometry;
     trigger->is_rebuilding = true;
     halt(trigger, NULL);
-    trigger->is_rebuilding = false;
     int status = build_again(trigger, settings, geometry);
-    if (!status)
-        return 0;
-    struct path cause = path_of("%s", error_message());
-    trigger_note_failure(trigger, build_again(trigger, old_settings, old_geometry));
-    return FAIL(-status, "%s", cause.text);
+    if (status) {
+        struct path cause = path_of("%s", error_message());
+        trigger_note_failure(trigger, build_again(trigger, old_settings, old_geometry));
+        error_set("%s", cause.text);
+    }
+    trigger->is_rebuilding = false;
+    return status;
 }
 
 static int drain(struct trigger *trigger, struct trigger_summary *summary)

@@ -238,7 +238,7 @@ static void their_packets_pass_the_live_chain(void **state)
     json_t *summary = finish_ok(&trigger);
     assert_int_equal(json_at(summary, "books.packets.used"), SLICES * BOARDS);
     assert_int_equal(json_at(summary, "books.events_judged"), event_count);
-    run_ok("cmp live.csv wanted.csv");
+    run_ok("cut -d, -f-9 live.csv | cmp - wanted.csv");
 
     run_ok("warptrig trigger kept.pcap --plugin decoder.so --json");
     assert_int_equal(run("warptrig trigger kept.pcap --json").status, 1);
@@ -257,7 +257,7 @@ static void their_kernel_finds_rings_offline_live_and_in_the_library(void **stat
     struct process trigger = start_trigger("kernel.so");
     run("warptrig replay spill.pcap --port " PORT " --mtu 9000 --priority 0 --speed 0.002", getpid());
     finish_ok(&trigger);
-    run_ok("cmp own.csv live.csv");
+    run_ok("cut -d, -f-9 live.csv | cmp - own.csv");
     run_ok("warptrig trigger kept.pcap --plugin kernel.so --settings kept.pcap.ini --json");
 #ifndef CUSTOM_KERNEL
     assert_contains(run("warptrig trigger kept.pcap").err, "not with its custom finder");

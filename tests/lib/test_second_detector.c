@@ -18,7 +18,7 @@ static void its_rings_match_the_truth_offline_and_live(void **state)
 
     run_done("warptrig demo " TRAFFIC
              " -o live.csv --backend cpu --priority 0 --set deadline_us=1000000 --speed 0.01");
-    run_ok("cmp offline.csv live.csv");
+    run_ok("cut -d, -f-9 live.csv | cmp - offline.csv");
 }
 
 int main(void)

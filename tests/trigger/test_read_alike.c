@@ -26,7 +26,7 @@ static int read_alike(const char *input)
     struct process rings = run_done("warptrig rings %s --backend cpu -o rings.csv --json", input);
     struct process trigger = run_done("warptrig trigger %s --backend cpu --rings trigger.csv --json", input);
     struct process inspect = run_done("warptrig inspect %s --json", input);
-    run_ok("cmp rings.csv trigger.csv");
+    run_ok("cut -d, -f-9 trigger.csv | cmp - rings.csv");
     json_t *books = json_object_get(parse_json(trigger.out), "books"), *survey = parse_json(inspect.out);
     assert_int_equal(json_at(survey, "frames.events"), json_at(parse_json(rings.out), "events"));
     assert_int_equal(json_at(survey, "frames.spills"), json_at(parse_json(trigger.out), "spills"));

@@ -224,7 +224,7 @@ static void summarise(struct trigger *trigger, struct trigger_summary *summary)
 static void dismantle(struct trigger *trigger)
 {
     struct level1 *level1 = (struct level1 *)trigger;
-    if (level1->farm) {
+    if (level1->farm && trigger->is_rebuilding) {
         farm_books(level1->farm, &level1->earlier);
         level1->books = level1->earlier;
     }

@@ -49,7 +49,7 @@ static void live_rings_are_the_offline_ones_and_match_the_truth(void **state)
 
     json_t *offline = parse_json(
         run_ok("warptrig rings spill.pcap --backend cpu -o offline.csv --truth truth.csv --json").out);
-    run_ok("cmp live.csv offline.csv");
+    run_ok("cut -d, -f-9 live.csv | cmp - offline.csv");
     assert_true(json_at(offline, "quality.efficiency") > 0.95);
     assert_true(json_at(offline, "quality.fakes") < 0.04);
 

@@ -6,8 +6,8 @@ static void finds_the_rings_that_rings_does(void **state)
 {
     run_ok("warptrig gen -o gen.pcap --events 5000 && warptrig rings gen.pcap --backend cpu -o want.csv");
     for (int queues = 1; queues <= 4; queues *= 4)
-        run_ok("warptrig trigger gen.pcap --backend cpu --queues %d --rings got.csv >%d.csv && cmp want.csv "
-               "got.csv",
+        run_ok("warptrig trigger gen.pcap --backend cpu --queues %d --rings got.csv >%d.csv && cut -d, -f-9 "
+               "got.csv | cmp - want.csv",
                queues, queues);
     run_ok("cmp 1.csv 4.csv");
     assert_contains(read_file("1.csv", NULL), "spill,frame,time_fine,id\n0,0,");

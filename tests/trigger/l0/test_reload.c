@@ -60,7 +60,7 @@ static void assert_reloads(const char *backend_flags, const char *queues_flag)
     send_spill(queues_flag);
     /* The second of these replaces the first before any spill has had it. */
     reload(&trigger, "run.ini", first, "')\nwarptrig: the new settings apply");
-    reload(&trigger, "run.ini", last, "spill\nwarptrig: the new settings apply");
+    reload(&trigger, "run.ini", last, "run 0\nwarptrig: the new settings apply");
     send_spill(queues_flag);
     finish(&trigger);
     assert_int_equal(trigger.status, 0);
@@ -106,11 +106,11 @@ static void what_cannot_change_in_a_run_is_refused_by_name(void **state)
         json_string_value(json_object_get(json_object_get(interrupt_ok(&trigger), "bit_names"), "4")), "any");
 
     trigger = start_trigger("--json");
-    reload(&trigger, "run.ini", "", "no --settings file");
+    reload(&trigger, "run.ini", "", "the same as the old");
     interrupt_ok(&trigger);
 
-    trigger = start_trigger("--settings run.ini --record run.pcap --record-buffer 1 --json");
-    reload(&trigger, "run.ini", "", "a recording");
+    trigger = start_trigger("--settings run.ini --record /dev/null --record-buffer 1 --json");
+    reload(&trigger, "run.ini", "[menu]\nbit4 = other:\n", "a recording to a pipe or a device");
     interrupt_ok(&trigger);
 }
 
@@ -125,8 +125,8 @@ static void a_change_that_is_not_applied_is_not_confirmed(void **state)
     struct process trigger = start_trigger("--settings run.ini --geometry map.csv --plugin mine.so --json");
     reload(&trigger, "run.ini", "", "the same as the old");
     reload(&trigger, "run.ini", "[menu]\naccept7 = all:\n", "but for the accept lines");
-    reload(&trigger, "map.csv", "channel,disk,x_mm,y_mm\n0,0,0,0\n1,0,18,0\n2,0,9,17\n",
-           "as they were: the geometry in map.csv has changed");
+    reload(&trigger, "map.csv", "channel,disk,x_mm,y_mm\n0,0,0,0\n1,0,18,0\n2,0,9,x\n",
+           "as they were: map.csv:4");
     run_ok("cp mine.so new.so && mv new.so mine.so");
     reload(&trigger, "run.ini", "", "as they were: the plugin ./mine.so has changed");
     interrupt_ok(&trigger);

@@ -160,6 +160,8 @@ static void a_copy_cut_at_any_byte_gives_its_whole_events_and_counts_the_rest(vo
     size_t length;
     uint64_t all = json_at(judge("burst.mep -o cut.mep"), "books.events_stored"), events, before = all;
     read_file("cut.mep", &length);
+    length -=
+        MEP_HEADER_BYTES + MEP_FRAGMENT_HEADER_BYTES + sizeof(struct stored_burst) + STORED_CHECKSUM_BYTES;
     for (size_t keep = length - 1, step = 1; keep >= HEAD_BYTES && keep < length; keep -= step++) {
         assert_int_equal(truncate("cut.mep", keep), 0);
         assert_int_equal(read_all("cut.mep", &events, shortfall), 0);

@@ -139,7 +139,7 @@ static void start_host(int host, const char *flags)
 /* Each host is sent all, as from a mirror port. */
 static void send_to(int host, const char *capture)
 {
-    run_ok("warptrig replay %s --port to%d --ip 192.0.2.%d --priority 0 --speed 0.001", capture, host,
+    run_ok("warptrig replay %s --port to%d --to-ip 192.0.2.%d --priority 0 --speed 0.001", capture, host,
            11 + host);
 }
 
