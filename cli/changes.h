@@ -12,7 +12,7 @@ int changes_open(const struct invocation *invocation, struct trigger_config *con
 /* Each takes the place of any that was prepared before, and says in `words` what it does. */
 int changes_prepare_reload(const struct trigger *trigger, struct path *words);
 int changes_prepare_mask(const char *channels, bool masks, struct path *words);
-int changes_prepare_downscale(const struct trigger *trigger, const char *line, const char *factor,
+int changes_prepare_downscale(const struct trigger *trigger, const char *name, const char *factor,
                               struct path *words);
 
 /* Whether it leaves all as it is; and whether it changes the geometry, for which the trigger is built anew.

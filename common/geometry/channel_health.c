@@ -68,7 +68,7 @@ struct neighbours *neighbours_of(const struct geometry *geometry)
     for (const struct tube *tube = geometry->tube; tube < geometry->tube + geometry->channel_count; tube++)
         if (tube->state == TUBE_LIVE)
             places[neighbours->count++] =
-                (struct place){((int64_t)tube->disk << 48) + llround(tube->y_mm / reach_mm), tube->x_mm,
+                (struct place){((int64_t)tube->disk << 48) + llroundf(tube->y_mm / reach_mm), tube->x_mm,
                                tube - geometry->tube};
     qsort(places, neighbours->count, sizeof(*places), by_place);
     for (int rows_up = -1; rows_up <= 1; rows_up++)

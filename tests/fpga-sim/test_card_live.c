@@ -52,7 +52,8 @@ static void assert_raw_hits_pass(const char *backend)
                 "%s %s --set card_link_down_chance=0.005 --set card_link_down_us=10 --set deadline_us=2e4",
                 demo, card)
                 .out);
-        assert_true(json_at(lossy, "books.frames_incomplete") > 0 && json_at(lossy, "books.packets.port_drops") > 0);
+        assert_true(json_at(lossy, "books.frames_incomplete") > 0 &&
+                    json_at(lossy, "books.packets.port_drops") > 0);
         assert_true(json_is_true(json_object_get(json_object_get(lossy, "books"), "balanced")));
     }
 }

@@ -114,8 +114,7 @@ static void bench_covers_every_finder_and_load(void **state)
     json_t *results = parse_json(run_ok("warptrig bench finders --events 100 --backend cpu --json").out),
            *row;
     size_t index, on_one_thread = 0;
-    json_array_foreach(json_object_get(results, "finders"), index, row)
-    {
+    json_array_foreach (json_object_get(results, "finders"), index, row) {
         assert_string_equal(text_at(row, "backend"), "cpu");
         assert_true(json_at(row, "ns_per_event") > 0);
         assert_true(index % 2 ? json_at(row, "batch") <= 100 : json_at(row, "batch") == 64);

@@ -156,7 +156,8 @@ static int open_file(struct recording *recording, const struct runs *runs, uint6
     const char *path = run_file_next(&recording->file, runs);
     recording->files = (struct recording_files){path, is_of_burst, .first_burst = recording->file.first};
     recording->is_open = true;
-    recording->written = recording->unwritten = recording->missed_noted = recording->write_errno = 0;
+    recording->written = recording->unwritten = recording->write_errno = 0;
+    recording->missed_noted = 0;
     recording->changes_known = runs->changes;
     recording->cut_before_spill = is_of_burst || runs->changed_from_spill > spill ? spill + 1 : NO_CUT;
     int status = recording_files_open(&recording->files, &recording->config);
@@ -219,7 +220,7 @@ int recording_open(struct recording **opened, const struct recording_config *con
                    capacity / (i < recording->queues ? recording->queues : ANSWERS_SHARE),
                    sizeof(struct tapped_packet) + UDP_FRAME_BYTES_MAX);
     recording->epoch_ns = clock_utc_ns(0);
-    recording->lead_ns = 4 * config->settings->trigger.deadline_us * 1000 / config->speed + NS_PER_S / 100;
+    recording->lead_ns = 4 * config->settings->trigger.deadline_us * 1000 / config->speed + NS_PER_S / 100.0;
     return pattern_has_any(config->pattern) || runs->is_stopped ? 0 : open_file(recording, runs, 0);
 }
 

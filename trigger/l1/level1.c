@@ -105,7 +105,7 @@ static int find_sources(struct trigger *trigger)
     int status = mep_sources_parse(&sources, config->settings->farm.sources, config->geometry);
     if (status)
         return status;
-    if (!memcmp(&sources, &level1->sources, sizeof(sources)))
+    if (!memcmp(sources.place, level1->sources.place, sizeof(sources.place)))
         return 0;
     monitor_close(level1->monitor); /* it reads them */
     level1->monitor = NULL;

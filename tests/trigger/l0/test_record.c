@@ -1,5 +1,5 @@
 /* `run --record`, and what can be done with a recording. The speed gives the deadline more than a second. */
-#include "tests/support/support.h"
+#include "tests/support/captures.h"
 
 #include <signal.h>
 
@@ -57,6 +57,20 @@ static void raw_hits_are_replayed_and_recorded_too(void **state)
     json_t *offline = parse_json(run_ok("warptrig trigger raw.pcap --rings offline.csv --json").out);
     assert_true(json_at(live, "books.events_judged") > 2500);
     assert_int_equal(json_at(offline, "answers_reproduced"), json_at(live, "books.frames_answered"));
+    run_ok("cmp live.csv offline.csv");
+}
+
+static void raw_hits_may_reach_a_port_in_ip_fragments(void **state)
+{
+    run_ok("warptrig gen -o gen.pcap --events 2000 --input tel62 && warptrig trigger gen.pcap --input tel62 "
+           "--rings offline.csv -o /dev/null");
+    const char *pieces = disguise_capture(&(struct disguise){"pieces", .fragment_bytes = 1480}, "gen.pcap");
+    struct process trigger = start(
+        "exec warptrig run --port memif:./socket --priority 0 --backend cpu --json --spills 1 --input tel62 "
+        "--ip 192.0.2.2 -o live.csv --set deadline_us=100000 " SLOW);
+    await_message(&trigger, "ready on");
+    run_done("warptrig replay %s --fix-checksums --port memif:./socket --priority 0 " SLOW, pieces);
+    finish_ok(&trigger);
     run_ok("cmp live.csv offline.csv");
 }
 
@@ -159,6 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recording_is_reproduced_offline_and_live),
         cmocka_unit_test(raw_hits_are_replayed_and_recorded_too),
+        cmocka_unit_test(raw_hits_may_reach_a_port_in_ip_fragments),
         cmocka_unit_test(a_stalled_disk_costs_packets_of_the_recording_only),
         cmocka_unit_test(two_signals_together_keep_the_recording),
         cmocka_unit_test(a_full_disk_is_reported_at_once_and_what_was_written_stays),

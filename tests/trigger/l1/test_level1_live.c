@@ -1,5 +1,6 @@
 /* `run --level l1` behind `replay`. Mostly, timeouts are far too long to come into play, so a burst ends when
  * the next begins or at Ctrl-C. */
+#include "tests/support/captures.h"
 #include "tests/trigger/l1/bursts.h"
 
 #include <signal.h>
@@ -44,6 +45,18 @@ static void live_decisions_are_the_offline_ones(void **state)
     run_ok("cmp live.csv offline.csv && warptrig rings live.mep -o live.rings && warptrig rings offline.mep "
            "| cmp - live.rings");
     assert_true(json_is_true(json_object_get(spill_line(&farm, 0), "saw_end_of_burst")));
+}
+
+static void meps_may_come_in_ip_fragments(void **state)
+{
+    json_t *offline = judge("burst.pcap");
+    const char *pieces = disguise_capture(&(struct disguise){"pieces", .fragment_bytes = 256}, "burst.pcap");
+    struct process farm = start_farm("--ip 192.0.2.2");
+    json_t *sent = parse_json(
+        run_ok("warptrig replay %s --fix-checksums --priority 0 --speed 0.002 --json %s", pieces, port())
+            .out);
+    assert_true(json_at(sent, "packets_sent") > 1.2 * json_at(offline, "books.packets.in"));
+    assert_true(json_equal(json_object_get(interrupt_ok(&farm), "books"), json_object_get(offline, "books")));
 }
 
 static void queues_and_workers_share_looped_spills(void **state)
@@ -176,6 +189,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(live_decisions_are_the_offline_ones),
+        cmocka_unit_test(meps_may_come_in_ip_fragments),
         cmocka_unit_test(queues_and_workers_share_looped_spills),
         cmocka_unit_test(the_end_of_burst_ends_the_spill_in_every_queue),
         cmocka_unit_test(a_new_menu_applies_from_the_next_spill),
