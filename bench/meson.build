@@ -1,5 +1,5 @@
 bench_sources = files(
-  'bench_finders.c', 'bench_latency.c', 'bench_levels.c', 'bench_monitor.c', 'bench_rates.c',
+  'bench_finders.c', 'crowded_detector.c', 'bench_latency.c', 'bench_levels.c', 'bench_monitor.c', 'bench_rates.c',
   'bench_raw.c', 'bench_tracks.c', 'http_client.c', 'stopwatch.c', 'track_sample.c', 'trial.c',
   'chain/account.c', 'chain/chain.c', 'chain/children.c', 'chain/pace.c', 'chain/stages.c',
 )

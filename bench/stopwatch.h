@@ -23,13 +23,16 @@ int engines_choose(struct engines *engines, enum backend asked);
 /* Distinct events with their truth. A larger batch repeats them. */
 struct sample {
     struct event_batch batch;
-    struct rich_truth *truth;
+    struct ring *true_rings; /* end to end, as the hits */
+    size_t *first_ring;
 };
 
 /* Keeps only events of at least `hits_min` hits, and fails if the detector hardly gives any. To be freed
  * either way. */
 int sample_simulate(struct sample *sample, struct rich_model *model, struct rich_load load, unsigned hits_min,
                     size_t events);
+void sample_simulate_crowds(struct sample *sample, struct rich_model *model, struct crowd_load load,
+                            size_t events);
 void sample_free(struct sample *sample);
 
 /* Fills a block of repeated_bytes() with a batch of `events`, by repeating the distinct ones. */

@@ -393,6 +393,8 @@ static int parse_and_run(const struct command *command, void *options, int argc,
     }
     if (!status)
         status = prepare_straws(&invocation.settings.straws);
+    if (command->settle)
+        command->settle(options, &invocation.settings);
     return status ? status : command->run(&invocation);
 }
 

@@ -26,6 +26,9 @@ struct command {
     bool only_describes; /* it reads a file of accepted events whatever its settings and geometry are */
     bool chooses_burst;  /* it takes --burst, for such a file */
 
+    /* Where set, is called first, for options whose defaults depend on the settings. */
+    void (*settle)(void *options, const struct settings *settings);
+
     /* 0; or -errno with a message; or, when it has said all there is to say, EXIT_FAILURE or EXIT_LOSS. */
     int (*run)(const struct invocation *invocation);
 };

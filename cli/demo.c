@@ -153,5 +153,6 @@ const struct command demo_command = {
     .options = flags,
     .options_bytes = sizeof(struct options),
     .setting_flags = (const char *const[]){TRAFFIC_SETTING_FLAGS, TRIGGER_SETTING_FLAGS, NULL},
+    .settle = traffic_settle,
     .run = run,
 };

@@ -49,7 +49,9 @@ static void write_truth(void *context, uint64_t event, const struct rich_truth *
 {
     struct writing *writing = context;
     finish_truth_before(writing, event);
-    for (const struct ring *ring = truth->ring; ring < truth->ring + truth->count; ring++) {
+    const struct ring *ring = truth->crowd ? truth->crowd->ring : truth->ring;
+    for (const struct ring *end = ring + (truth->crowd ? truth->crowd->count : truth->count); ring < end;
+         ring++) {
         write_ring(writing->truth.file, event, ring);
         fputc('\n', writing->truth.file);
         writing->truth_events = event + 1;
@@ -125,5 +127,6 @@ const struct command gen_command = {
     .options = flags,
     .options_bytes = sizeof(struct options),
     .setting_flags = (const char *const[]){TRAFFIC_SETTING_FLAGS, "input", "geometry", "mtu", "queues", NULL},
+    .settle = traffic_settle,
     .run = run,
 };

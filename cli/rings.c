@@ -22,7 +22,7 @@ struct rings_options {
         plot_events[VALUE_TEXT_BYTES];
     uint64_t threads;
     enum source_format format;
-    bool json;
+    bool shapes, json;
 };
 
 #define AT(field) offsetof(struct rings_options, field)
@@ -30,6 +30,8 @@ struct rings_options {
 static const struct value_spec rings_options[] = {
     {"output", VALUE_PATH, AT(output), "CSV", NULL, "where the rings go (default: standard output)", 0, 0},
     {"format", VALUE_CHOICE, AT(format), SOURCE_FORMAT_NAMES, "auto", "of INPUT; auto goes by its ending", 0,
+     0},
+    {"shapes", VALUE_SWITCH, AT(shapes), NULL, NULL, "add each ring's ellipse and its own hits to its row", 0,
      0},
     {"truth", VALUE_PATH, AT(truth), "TRUTH", NULL,
      "print the quality against these true rings, not the rows", 0, 0},
@@ -66,6 +68,8 @@ static int check_flags(const struct rings_options *options)
 {
     if (options->plot_events[0] && !options->plot[0])
         return FAIL(EUSAGE, "--plot-events needs --plot");
+    if (options->shapes && !options->output[0] && !prints_rows(options))
+        return FAIL(EUSAGE, "--shapes adds to the rows: name a file for them with -o");
     if (prints_summary(options) + prints_rows(options) + !strcmp(options->plot, "-") > 1)
         return FAIL(EUSAGE, "only one of the rows, the plot and the summary can go to standard output");
     return 0;
@@ -130,6 +134,7 @@ static int job_open(struct job *job, const struct invocation *invocation)
         status = output_open(&job->svg, options->plot);
     if (status)
         return status;
+    job->grader.score.matching = matching_for(&settings->finder, &job->geometry);
     geometry_copy(&job->finder_geometry, &job->geometry);
     if (source_corrects_times(job->pipeline.source))
         raw_path_clear_times(&job->finder_geometry);
@@ -141,16 +146,19 @@ static int deliver(void *state, const struct chunk *chunk)
     struct job *job = state;
     if (job->csv.file) {
         if (!job->events)
-            fputs(RINGS_CSV_HEADER, job->csv.file);
+            fputs(job->pipeline.wants_shapes ? RINGS_CSV_SHAPED_HEADER : RINGS_CSV_HEADER, job->csv.file);
         if (fwrite(chunk->csv, 1, chunk->csv_bytes, job->csv.file) < chunk->csv_bytes)
             return error_from_errno(job->csv.name);
     }
     for (size_t i = 0; (job->grader.reader || job->plot) && i < chunk->batch.count; i++) {
-        int status = job->grader.reader ? grader_add(&job->grader, chunk->numbers[i], &chunk->rings[i]) : 0;
+        int status = job->grader.reader
+                         ? grader_add(&job->grader, chunk->numbers[i], slot_rings(&chunk->slots[i]))
+                         : 0;
         if (status)
             return status;
         if (job->plot)
-            plot_offer(job->plot, chunk->numbers[i], &chunk->batch, i, &chunk->rings[i], &job->grader.truth);
+            plot_offer(job->plot, chunk->numbers[i], &chunk->batch, i, slot_rings(&chunk->slots[i]),
+                       &job->grader.truth);
     }
     job->events += chunk->batch.count;
     job->unjudged += chunk->unjudged;
@@ -163,6 +171,7 @@ static int job_run(struct job *job, const struct rings_options *options)
 {
     job->pipeline.threads = options->threads ? options->threads : usable_cores();
     job->pipeline.wants_csv = job->csv.file;
+    job->pipeline.wants_shapes = options->shapes;
     job->pipeline.deliver = deliver;
     job->pipeline.state = job;
     job->progress = progress_start("events", prints_rows(options));
@@ -200,18 +209,27 @@ static void report(const struct job *job, const struct invocation *invocation, d
         fprintf(stderr, "warptrig: the input lacks %zu of the events chosen for the plot\n",
                 plot_missing(job->plot));
 
+    const struct matching matching = grader->score.matching;
     json_t *quality = grader->reader ? score_json(&grader->score) : NULL;
     if (options->json) {
-        print_json_line(stdout, json_pack("{ss ss ss sI sI sI sf so*}", "finder", finder, "backend", backend,
-                                          "device", device, "events", (json_int_t)job->events,
-                                          "events_unjudged", (json_int_t)job->unjudged, "rings",
-                                          (json_int_t)job->rings, "seconds", seconds, "quality", quality));
+        print_json_line(
+            stdout,
+            json_pack("{ss ss ss sI sI sI sf so* so*}", "finder", finder, "backend", backend, "device",
+                      device, "events", (json_int_t)job->events, "events_unjudged", (json_int_t)job->unjudged,
+                      "rings", (json_int_t)job->rings, "seconds", seconds, "quality", quality, "matching",
+                      quality ? json_pack("{sf sf si}", "centre_mm", matching.centre_mm, "radius_mm",
+                                          matching.radius_mm, "findable_hits", matching.findable_hits)
+                              : NULL));
         return;
     }
     fprintf(stderr, "%" PRIu64 " events, %" PRIu64 " unjudged, %" PRIu64 " rings in %.2f s: %s on %s (%s)\n",
             job->events, job->unjudged, job->rings, seconds, finder, backend, device);
-    if (quality)
-        print_quality(quality);
+    if (!quality)
+        return;
+    fprintf(stderr,
+            "A match lies within %g mm in centre and %g mm in radius; a ring is findable from %u hits\n",
+            matching.centre_mm, matching.radius_mm, matching.findable_hits);
+    print_quality(quality);
 }
 
 static int run_rings(const struct invocation *invocation)

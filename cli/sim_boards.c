@@ -204,5 +204,6 @@ const struct command sim_boards_command = {
     .options_bytes = sizeof(struct boards_options),
     .setting_flags = (const char *const[]){TRAFFIC_SETTING_FLAGS, "input", "geometry", "mtu", "queues",
                                            "cores", "priority", "eal", NULL},
+    .settle = traffic_settle,
     .run = run,
 };

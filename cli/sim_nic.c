@@ -100,5 +100,6 @@ const struct command sim_nic_command = {
     .setting_flags = (const char *const[]){"card", "links", "link_gbps", "fifo_kb", "clock_mhz",
                                            "pcie_generation", "pcie_lanes", "pcie_payload", "input",
                                            "geometry", "mtu", "cores", "priority", "eal", NULL},
+    .settle = traffic_settle,
     .run = run,
 };

@@ -24,8 +24,8 @@ static void print_result(void *finder, const struct warptrig_result *result)
         if (result->bits >> bit & 1 && warptrig_bit_name(finder, bit))
             printf(" %s", warptrig_bit_name(finder, bit));
     putchar('\n');
-    for (unsigned i = 0; i < result->rings->count; i++) {
-        const struct warptrig_ring *ring = &result->rings->ring[i];
+    for (unsigned i = 0; i < result->ring_count; i++) {
+        const struct warptrig_ring *ring = &result->all_rings[i];
         printf("  ring at %.0f %.0f mm, radius %.0f mm\n", ring->x_mm, ring->y_mm, ring->radius_mm);
     }
 }

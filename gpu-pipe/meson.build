@@ -2,15 +2,15 @@ nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cu
 
 gpu_sources = files(
   'backend/batches.c', 'backend/cpu.c', 'backend/device.c',
-  'finders/points/tables.c',
+  'finders/points/tables.c', 'finders/shapes.c',
   'levels/judge.c', 'levels/levels.c', 'levels/match.c',
   'live/cpu_worker.c', 'live/pipe.c',
   'raw/raw_builder.c',
   'tracks/tables.c',
 )
 cuda_sources = files(
-  'backend/device_cuda.cu', 'backend/finder_cuda.cu', 'backend/pomh_cuda.cu', 'backend/tracker_cuda.cu',
-  'live/live_cuda.cu', 'raw/raw_builder_cuda.cu',
+  'backend/crowd_cuda.cu', 'backend/device_cuda.cu', 'backend/finder_cuda.cu', 'backend/pomh_cuda.cu',
+  'backend/tracker_cuda.cu', 'live/live_cuda.cu', 'raw/raw_builder_cuda.cu',
 )
 
 gpu_libraries = []

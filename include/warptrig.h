@@ -17,8 +17,9 @@
 extern "C" {
 #endif
 
-#define WARPTRIG_HITS_MAX 255
-#define WARPTRIG_RINGS_MAX 15
+#define WARPTRIG_HITS_MAX 8192
+#define WARPTRIG_ALL_RINGS_MAX 512            /* of an event */
+#define WARPTRIG_RINGS_MAX 15                 /* of a struct warptrig_rings */
 #define WARPTRIG_FINE_NS (24.951059536 / 256) /* the unit of time_fine */
 
 /* One 32-bit word, with the channel in its low bits. */
@@ -37,8 +38,7 @@ struct warptrig_ring {
 
 struct warptrig_rings {
     uint32_t count;
-    uint32_t has_more; /* 1 if it has more than WARPTRIG_RINGS_MAX rings: these are only some, and it is
-                          unjudged */
+    uint32_t has_more; /* 1 if these are not all of its rings: see warptrig_batch_rings() */
     uint32_t reserved[2];
     struct warptrig_ring ring[WARPTRIG_RINGS_MAX]; /* entries past `count` are unspecified */
 };
@@ -77,7 +77,8 @@ const char *warptrig_finder_backend(const struct warptrig_finder *finder);
 const char *warptrig_finder_device(const struct warptrig_finder *finder);
 
 /* The bits that the live trigger gives an event. Bits 0 to 3 mean no ring, one, two, and three or more. Bits
- * 4 to 11 are the menu's lines bit4 to bit11. `hit_count` is that of warptrig_live_hits(). */
+ * 4 to 11 are the menu's lines bit4 to bit11. `hit_count` is that of warptrig_live_hits().
+ * With `has_more` it cannot tell, and gives WARPTRIG_UNJUDGED: warptrig_batch_bits() can. */
 uint32_t warptrig_bits(const struct warptrig_finder *finder, size_t hit_count,
                        const struct warptrig_rings *rings);
 
@@ -86,8 +87,7 @@ uint32_t warptrig_bits(const struct warptrig_finder *finder, size_t hit_count,
 size_t warptrig_live_hits(const struct warptrig_finder *finder, const struct warptrig_hit *hits,
                           size_t hit_count);
 
-/* The only bit of an event that has more than WARPTRIG_HITS_MAX hits or WARPTRIG_RINGS_MAX rings. A trigger
- * keeps such an event. */
+/* The only bit of an event that is beyond the finder's limits. A trigger keeps such an event. */
 #define WARPTRIG_UNJUDGED (1U << 13)
 
 /* The name of the menu's line for that bit; NULL if it has none. */
@@ -118,12 +118,35 @@ int warptrig_batch_add(struct warptrig_batch *batch, const struct warptrig_hit *
  * thread and a batch for each core. Callers take turns at a GPU. */
 int warptrig_find(struct warptrig_batch *batch);
 
+/* After that: all of an event's rings, however many, which stay until the next; NULL and a count of 0 if it
+ * is unjudged. And its bits. */
+const struct warptrig_ring *warptrig_batch_rings(const struct warptrig_batch *batch, size_t event,
+                                                 size_t *count);
+uint32_t warptrig_batch_bits(const struct warptrig_batch *batch, size_t event);
+
+/* ---- Shapes: what a ring's own hits say beyond its circle. They are worked out on the calling thread. */
+
+struct warptrig_ellipse {
+    float x_mm, y_mm;
+    float major_mm, minor_mm; /* the half axes */
+    float tilt_rad;           /* of the major one from the x axis, from -pi/2 to pi/2 */
+    uint32_t own_hits;
+};
+
+/* Takes an event's hits and all of its rings. Fills in an ellipse for each ring; and for each hit the index
+ * of the ring that owns it, or -1. */
+int warptrig_shapes(const struct warptrig_finder *finder, const struct warptrig_hit *hits, size_t hit_count,
+                    const struct warptrig_ring *rings, size_t ring_count, struct warptrig_ellipse *ellipses,
+                    int16_t *owners);
+
 /* ---- Streams: events in one by one, results out in the same order, with the batching done for you. */
 
 struct warptrig_result {
     uint64_t tag; /* as it was pushed */
     uint32_t bits;
-    const struct warptrig_rings *rings; /* none if unjudged; valid until the callback returns */
+    const struct warptrig_rings *rings;    /* none if unjudged; valid until the callback returns */
+    const struct warptrig_ring *all_rings; /* the same, but every one, also with rings->has_more */
+    size_t ring_count;
 };
 
 /* Runs inside warptrig_stream_push(), _flush() and _close(), on their thread. It must not use that stream,

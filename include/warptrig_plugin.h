@@ -14,6 +14,7 @@
 /* A change to this file changes these names, so that an older plugin is refused. */
 #define warptrig_decode warptrig_decode_v2
 #define warptrig_kernel warptrig_kernel_v1
+#define warptrig_crowd_kernel warptrig_crowd_kernel_v1
 
 #ifdef __cplusplus
 extern "C" {
@@ -65,21 +66,38 @@ __attribute__((visibility("default"))) extern const size_t warptrig_state_bytes;
 
 /* ---- Another ring finder. */
 
-/* One event: a point for each live tube that fired, sorted by channel. */
+#define WARPTRIG_POINTS_MAX 255
+
+/* One event of up to so many hits: a point for each live tube that fired, sorted by channel. */
 struct warptrig_points {
-    float x_mm[WARPTRIG_HITS_MAX + 1], y_mm[WARPTRIG_HITS_MAX + 1];
-    float time_ns[WARPTRIG_HITS_MAX + 1]; /* of its first hit, after the event's time, less its t0_ns */
-    int32_t channel[WARPTRIG_HITS_MAX + 1];
+    float x_mm[WARPTRIG_POINTS_MAX + 1], y_mm[WARPTRIG_POINTS_MAX + 1];
+    float time_ns[WARPTRIG_POINTS_MAX + 1]; /* of its first hit, after the event's time, less its t0_ns */
+    int32_t channel[WARPTRIG_POINTS_MAX + 1];
     int32_t count;
     float pitch_mm, radius_min_mm, radius_max_mm; /* from the geometry and the settings */
 };
 
 /* Fills in at most WARPTRIG_RINGS_MAX rings, and returns their number. A greater number says that there are
- * too many, and leaves the event unjudged. */
+ * too many. */
 typedef unsigned warptrig_kernel_fn(const struct warptrig_points *points, struct warptrig_ring *rings);
+
+/* An event of more hits or rings than that: a point for each live tube that fired. Their order depends only
+ * on which. */
+struct warptrig_crowd {
+    const float *x_mm, *y_mm, *time_ns;
+    const int32_t *channel;
+    int32_t count;
+    float pitch_mm, radius_min_mm, radius_max_mm;
+};
+
+/* Optional, and for the CPU only: without it such events are unjudged. Fills in at most `room` rings, and
+ * returns their number; a greater one leaves the event unjudged. */
+typedef unsigned warptrig_crowd_kernel_fn(const struct warptrig_crowd *crowd, struct warptrig_ring *rings,
+                                          unsigned room);
 
 #ifndef __CUDACC__
 __attribute__((visibility("default"))) warptrig_kernel_fn warptrig_kernel;
+__attribute__((visibility("default"))) warptrig_crowd_kernel_fn warptrig_crowd_kernel;
 #endif
 
 #ifdef __cplusplus

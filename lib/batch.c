@@ -10,7 +10,7 @@ enum { CAPACITY_MAX = 1 << 24, HIT_CAPACITY_MAX = 1 << 30 };
 struct owned_batch {
     struct warptrig_batch public;
     struct warptrig_finder *finder;
-    struct event_rings *rings; /* the start of the block */
+    struct ring_slot *rings; /* the start of the block */
     struct event_batch events;
 };
 
@@ -27,16 +27,17 @@ int warptrig_batch_new(struct warptrig_batch **batch, struct warptrig_finder *fi
     void *handle = malloc(sizeof(struct owned_batch));
     if (!handle)
         return FAIL(ENOMEM, "no room for a batch");
+    size_t ring_bytes = batch_results_bytes(capacity, hit_capacity);
     pthread_mutex_lock(&finder->gpu);
-    struct event_rings *rings = backend_alloc(
-        finder_backend(finder->engine), capacity * sizeof(*rings) + batch_bytes(capacity, hit_capacity));
+    struct ring_slot *rings =
+        backend_alloc(finder_backend(finder->engine), ring_bytes + batch_bytes(capacity, hit_capacity));
     pthread_mutex_unlock(&finder->gpu);
     if (!rings) {
         free(handle);
         return -ENOMEM;
     }
 
-    struct event_batch events = batch_in(rings + capacity, capacity, hit_capacity);
+    struct event_batch events = batch_in((char *)rings + ring_bytes, capacity, hit_capacity);
     struct owned_batch owned = {
         .public = {0, capacity, hit_capacity, events.first_hit, (struct warptrig_hit *)events.hits,
                    (struct warptrig_rings *)rings},
@@ -103,4 +104,21 @@ int warptrig_find(struct warptrig_batch *batch)
     if (on_gpu)
         pthread_mutex_unlock(&finder->gpu);
     return status;
+}
+
+const struct warptrig_ring *warptrig_batch_rings(const struct warptrig_batch *batch, size_t event,
+                                                 size_t *count)
+{
+    const struct event_rings *rings = slot_rings(&((const struct owned_batch *)batch)->rings[event]);
+    *count = rings->has_more ? 0 : rings->count;
+    return rings->has_more ? NULL : (const struct warptrig_ring *)rings->ring;
+}
+
+uint32_t warptrig_batch_bits(const struct warptrig_batch *batch, size_t event)
+{
+    const struct owned_batch *owned = (const struct owned_batch *)batch;
+    const uint32_t *first = &batch->first_hit[event];
+    return library_bits(owned->finder,
+                        warptrig_live_hits(owned->finder, batch->hits + first[0], first[1] - first[0]),
+                        slot_rings(&owned->rings[event]));
 }

@@ -27,6 +27,10 @@ static inline bool library_batch_takes(const struct warptrig_batch *batch, size_
            batch->first_hit[batch->count] + hit_count <= batch->hit_capacity;
 }
 
+/* As warptrig_bits(), for all of an event's rings. */
+uint32_t library_bits(const struct warptrig_finder *finder, size_t hit_count,
+                      const struct event_rings *rings);
+
 /* A handle is NULL after a failure to open it, which its caller may have overlooked. */
 #define FAIL_NULL(what) FAIL(EINVAL, "the " what " is NULL")
 
@@ -34,7 +38,8 @@ static inline bool library_batch_takes(const struct warptrig_batch *batch, size_
 #define SAME_FIELD(public, own, field) (offsetof(struct public, field) == offsetof(struct own, field))
 static_assert(WARPTRIG_HITS_MAX == EVENT_HITS_MAX && sizeof(struct warptrig_hit) == sizeof(struct hit),
               "hits");
-static_assert(sizeof(struct warptrig_rings) == sizeof(struct event_rings) &&
+static_assert(sizeof(struct warptrig_rings) == sizeof(struct ring_slot) &&
+                  WARPTRIG_ALL_RINGS_MAX == EVENT_RINGS_MAX &&
                   SAME_FIELD(warptrig_rings, event_rings, ring) &&
                   SAME_FIELD(warptrig_rings, event_rings, has_more) &&
                   SAME_FIELD(warptrig_ring, ring, hits) && SAME_FIELD(warptrig_ring, ring, time_fine) &&

@@ -21,6 +21,7 @@ struct warptrig_stream {
     struct batch_threads threads;
     uint64_t sent, delivered; /* batches; the one being filled is number `sent` */
     bool failed;
+    struct warptrig_hit live[WARPTRIG_HITS_MAX + 1]; /* of an oversize event */
     unsigned slot_count;
     struct slot slot[];
 };
@@ -40,12 +41,10 @@ static int judge(void *state, uint64_t number)
     int status = warptrig_find(slot->batch);
     for (size_t i = 0; !status && i < batch->count; i++) {
         struct warptrig_result *result = &slot->results[i];
-        const uint32_t *first = &batch->first_hit[i];
-        if (result->bits != WARPTRIG_UNJUDGED)
-            result->bits =
-                warptrig_bits(stream->finder,
-                              warptrig_live_hits(stream->finder, batch->hits + first[0], first[1] - first[0]),
-                              result->rings);
+        if (result->bits != WARPTRIG_UNJUDGED) {
+            result->bits = warptrig_batch_bits(batch, i);
+            result->all_rings = warptrig_batch_rings(batch, i, &result->ring_count);
+        }
         if (result->bits == WARPTRIG_UNJUDGED)
             result->rings = &no_rings;
     }
@@ -116,10 +115,10 @@ int warptrig_stream_push(struct warptrig_stream *stream, uint64_t tag, const str
         return FAIL_NULL("stream or the array of hits");
     if (stream->failed)
         return deliver_until(stream, stream->sent);
-    struct warptrig_hit live[WARPTRIG_HITS_MAX + 1];
+    struct warptrig_hit *live = stream->live;
     if (hit_count > WARPTRIG_HITS_MAX) { /* perhaps only through a masked, hot channel */
         size_t count = 0;
-        for (size_t i = 0; i < hit_count && count < COUNT_OF(live); i++)
+        for (size_t i = 0; i < hit_count && count < COUNT_OF(stream->live); i++)
             count += library_is_live(stream->finder, live[count] = hits[i]);
         hits = live;
         hit_count = count;
@@ -136,7 +135,7 @@ int warptrig_stream_push(struct warptrig_stream *stream, uint64_t tag, const str
     }
     size_t event = slot->batch->count;
     slot->results[event] =
-        (struct warptrig_result){tag, fits ? 0 : WARPTRIG_UNJUDGED, &slot->batch->rings[event]};
+        (struct warptrig_result){tag, fits ? 0 : WARPTRIG_UNJUDGED, &slot->batch->rings[event], NULL, 0};
     return warptrig_batch_add(slot->batch, hits, hits_kept);
 }
 

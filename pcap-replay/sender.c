@@ -190,6 +190,12 @@ static bool add_to_ready(struct sender *sender, const struct tape_packet *packet
     return true;
 }
 
+static bool is_of_wide_board(const struct tape *tape, const struct tape_packet *packet)
+{
+    return packet->board_offset && !tape->raw &&
+           packet->bytes[packet->board_offset + offsetof(struct board_header, flags)] & BOARD_IS_WIDE;
+}
+
 /* Adds the packet to progress->ready, which holds packets for one queue that are due together, or overdue.
  * False leaves it for later. */
 static bool take(struct sender *sender, const struct tape_packet *packet, int64_t now_ns)
@@ -197,7 +203,7 @@ static bool take(struct sender *sender, const struct tape_packet *packet, int64_
     const struct schedule *schedule = sender->schedule;
     struct progress *progress = &sender->progress;
     __builtin_prefetch((const char *)packet + tape_packet_bytes(packet->length));
-    if (packet->mep_offset) /* MEPs come too fast for a prefetch of only the next packet */
+    if (packet->mep_offset || is_of_wide_board(schedule->config->tape, packet)) /* too many for that alone */
         prefetch_ahead(packet, packet->length, TO_READ);
     uint32_t raised_by = schedule->config->verbatim ? 0 : progress->lap_frames;
     unsigned queue = packet->mep_offset ? mep_queue(schedule->deal, first_event_of(sender, packet))

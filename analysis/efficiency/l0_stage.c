@@ -92,9 +92,11 @@ static void take_event(void *context, const struct logged_event *event)
     record->events++;
     struct particle_span near =
         record_near(record, event->time_fine - stage->board_offset_fine, record->window_fine);
-    for (size_t i = near.first; i < near.end; i++)
-        memcpy(&record->outcome[i].l0, &event->rings,
-               offsetof(struct event_rings, ring) + event->rings.count * sizeof(struct ring));
+    for (size_t i = near.first; i < near.end; i++) {
+        struct ring_slot *slot = &record->outcome[i].l0;
+        rings_set_found(slot, event->rings.count);
+        memcpy(slot->ring, event->rings.ring, slot->count * sizeof(struct ring));
+    }
 }
 
 static void take_particle(void *context, const struct particle *particle)

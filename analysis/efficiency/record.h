@@ -23,7 +23,7 @@ struct decision {
 
 struct outcome {
     uint32_t selections;    /* of all decisions at the particle's time */
-    struct event_rings l0;  /* of the event that it was built into */
+    struct ring_slot l0;    /* the first rings of the event that it was built into */
     union quantities track; /* L2's only candidate, if it was probed; otherwise zeros */
 };
 

@@ -109,10 +109,11 @@ static enum packet_fate decode_board(struct decoding *decoding, const struct udp
             uint16_t hit;
             memcpy(&hit, packet.hits + next_hit++ * sizeof(hit), sizeof(hit));
             int64_t time_fine = (int64_t)packet.header.frame * FRAME_FINE + board_cluster_time(cluster) +
-                                (hit >> BOARD_HIT_SHIFT);
+                                (hit >> board_hit_shift(board_is_wide(&packet.header)));
             if ((uint32_t)board_cluster_time(cluster) < FRAME_FINE)
-                give(decoding, (struct decoded_edge){time_fine * FINE_NS, packet.header.board,
-                                                     .channel = hit % BOARD_CHANNELS});
+                give(decoding,
+                     (struct decoded_edge){time_fine * FINE_NS, packet.header.board,
+                                           .channel = board_hit_channel(board_is_wide(&packet.header), hit)});
         }
     }
     decoding->counts->slices += verdict == BOARD_OK;

@@ -3,7 +3,7 @@
 
 #include "analysis/rings/score.h"
 
-/* To start, zero it and truth_open() its reader. */
+/* To start, zero it, set score.matching and truth_open() its reader. */
 struct grader {
     struct truth_reader *reader;
     struct truth_event truth;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With every ring that an event can have, 32 threads hold 510 MB. A GPU takes one chunk at a time, so it
+/* Each thread holds two chunks. A GPU takes one chunk at a time, so it
  * needs fewer. */
 enum { CPU_THREADS_MAX = 32, GPU_THREADS_MAX = 8 };
 
@@ -35,9 +35,9 @@ static int chunk_allocate(struct chunk *chunk, struct warptrig_finder *finder, s
         .time_fine = reallocate(NULL, events, sizeof(*chunk->batch.time_fine)),
         .flaw = reallocate(NULL, events, sizeof(*chunk->batch.flaw)),
     };
-    chunk->rings = (const struct event_rings *)chunk->storage->rings;
+    chunk->slots = (const struct ring_slot *)chunk->storage->rings;
     chunk->numbers = reallocate(NULL, events, sizeof(*chunk->numbers));
-    chunk->csv = reallocate(NULL, events, RINGS_CSV_EVENT_BYTES); /* most pages are never touched */
+    chunk->csv = reallocate(NULL, 1, rings_csv_bytes(events, hits)); /* most pages are never touched */
     return 0;
 }
 
@@ -61,6 +61,23 @@ static int read_chunk(const struct circle *circle, struct chunk *chunk)
     return status;
 }
 
+static int format_shaped(const struct warptrig_finder *finder, const struct chunk *chunk, size_t event,
+                         char **end)
+{
+    const struct event_batch *batch = &chunk->batch;
+    const struct event_rings *rings = slot_rings(&chunk->slots[event]);
+    struct warptrig_ellipse ellipses[EVENT_RINGS_MAX];
+    int16_t owners[EVENT_HITS_MAX];
+    struct csv_shapes shapes = {batch->hits + batch->first_hit[event], batch_hit_count(batch, event),
+                                ellipses, owners};
+    int status = warptrig_shapes(finder, (const struct warptrig_hit *)shapes.hits, shapes.hit_count,
+                                 (const struct warptrig_ring *)rings->ring, rings->count, ellipses, owners);
+    if (!status)
+        *end = rings_csv_shaped_event(*end, chunk->numbers[event], batch->time_fine[event],
+                                      batch->flaw[event], rings, &shapes);
+    return status;
+}
+
 static int find_and_format(void *state, uint64_t number)
 {
     struct circle *circle = state;
@@ -71,12 +88,14 @@ static int find_and_format(void *state, uint64_t number)
     char *end = chunk->csv;
     chunk->ring_count = chunk->unjudged = 0;
     for (size_t i = 0; !status && i < batch->count; i++) {
-        batch->flaw[i] = flaw_with_rings(batch->flaw[i], &chunk->rings[i]);
-        chunk->ring_count += batch->flaw[i] ? 0 : chunk->rings[i].count;
+        const struct event_rings *rings = slot_rings(&chunk->slots[i]);
+        batch->flaw[i] = flaw_with_rings(batch->flaw[i], rings);
+        chunk->ring_count += batch->flaw[i] ? 0 : rings->count;
         chunk->unjudged += batch->flaw[i] != EVENT_WHOLE;
-        if (circle->pipeline->wants_csv)
-            end = rings_csv_event(end, chunk->numbers[i], batch->time_fine[i], batch->flaw[i],
-                                  &chunk->rings[i]);
+        if (circle->pipeline->wants_csv && circle->pipeline->wants_shapes)
+            status = format_shaped(circle->pipeline->finder, chunk, i, &end);
+        else if (circle->pipeline->wants_csv)
+            end = rings_csv_event(end, chunk->numbers[i], batch->time_fine[i], batch->flaw[i], rings);
     }
     chunk->csv_bytes = end - chunk->csv;
     return status;

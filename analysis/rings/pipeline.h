@@ -9,7 +9,7 @@ struct chunk {
     struct warptrig_batch *storage;
     struct event_batch batch; /* the same hits, with what only files know of them */
     uint64_t *numbers;
-    const struct event_rings *rings;
+    const struct ring_slot *slots;
     size_t ring_count, unjudged;
     char *csv; /* the events' rows, if they were asked for */
     size_t csv_bytes;
@@ -20,7 +20,7 @@ struct pipeline {
     struct event_source *source;
     struct warptrig_finder *finder;
     unsigned threads; /* at most; they start as the input proves long enough */
-    bool wants_csv;
+    bool wants_csv, wants_shapes;
     /* Gets every chunk, in order, on one thread at a time. A failure ends the run. */
     int (*deliver)(void *state, const struct chunk *chunk);
     void *state;

@@ -9,8 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PANELS_MAX = 200, PANELS_DEFAULT = 12, SHEET_COLUMNS = 4 };
-enum { VIEW_PX = 360, MARGIN_PX = 10, LINE_PX = 15, TITLE_PX = 22, KEY_PX = 28 };
+enum { PANELS_MAX = 200, PANELS_DEFAULT = 12, CAPTIONS_MAX = 15 };
+
+/* A view grows to give a pitch so many pixels, and then fewer fit a sheet's row. */
+enum { VIEW_MIN_PX = 360, VIEW_MAX_PX = 3000, PITCH_PX = 3, ROW_PX = 4 * VIEW_MIN_PX };
+enum { MARGIN_PX = 10, LINE_PX = 15, TITLE_PX = 22, KEY_PX = 28 };
 
 /* Okabe and Ito's, which colour-blind readers tell apart. */
 static const char *const ring_colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
@@ -107,10 +110,10 @@ void plot_offer(struct plot *plot, uint64_t number, const struct event_batch *ba
     if (!is_chosen(plot, number))
         return;
     struct panel *panel = &plot->panel[plot->panel_count++];
-    *panel = (struct panel){.number = number,
-                            .flaw = batch->flaw[index],
-                            .hit_count = batch_hit_count(batch, index),
-                            .rings = *rings};
+    panel->number = number;
+    panel->flaw = batch->flaw[index];
+    panel->hit_count = batch_hit_count(batch, index);
+    rings_copy(&panel->rings, rings);
     memcpy(panel->hits, batch->hits + batch->first_hit[index], panel->hit_count * sizeof(struct hit));
     if (truth)
         panel->truth = *truth;
@@ -128,6 +131,7 @@ size_t plot_missing(const struct plot *plot)
 struct pen {
     FILE *file;
     const struct geometry *geometry;
+    int view_px;
     double px_per_mm;
 };
 
@@ -135,8 +139,8 @@ static void draw_circle(const struct pen *pen, double x_mm, double y_mm, double 
                         const char *attributes)
 {
     fprintf(pen->file, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%.2f\" %s/>\n",
-            VIEW_PX / 2.0 + (x_mm - pen->geometry->centre_x_mm) * pen->px_per_mm,
-            VIEW_PX / 2.0 - (y_mm - pen->geometry->centre_y_mm) * pen->px_per_mm,
+            pen->view_px / 2.0 + (x_mm - pen->geometry->centre_x_mm) * pen->px_per_mm,
+            pen->view_px / 2.0 - (y_mm - pen->geometry->centre_y_mm) * pen->px_per_mm,
             fabs(radius_mm) * pen->px_per_mm, attributes);
 }
 
@@ -158,7 +162,7 @@ static void draw_tubes(const struct pen *pen)
 static void draw_view(const struct pen *pen, const struct panel *panel)
 {
     fprintf(pen->file, "<svg y=\"%d\" width=\"%d\" height=\"%d\">\n<use xlink:href=\"#tubes\"/>\n", TITLE_PX,
-            VIEW_PX, VIEW_PX);
+            pen->view_px, pen->view_px);
     for (const struct ring *ring = panel->rings.ring; ring < panel->rings.ring + panel->rings.count; ring++) {
         fprintf(pen->file, "<g stroke=\"%s\" stroke-width=\"2\" fill=\"none\">\n",
                 ring_colours[(ring - panel->rings.ring) % COUNT_OF(ring_colours)]);
@@ -177,8 +181,9 @@ static void draw_view(const struct pen *pen, const struct panel *panel)
     fputs("</svg>\n", pen->file);
 }
 
-static void write_captions(FILE *file, const struct panel *panel)
+static void write_captions(const struct pen *pen, const struct panel *panel)
 {
+    FILE *file = pen->file;
     fprintf(file, "<text y=\"%d\" font-size=\"14\" font-weight=\"bold\">Event %" PRIu64 ": ", LINE_PX,
             panel->number);
     if (panel->flaw)
@@ -186,10 +191,10 @@ static void write_captions(FILE *file, const struct panel *panel)
     else
         fprintf(file, "%u hit%s, %u ring%s</text>\n", panel->hit_count, panel->hit_count == 1 ? "" : "s",
                 panel->rings.count, panel->rings.count == 1 ? "" : "s");
-    for (unsigned i = 0; i < panel->rings.count; i++) {
+    for (unsigned i = 0; panel->rings.count <= CAPTIONS_MAX && i < panel->rings.count; i++) {
         const struct ring *ring = &panel->rings.ring[i];
         fprintf(file, "<text y=\"%u\" fill=\"%s\">radius %.1f mm at (%.0f, %.0f), %u hits, +%.1f ns</text>\n",
-                TITLE_PX + VIEW_PX + (i + 1) * LINE_PX, ring_colours[i % COUNT_OF(ring_colours)],
+                TITLE_PX + pen->view_px + (i + 1) * LINE_PX, ring_colours[i % COUNT_OF(ring_colours)],
                 ring->radius_mm, ring->x_mm, ring->y_mm, ring->hits, ring->time_fine * FINE_NS);
     }
 }
@@ -198,15 +203,17 @@ int plot_write(const struct plot *plot, FILE *file)
 {
     if (!plot->panel_count)
         return FAIL(EINVAL, "the input has none of the events chosen for the plot");
-    unsigned most_rings = 0, columns = MIN(plot->panel_count, SHEET_COLUMNS);
+    double view_mm = 2 * (plot->geometry->reach_mm + plot->geometry->pitch_mm);
+    int view_px = fmin(fmax(PITCH_PX * view_mm / plot->geometry->pitch_mm, VIEW_MIN_PX), VIEW_MAX_PX);
+    struct pen pen = {file, plot->geometry, view_px, view_px / view_mm};
+    unsigned most_rings = 0, columns = MIN(plot->panel_count, (size_t)MAX(ROW_PX / view_px, 1));
     for (size_t i = 0; i < plot->panel_count; i++)
-        most_rings = MAX(most_rings, plot->panel[i].rings.count);
-    unsigned panel_width = VIEW_PX + 2 * MARGIN_PX,
-             panel_height = TITLE_PX + VIEW_PX + most_rings * LINE_PX + 2 * MARGIN_PX;
+        if (plot->panel[i].rings.count <= CAPTIONS_MAX)
+            most_rings = MAX(most_rings, plot->panel[i].rings.count);
+    unsigned panel_width = view_px + 2 * MARGIN_PX,
+             panel_height = TITLE_PX + view_px + most_rings * LINE_PX + 2 * MARGIN_PX;
     unsigned width = columns * panel_width,
              height = howmany(plot->panel_count, columns) * panel_height + KEY_PX;
-    double view_mm = 2 * (plot->geometry->reach_mm + plot->geometry->pitch_mm);
-    struct pen pen = {file, plot->geometry, VIEW_PX / view_mm};
 
     fprintf(
         file,
@@ -219,7 +226,7 @@ int plot_write(const struct plot *plot, FILE *file)
         fprintf(file, "<g transform=\"translate(%zu %zu)\">\n", i % columns * panel_width + MARGIN_PX,
                 i / columns * panel_height + MARGIN_PX);
         draw_view(&pen, &plot->panel[i]);
-        write_captions(file, &plot->panel[i]);
+        write_captions(&pen, &plot->panel[i]);
         fputs("</g>\n", file);
     }
     fprintf(file,

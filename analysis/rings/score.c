@@ -1,8 +1,25 @@
 #include "analysis/rings/score.h"
 
+#include "gpu-pipe/finders/points/tables.h"
+
 #include <math.h>
 
-enum { MATCH_CENTRE_MM = 20, MATCH_RADIUS_MM = 12, FINDABLE_HITS = 7, RESOLVED_HITS = 10, COUNT_TOP = 3 };
+enum { RESOLVED_MORE_HITS = 3, COUNT_TOP = 3 };
+
+/* To whole millimetres, or finer where that would be coarse. */
+static double rounded_mm(double mm)
+{
+    double unit = fmin(pow(10, floor(log10(mm / 5))), 1);
+    return round(mm / unit) * unit;
+}
+
+/* NA62 gets 20 mm, 12 mm and 7 hits; CBM gets 12 mm, 8 mm and 15 hits. */
+struct matching matching_for(const struct finder_settings *settings, const struct geometry *geometry)
+{
+    double band_mm = finder_band_mm(settings, geometry), hits = settings->electron_hits;
+    return (struct matching){rounded_mm(1.21 * band_mm), rounded_mm(0.76 * band_mm),
+                             fmax(round(hits - 1.58 * sqrt(hits)), 4)};
+}
 
 static double centre_error_mm2(const struct ring *a, const struct ring *b)
 {
@@ -15,17 +32,17 @@ static double radius_error_mm2(const struct ring *a, const struct ring *b)
 }
 
 /* Infinite for rings that are too far apart to match. */
-static double distance_mm2(const struct ring *a, const struct ring *b)
+static double distance_mm2(struct matching matching, const struct ring *a, const struct ring *b)
 {
     double centre_mm2 = centre_error_mm2(a, b), radius_mm2 = radius_error_mm2(a, b);
-    bool near =
-        centre_mm2 < MATCH_CENTRE_MM * MATCH_CENTRE_MM && radius_mm2 < MATCH_RADIUS_MM * MATCH_RADIUS_MM;
+    bool near = centre_mm2 < matching.centre_mm * matching.centre_mm &&
+                radius_mm2 < matching.radius_mm * matching.radius_mm;
     return near ? centre_mm2 + radius_mm2 : INFINITY;
 }
 
 /* Pairs rings one to one, the closest first. partner[], all NULL before, is by true ring. */
-static void match(const struct ring *truth, unsigned true_count, const struct event_rings *found,
-                  const struct ring **partner)
+static void match(struct matching matching, const struct ring *truth, unsigned true_count,
+                  const struct event_rings *found, const struct ring **partner)
 {
     bool taken[EVENT_RINGS_MAX] = {false};
     for (;;) {
@@ -33,8 +50,8 @@ static void match(const struct ring *truth, unsigned true_count, const struct ev
         unsigned best_true = 0, best_found = 0;
         for (unsigned i = 0; i < true_count; i++)
             for (unsigned j = 0; !partner[i] && j < found->count; j++)
-                if (!taken[j] && distance_mm2(&truth[i], &found->ring[j]) < least_mm2) {
-                    least_mm2 = distance_mm2(&truth[i], &found->ring[j]);
+                if (!taken[j] && distance_mm2(matching, &truth[i], &found->ring[j]) < least_mm2) {
+                    least_mm2 = distance_mm2(matching, &truth[i], &found->ring[j]);
                     best_true = i;
                     best_found = j;
                 }
@@ -49,20 +66,23 @@ void score_event(struct score *score, const struct ring *truth, unsigned true_co
                  const struct event_rings *found)
 {
     assert(true_count <= TRUTH_RINGS_MAX);
-    const struct ring *partner[TRUTH_RINGS_MAX] = {NULL};
-    match(truth, true_count, found, partner);
+    const struct ring *partner[TRUTH_RINGS_MAX];
+    for (unsigned i = 0; i < true_count; i++)
+        partner[i] = NULL;
+    match(score->matching, truth, true_count, found, partner);
 
-    unsigned findable = 0, counted = MIN(found->count, COUNT_TOP);
+    unsigned findable = 0, kind = MIN(true_count, SCORE_RINGS_TOLD + 1U),
+             counted = MIN(found->count, COUNT_TOP);
     for (unsigned i = 0; i < true_count; i++) {
-        findable += truth[i].hits >= FINDABLE_HITS;
-        score->matched[true_count] += partner[i] && truth[i].hits >= FINDABLE_HITS;
+        findable += truth[i].hits >= score->matching.findable_hits;
+        score->matched[kind] += partner[i] && truth[i].hits >= score->matching.findable_hits;
         score->rings_real += partner[i] != NULL;
     }
-    score->findable[true_count] += findable;
+    score->findable[kind] += findable;
     score->rings_found += found->count;
     score->events++;
     score->events_counted_right += MIN(findable, COUNT_TOP) <= counted && counted <= true_count;
-    if (true_count == 1 && partner[0] && truth->hits >= RESOLVED_HITS) {
+    if (true_count == 1 && partner[0] && truth->hits >= score->matching.findable_hits + RESOLVED_MORE_HITS) {
         score->resolved++;
         score->radius_squares_mm2 += radius_error_mm2(truth, partner[0]);
         score->centre_squares_mm2 += centre_error_mm2(truth, partner[0]) / 2; /* a coordinate */
@@ -95,7 +115,7 @@ json_t *score_json(const struct score *score)
     struct score_figures figures = score_figures(score);
     json_t *object = json_object();
     set_figure(object, "efficiency", figures.efficiency);
-    for (unsigned rings = 1; rings <= TRUTH_RINGS_MAX; rings++)
+    for (unsigned rings = 1; rings <= SCORE_RINGS_TOLD; rings++)
         if (score->findable[rings]) {
             char name[32];
             snprintf(name, sizeof(name), "efficiency_%u", rings);

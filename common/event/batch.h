@@ -18,6 +18,20 @@ struct event_batch {
 size_t batch_bytes(size_t capacity, size_t hit_capacity);
 struct event_batch batch_in(void *block, size_t capacity, size_t hit_capacity);
 
+/* A batch's results are a slot for each event, and after those the rings that no slot can hold. An event's
+ * place there follows from that of its hits, so nothing is allotted and nothing runs out. */
+static inline size_t batch_results_bytes(size_t capacity, size_t hit_capacity)
+{
+    return capacity * sizeof(struct ring_slot) +
+           roundup(hit_capacity / HITS_A_RING_ROOM * sizeof(struct ring), 256);
+}
+
+/* For the batch's slots, which end at `slots_end`. */
+SHARED_FN struct event_rings *batch_whole_rings(struct ring_slot *slots_end, uint32_t first_hit)
+{
+    return (struct event_rings *)((struct ring *)slots_end + first_hit / HITS_A_RING_ROOM);
+}
+
 /* True while any event would fit. */
 static inline bool batch_has_room(const struct event_batch *batch)
 {

@@ -19,7 +19,7 @@
 enum {
     LINE_WORDS = CACHE_LINE_BYTES / sizeof(uint32_t),
     CELL_WORDS = 64,
-    EVENT_CELLS_MAX = (1 + EVENT_HITS_MAX) / CELL_WORDS,
+    EVENT_CELLS_MAX = EVENT_HITS_MAX / CELL_WORDS + 1,
     FRAME_RING_CELLS = 1 << 14, /* 1.6 ms at 10 MHz */
     FRAME_RING_WORDS = FRAME_RING_CELLS * CELL_WORDS,
     FRAME_RING_FRAMES = 1 << 10,
@@ -29,7 +29,7 @@ enum {
 #define TAG_LAPS 8U
 #define TAG_MASK ((TAG_LAPS - 1) << TAG_SHIFT)
 #define WORD_OPENS_EVENT (1U << 31) /* marks a header */
-#define HEADER_HITS_MASK 0xffU
+#define HEADER_HITS_MASK 0x3fffU
 
 SHARED_FN uint32_t cell_tag(uint64_t cell)
 {
@@ -63,14 +63,14 @@ enum { MENU_SLOTS = 2 };
 
 /* A verdict: the lines of the first menu, those of the second, then these, then the tag. */
 #define VERDICT_RINGS_SHIFT (MENU_SLOTS * MENU_LINES)
-#define VERDICT_RINGS_MASK 0x7fU         /* RINGS_SOUGHT_MAX stands for too many */
-#define VERDICT_UNMAPPED_HITS (1U << 23) /* some hit's channel is not in the geometry */
+#define VERDICT_RINGS_MASK 0x3ffU        /* all ones for an event beyond the finder's limits */
+#define VERDICT_UNMAPPED_HITS (1U << 26) /* some hit's channel is not in the geometry */
 
-static_assert(EVENT_HITS_MAX <= HEADER_HITS_MASK && RINGS_SOUGHT_MAX <= VERDICT_RINGS_MASK, "counts fit");
+static_assert(EVENT_HITS_MAX <= HEADER_HITS_MASK && EVENT_RINGS_MAX < VERDICT_RINGS_MASK, "counts fit");
 
 SHARED_FN uint32_t verdict_of(uint32_t lines, const struct event_rings *rings, bool unmapped_hits)
 {
-    return lines | (rings->count + rings->has_more) << VERDICT_RINGS_SHIFT |
+    return lines | (rings->has_more ? VERDICT_RINGS_MASK : rings->count) << VERDICT_RINGS_SHIFT |
            (unmapped_hits ? VERDICT_UNMAPPED_HITS : 0);
 }
 
@@ -106,7 +106,8 @@ enum frame_ring_extras { FRAME_RING_WITH_RINGS = 1, FRAME_RING_WITH_TIMES = 2 };
 struct frame_ring {
     uint32_t words[FRAME_RING_WORDS];
     uint32_t verdicts[FRAME_RING_CELLS];
-    struct event_rings rings[FRAME_RING_CELLS];
+    /* An event's rings fill the slots of all its cells, and run on past the circle's end. */
+    struct ring_slot rings[FRAME_RING_CELLS + EVENT_CELLS_MAX - 1];
     struct cell_times times[FRAME_RING_CELLS];
     struct event_note notes[FRAME_RING_CELLS];
     struct frame_record frames[FRAME_RING_FRAMES];
@@ -117,6 +118,14 @@ struct frame_ring {
     uint64_t cells_released;
     alignas(2 * CACHE_LINE_BYTES) uint32_t choked; /* the intake is to shed frames */
 };
+
+static_assert(sizeof(struct ring_slot) * HITS_A_RING_ROOM >= CELL_WORDS * sizeof(struct ring),
+              "rings_room()");
+
+SHARED_FN struct event_rings *cell_rings(struct frame_ring *frame_ring, uint64_t cell)
+{
+    return (struct event_rings *)&frame_ring->rings[cell % FRAME_RING_CELLS];
+}
 
 /* Stores and loads of the frame ring's counters and verdicts: each load sees what was written before the
  * store. */

@@ -30,7 +30,7 @@ static inline void frame_ring_finish_writes(void)
 }
 
 /* Writes an event from `cell` on, and returns how many cache lines that took. `words` starts on a cache line
- * and has room for the largest event: a word for the header, which this fills in, and then the hits, all with
+ * and has room for whole cells: a word for the header, which this fills in, and then the hits, all with
  * a tag of 0. The GPU may be reading these very lines, so each word is stored once, finished. */
 static inline unsigned frame_ring_write(struct frame_ring *frame_ring, uint64_t cell, uint32_t *words,
                                         unsigned hit_count)

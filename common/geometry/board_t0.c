@@ -44,6 +44,6 @@ int board_t0_check(const struct geometry *geometry, double merge_window_ns)
 
 int board_stream_check(const struct geometry *geometry, double merge_window_ns)
 {
-    int status = geometry_check_boards(geometry);
+    int status = geometry_check_stream(geometry);
     return status ? status : board_t0_check(geometry, merge_window_ns);
 }

@@ -12,5 +12,5 @@ double board_t0_ns(const struct geometry *geometry, unsigned board);
 /* Fails if the boards lie so far apart that one particle's clusters would be built as two events. */
 int board_t0_check(const struct geometry *geometry, double merge_window_ns);
 
-/* That, and geometry_check_boards(). */
+/* That, and geometry_check_stream(). */
 int board_stream_check(const struct geometry *geometry, double merge_window_ns);

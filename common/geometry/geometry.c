@@ -30,22 +30,33 @@ struct tube *geometry_place(struct geometry *geometry, unsigned channel)
 {
     assert(channel < CHANNELS_MAX);
     for (size_t room; channel >= (room = room_of(geometry));) {
-        geometry->board_channels = MAX(2 * geometry->board_channels, BOARD_CHANNELS);
+        /* Each board sends a packet a frame, so a large detector is better off with few. */
+        geometry->board_channels =
+            room ? MAX(2 * geometry->board_channels, WIDE_BOARD_CHANNELS) : BOARD_CHANNELS;
         geometry->tube = reallocate(geometry->tube, room_of(geometry), sizeof(struct tube));
         memset(geometry->tube + room, 0, (room_of(geometry) - room) * sizeof(struct tube));
     }
     return &geometry->tube[channel];
 }
 
+static int check_size(const struct geometry *geometry, unsigned board_channels, const char *format)
+{
+    if (geometry->board_channels <= board_channels)
+        return 0;
+    return FAIL(
+        ERANGE,
+        "the geometry goes up to channel %u, but %s at %u: a larger detector takes raw hits (--input)",
+        geometry->channel_count - 1, format, BOARDS_MAX * board_channels - 1);
+}
+
+int geometry_check_stream(const struct geometry *geometry)
+{
+    return check_size(geometry, WIDE_BOARD_CHANNELS, "the board stream ends");
+}
+
 int geometry_check_boards(const struct geometry *geometry)
 {
-    return geometry->board_channels == BOARD_CHANNELS
-               ? 0
-               : FAIL(
-                     ERANGE,
-                     "the geometry goes up to channel %u, but the board stream and triggered MEPs end at %d: "
-                     "a larger detector takes raw hits (--input)",
-                     geometry->channel_count - 1, BOARDS_CHANNELS_MAX - 1);
+    return check_size(geometry, BOARD_CHANNELS, "triggered MEPs end");
 }
 
 /* A site of the hexagonal grid, in half pitches and in rows, so that comparisons are exact. */

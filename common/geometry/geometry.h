@@ -7,7 +7,8 @@ C_API_BEGIN
 
 #define BOARD_CHANNELS 512
 #define BOARDS_MAX 32
-#define BOARDS_CHANNELS_MAX (BOARDS_MAX * BOARD_CHANNELS) /* only raw hits can name more */
+#define BOARDS_CHANNELS_MAX (BOARDS_MAX * BOARD_CHANNELS) /* more take wide boards */
+#define WIDE_BOARD_CHANNELS 4096 /* the widest of the board stream; only raw hits can name more */
 
 enum tube_state { TUBE_ABSENT, TUBE_LIVE, TUBE_MASKED };
 
@@ -35,8 +36,8 @@ struct tube {
 
 /* It starts zeroed, may be filled again and again, and ends with geometry_release(). */
 struct geometry {
-    /* By channel, for all of BOARDS_MAX boards. A detector that is too large for boards of BOARD_CHANNELS is
-     * watched and counted in larger parts, which go by the name of boards too. */
+    /* By channel, for all of BOARDS_MAX boards. A detector that is too large for boards of BOARD_CHANNELS has
+     * wider ones. */
     struct tube *tube;
     unsigned board_channels; /* a power of two */
 
@@ -63,6 +64,11 @@ static inline unsigned geometry_board(const struct geometry *geometry, unsigned 
     return channel >> __builtin_ctz(geometry->board_channels);
 }
 
+static inline bool geometry_has_wide_boards(const struct geometry *geometry)
+{
+    return geometry->board_channels > BOARD_CHANNELS;
+}
+
 /* Leaves it zeroed. */
 void geometry_release(struct geometry *geometry);
 void geometry_copy(struct geometry *to, const struct geometry *from);
@@ -70,7 +76,8 @@ void geometry_copy(struct geometry *to, const struct geometry *from);
 /* Makes room for any channel below CHANNELS_MAX, which may move the tubes. */
 struct tube *geometry_place(struct geometry *geometry, unsigned channel);
 
-/* Fails for a detector that is too large for the board stream and for MEPs. */
+/* These fail for a detector that is too large for the board stream, and for triggered MEPs. */
+int geometry_check_stream(const struct geometry *geometry);
 int geometry_check_boards(const struct geometry *geometry);
 
 /* Two hexagonal grids of 976 tubes at 18 mm, offset as NA62's two spots. */

@@ -13,7 +13,7 @@ const struct value_spec finder_settings_table[] = {
      "ring of a particle at the speed of light", 0.1, 1e5},
     {"electron_hits", VALUE_NUMBER, AT(electron_hits), "N", "13.2", "mean hits on that ring", 3, 200},
     {"stray_hits", VALUE_NUMBER, AT(stray_hits), "N", "4", "mean hits an event that belong to no ring", 0.1,
-     200},
+     WARPTRIG_HITS_MAX},
     {"ring_blur", VALUE_NUMBER, AT(ring_blur), "SHARE", "0.012",
      "rms scatter of photons about a ring, over radius_max_mm", 0, 0.1},
     {"time_gap_ns", VALUE_NUMBER, AT(time_gap_ns), "NS", "0.4",

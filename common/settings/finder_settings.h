@@ -16,7 +16,8 @@ struct finder_settings {
     double radius_min_mm, radius_max_mm;
     double electron_hits, stray_hits;
     double ring_blur, time_gap_ns;
-    warptrig_kernel_fn *kernel; /* no key: plugin_load() sets it */
+    warptrig_kernel_fn *kernel; /* no key: plugin_load() sets it, and the next */
+    warptrig_crowd_kernel_fn *crowd_kernel;
 };
 
 extern const struct value_spec finder_settings_table[];

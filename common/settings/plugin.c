@@ -33,6 +33,10 @@ int plugin_load(struct settings *settings, const char *path)
     const size_t *state_bytes = dlsym(plugin, SYMBOL(warptrig_state_bytes));
     settings->network.decoder_state_bytes = state_bytes ? *state_bytes : 0;
     settings->finder.kernel = dlsym(plugin, SYMBOL(warptrig_kernel));
+    settings->finder.crowd_kernel = dlsym(plugin, SYMBOL(warptrig_crowd_kernel));
+    if (settings->finder.crowd_kernel && !settings->finder.kernel)
+        return FAIL(ENOEXEC, "%s: warptrig_crowd_kernel() needs a warptrig_kernel() for the small events",
+                    path);
     if (!settings->network.decode && !settings->finder.kernel)
         return FAIL(ENOEXEC,
                     "%s: defines neither warptrig_decode() nor warptrig_kernel() as this version's "

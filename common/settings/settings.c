@@ -50,7 +50,7 @@ static const struct value_spec trigger_table[] = {
     {"gpus", VALUE_TEXT, AT(trigger, gpus), "LIST", "0", "GPUs that the queues are dealt to, as 0,1", 0, 0},
     {"workers", VALUE_COUNT, AT(trigger, workers), "N", NULL, "GPU blocks or CPU threads a queue; 0 to fit",
      0, 4096},
-    {"event_warps", VALUE_CHOICE, AT(trigger, event_warps), "auto|1|2|4|8", "auto",
+    {"event_warps", VALUE_CHOICE, AT(trigger, event_warps), "auto|1|2|4|8|16|32", "auto",
      "GPU warps that share an event; fewer judge more events, each later", 0, 0},
     {"batch_events", VALUE_COUNT, AT(trigger, batch_events), "N", "128",
      "launch and stream modes: a batch closes at this size", 1, 4096},

@@ -41,7 +41,15 @@ struct network_settings {
 #define MODE_NAMES "resident|launch|stream"
 enum pipe_mode { MODE_RESIDENT, MODE_LAUNCH, MODE_STREAM };
 
-enum event_warps { EVENT_WARPS_AUTO, EVENT_WARPS_1, EVENT_WARPS_2, EVENT_WARPS_4, EVENT_WARPS_8 };
+enum event_warps {
+    EVENT_WARPS_AUTO,
+    EVENT_WARPS_1,
+    EVENT_WARPS_2,
+    EVENT_WARPS_4,
+    EVENT_WARPS_8,
+    EVENT_WARPS_16,
+    EVENT_WARPS_32
+};
 
 struct trigger_settings {
     enum pipe_mode mode;

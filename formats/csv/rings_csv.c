@@ -97,3 +97,34 @@ char *rings_csv_event(char *text, uint64_t event, int64_t time_fine, enum event_
     }
     return text;
 }
+
+char *rings_csv_shaped_event(char *text, uint64_t event, int64_t time_fine, enum event_flaw flaw,
+                             const struct event_rings *rings, const struct csv_shapes *shapes)
+{
+    static const char no_shape[] = ",,,,,,,\n";
+    if (flaw || !rings->count)
+        return mempcpy(rings_csv_event(text, event, time_fine, flaw, rings) - 1, no_shape, strlen(no_shape));
+    struct event_rings one;
+    one.count = 1;
+    for (unsigned i = 0; i < rings->count; i++) {
+        const struct warptrig_ellipse *ellipse = &shapes->ellipses[i];
+        one.ring[0] = rings->ring[i];
+        text = rings_csv_event(text, event, time_fine, flaw, &one);
+        text[-1] = ',';
+        text = put_mm(put_mm(text, ellipse->x_mm), ellipse->y_mm);
+        text = put_mm(put_mm(text, ellipse->major_mm), ellipse->minor_mm);
+        text = put_hundredths(text, llrint(ellipse->tilt_rad * 18000 / M_PI));
+        text = put_whole(text, ellipse->own_hits);
+        char separator = ',';
+        for (unsigned hit = 0; hit < shapes->hit_count; hit++)
+            if (shapes->owners[hit] == (int)i) {
+                *text++ = separator;
+                text = put_whole(text, shapes->hits[hit].channel);
+                separator = ' ';
+            }
+        if (!ellipse->own_hits)
+            *text++ = ',';
+        *text++ = '\n';
+    }
+    return text;
+}

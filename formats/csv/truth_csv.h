@@ -3,7 +3,7 @@
 
 #include "common/event/event.h"
 
-enum { TRUTH_RINGS_MAX = 64 };
+enum { TRUTH_RINGS_MAX = 2 * EVENT_RINGS_MAX };
 
 struct truth_event {
     uint64_t number;

@@ -32,7 +32,7 @@ static inline void widen(struct hit *restrict hits, const uint8_t *restrict chan
     }
 }
 
-int m2egp_decode(const uint8_t *bytes, size_t length, int64_t *time_fine, struct hit hits[EVENT_HITS_MAX],
+int m2egp_decode(const uint8_t *bytes, size_t length, int64_t *time_fine, struct hit hits[SMALL_HITS_MAX],
                  unsigned *hit_count)
 {
     struct header header;
@@ -64,7 +64,7 @@ int m2egp_decode(const uint8_t *bytes, size_t length, int64_t *time_fine, struct
 int m2egp_encode(uint8_t bytes[M2EGP_EVENT_BYTES_MAX], int64_t time_fine, const struct hit *hits,
                  unsigned hit_count)
 {
-    assert(hit_count <= EVENT_HITS_MAX);
+    assert(hit_count <= SMALL_HITS_MAX);
     if (time_fine >> 40)
         return FAIL(EINVAL, "M2EGP holds times from 0 to 107 s");
     struct header header = {

@@ -8,7 +8,7 @@ enum { M2EGP_BOARDS = 4, M2EGP_EVENT_BYTES_MAX = 16 + 512 };
 
 /* Reads the event at the start of `bytes`, and returns its size; 0 if it is longer than `length`; -EINVAL,
  * with the cause as the message, if no event starts there. */
-int m2egp_decode(const uint8_t *bytes, size_t length, int64_t *time_fine, struct hit hits[EVENT_HITS_MAX],
+int m2egp_decode(const uint8_t *bytes, size_t length, int64_t *time_fine, struct hit hits[SMALL_HITS_MAX],
                  unsigned *hit_count);
 
 /* Writes one event, its hits grouped by board, and returns its size; -EINVAL, with a message, if a channel or

@@ -67,8 +67,9 @@ unsigned front_end_sources(enum input input, const struct geometry *geometry,
 {
     memcpy(sources, geometry->source, geometry->source_count * sizeof(*sources));
     bool is_dirich = input == INPUT_TRB3;
-    unsigned count = geometry->source_count, each = MAX(is_dirich ? DIRICH_CHANNELS : BOARD_CHANNELS,
-                                                        BOARDS_MAX * geometry->board_channels / SOURCES_MAX);
+    unsigned count = geometry->source_count, each = is_dirich ? DIRICH_CHANNELS : BOARD_CHANNELS;
+    while (each * SOURCES_MAX < geometry->channel_count)
+        each *= 2;
     for (unsigned channel = 0; !geometry->source_count && channel < geometry->channel_count; channel++)
         if (geometry->tube[channel].state != TUBE_ABSENT &&
             (!count || sources[count - 1].first_channel != channel / each * each))

@@ -38,7 +38,8 @@ enum board_verdict board_decode(const uint8_t *payload, size_t length, struct bo
         return BOARD_BAD_VERSION;
     if (length != board_packet_bytes(header->cluster_count, header->hit_count))
         return BOARD_BAD_LENGTH;
-    if (header->flags & ~(BOARD_LAST_PACKET | BOARD_END_OF_BURST) || header->sequence >= BOARD_PACKETS_MAX)
+    if (header->flags & ~(BOARD_LAST_PACKET | BOARD_END_OF_BURST | BOARD_IS_WIDE) ||
+        header->sequence >= BOARD_PACKETS_MAX)
         return BOARD_BAD_HEADER;
     packet->clusters = payload + sizeof(*header);
     packet->hits = payload + board_packet_bytes(header->cluster_count, 0);

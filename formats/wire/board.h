@@ -7,10 +7,12 @@ enum {
     BOARD_FORMAT_VERSION = 1,
     BOARD_LAST_PACKET = 1,  /* flag: of this board in this frame */
     BOARD_END_OF_BURST = 2, /* flag: this is the spill's last frame */
+    BOARD_IS_WIDE = 4,      /* flag: it has WIDE_BOARD_CHANNELS */
     BOARD_EDGE_FINE = 256,  /* clusters this close to a frame's edge are sent in both frames */
     BOARD_PACKETS_MAX = 32, /* of one board in one frame */
     BOARD_CLUSTER_SHIFT = 10,
     BOARD_HIT_SHIFT = 9,
+    WIDE_BOARD_HIT_SHIFT = 12, /* which leaves fewer bits for the time */
     BOARD_HIT_TIME_MAX = 127,
     QUEUES_MAX = 8, /* frame f goes to the first UDP port plus f modulo the receiver's queues */
 };
@@ -46,9 +48,29 @@ static inline unsigned board_cluster_hits(int32_t cluster)
     return cluster & ((1 << BOARD_CLUSTER_SHIFT) - 1);
 }
 
+static inline unsigned board_hit_shift(bool is_wide)
+{
+    return is_wide ? WIDE_BOARD_HIT_SHIFT : BOARD_HIT_SHIFT;
+}
+
+static inline bool board_is_wide(const struct board_header *header)
+{
+    return header->flags & BOARD_IS_WIDE;
+}
+
+static inline uint16_t board_hit_of(bool is_wide, unsigned board_channel, unsigned after_cluster_fine)
+{
+    return after_cluster_fine << board_hit_shift(is_wide) | board_channel;
+}
+
 static inline uint16_t board_hit(unsigned board_channel, unsigned after_cluster_fine)
 {
-    return after_cluster_fine << BOARD_HIT_SHIFT | board_channel;
+    return board_hit_of(false, board_channel, after_cluster_fine);
+}
+
+static inline unsigned board_hit_channel(bool is_wide, uint16_t hit)
+{
+    return hit & ((1U << board_hit_shift(is_wide)) - 1);
 }
 
 static inline size_t board_packet_bytes(size_t cluster_count, size_t hit_count)

@@ -14,11 +14,14 @@ void board_map_make(struct board_map *map, const struct settings *settings, cons
            finder_ns = settings->finder.no_hit_times ? merge_ns
                                                      : fmax(gaps_in_time * settings->finder.time_gap_ns, 1);
     *map = (struct board_map){.coincidence_fine = fine_of_ns(fmin(finder_ns, merge_ns)),
-                              .sound_share = settings->detector.board_sound_share};
+                              .sound_share = settings->detector.board_sound_share,
+                              .is_wide = geometry_has_wide_boards(geometry)};
     for (unsigned channel = 0; channel < geometry->channel_count; channel++) {
         unsigned number = geometry_board(geometry, channel);
         bool is_masked = geometry->tube[channel].state == TUBE_MASKED;
-        map->board[number].masked[channel % BOARD_CHANNELS / 64] |= (uint64_t)is_masked << channel % 64;
+        unsigned own =
+            channel % MIN(geometry->board_channels, WIDE_BOARD_CHANNELS); /* raw hits need no mask */
+        map->board[number].masked[own / 64] |= (uint64_t)is_masked << channel % 64;
         map->board[number].live_tubes += geometry->tube[channel].state == TUBE_LIVE;
         map->masking_boards |= (uint32_t)is_masked << number;
     }
@@ -41,7 +44,7 @@ const struct board_packet *board_unmask(const struct board_packet *packet, const
             uint16_t hit;
             memcpy(&hit, next_hit, sizeof(hit));
             scratch->hits[hit_count] = hit;
-            hit_count += !(masked[hit % BOARD_CHANNELS / 64] >> hit % 64 & 1);
+            hit_count += !(masked[board_hit_channel(map->is_wide, hit) / 64] >> hit % 64 & 1);
         }
         scratch->clusters[cluster_count] = board_cluster(board_cluster_time(cluster), hit_count - first_hit);
         cluster_count += hit_count > first_hit;

@@ -6,6 +6,8 @@
 #include "formats/wire/board.h"
 #include "formats/wire/udp.h"
 
+static_assert(1 << WIDE_BOARD_HIT_SHIFT == WIDE_BOARD_CHANNELS, "a hit names any channel");
+
 struct board_map {
     uint32_t masking_boards;   /* that have a masked channel */
     uint32_t masked_boards;    /* that have no other: their packets are passed over */
@@ -14,8 +16,9 @@ struct board_map {
     struct mapped_board {
         int32_t t0_fine;
         uint32_t live_tubes;
-        uint64_t masked[BOARD_CHANNELS / 64]; /* a bit for each channel */
+        uint64_t masked[WIDE_BOARD_CHANNELS / 64]; /* a bit for each channel */
     } board[BOARDS_MAX];
+    uint32_t is_wide; /* as every packet must state */
 };
 
 void board_map_make(struct board_map *map, const struct settings *settings, const struct geometry *geometry);

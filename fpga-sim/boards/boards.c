@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { CLUSTER_HITS_MAX = 512 }; /* so that one fits a packet */
+
 /* The clusters of the frame that is being filled, in the stream's own words. */
 struct board {
     unsigned cluster_count, hit_count;
@@ -17,15 +19,21 @@ struct boards {
     packet_sink *sink;
     void *context;
     uint16_t spill;
+    bool are_wide;
     uint32_t board_mask, frame;
     struct board board[BOARDS_MAX];
 };
 
-struct boards *boards_open(const struct settings *settings, uint32_t board_mask, uint16_t spill,
+struct boards *boards_open(const struct settings *settings, const struct geometry *geometry, uint16_t spill,
                            packet_sink *sink, void *context)
 {
     struct boards *boards = allocate(1, sizeof(*boards));
-    *boards = (struct boards){settings, sink, context, spill, .board_mask = board_mask};
+    *boards = (struct boards){settings,
+                              sink,
+                              context,
+                              spill,
+                              .board_mask = geometry->board_mask,
+                              .are_wide = geometry_has_wide_boards(geometry)};
     return boards;
 }
 
@@ -49,38 +57,62 @@ static void insert_cluster(struct board *board, int32_t time_fine, const uint16_
     board->hit_count += hit_count;
 }
 
+/* A board's share of a particle is one cluster, unless a wide board's hits are too many or too late for one.
+ */
+static int add_clusters(struct boards *boards, unsigned number, const struct particle *particle,
+                        unsigned stamp, struct cluster_span *span)
+{
+    const unsigned shift = board_hit_shift(boards->are_wide), reach_fine = (UINT16_MAX + 1U) >> shift;
+    const double offset_ns = models_of(boards->settings)->boards.board_offsets_ns.item[number];
+    struct board *board = &boards->board[number];
+    for (bool has_later = true; has_later; stamp += reach_fine) {
+        uint16_t hits[EVENT_HITS_MAX];
+        unsigned count = 0;
+        has_later = false;
+        for (const struct hit *hit = particle_hits(particle), *end = hit + particle->hit_count; hit < end;
+             hit++) {
+            if ((unsigned)hit->channel >> shift != number || hit->time_fine < stamp)
+                continue;
+            if (hit->time_fine - stamp < reach_fine)
+                hits[count++] =
+                    board_hit_of(boards->are_wide, hit->channel - (number << shift), hit->time_fine - stamp);
+            else
+                has_later = true;
+        }
+        const int64_t time_fine = particle->time_fine + stamp + fine_of_ns(offset_ns);
+        for (unsigned done = 0, part; (part = MIN(count - done, CLUSTER_HITS_MAX)); done += part) {
+            if (board->cluster_count == FRAME_CLUSTERS_MAX || board->hit_count + part > FRAME_HITS_MAX)
+                return too_busy(boards, number);
+            insert_cluster(board, time_fine - (int64_t)boards->frame * FRAME_FINE, hits + done, part);
+            *span = (struct cluster_span){MIN(span->first_fine, time_fine), MAX(span->last_fine, time_fine)};
+        }
+    }
+    return 0;
+}
+
 int boards_add(struct boards *boards, const struct particle *particle, struct cluster_span *span)
 {
-    const double *offsets_ns = models_of(boards->settings)->boards.board_offsets_ns.item;
     uint32_t struck = 0;
     uint8_t first_on[BOARDS_MAX], first = UINT8_MAX;
     memset(first_on, UINT8_MAX, sizeof(first_on));
-    for (const struct hit *hit = particle->hits; hit < particle->hits + particle->hit_count; hit++) {
-        unsigned number = hit->channel / BOARD_CHANNELS;
+    for (const struct hit *hit = particle_hits(particle), *end = hit + particle->hit_count; hit < end;
+         hit++) {
+        unsigned number = hit->channel >> board_hit_shift(boards->are_wide);
         struck |= 1U << number;
         first_on[number] = MIN(first_on[number], hit->time_fine);
         first = MIN(first, hit->time_fine);
     }
 
     *span = (struct cluster_span){INT64_MAX, INT64_MIN};
-    for (; struck; struck &= struck - 1) {
-        /* `stamp` stays within BUILDER_GLUE_FINE of the particle's first hit, so that only a board's offset
+    int status = 0;
+    for (; struck && !status; struck &= struck - 1) {
+        /* The stamp stays within BUILDER_GLUE_FINE of the particle's first hit, so that only a board's offset
          * can make two events of one particle. */
-        unsigned number = __builtin_ctz(struck), stamp = MIN(first_on[number], first + BUILDER_GLUE_FINE - 1),
-                 count = 0;
-        uint16_t hits[EVENT_HITS_MAX];
-        for (const struct hit *hit = particle->hits; hit < particle->hits + particle->hit_count; hit++)
-            if (hit->channel / BOARD_CHANNELS == number)
-                hits[count++] = board_hit(hit->channel % BOARD_CHANNELS, hit->time_fine - stamp);
-
-        struct board *board = &boards->board[number];
-        if (board->cluster_count == FRAME_CLUSTERS_MAX || board->hit_count + count > FRAME_HITS_MAX)
-            return too_busy(boards, number);
-        int64_t time_fine = particle->time_fine + stamp + fine_of_ns(offsets_ns[number]);
-        insert_cluster(board, time_fine - (int64_t)boards->frame * FRAME_FINE, hits, count);
-        *span = (struct cluster_span){MIN(span->first_fine, time_fine), MAX(span->last_fine, time_fine)};
+        unsigned number = __builtin_ctz(struck);
+        status = add_clusters(boards, number, particle, MIN(first_on[number], first + BUILDER_GLUE_FINE - 1),
+                              span);
     }
-    return 0;
+    return status;
 }
 
 struct margin boards_margin(const struct boards *boards)
@@ -101,9 +133,13 @@ static int send_board(const struct boards *boards, unsigned number, bool ends_bu
     while (end > cluster && board_cluster_time(end[-1]) >= FRAME_FINE + BOARD_EDGE_FINE)
         end--;
 
-    struct board_header header = {
-        BOARD_FORMAT_VERSION,   network->source_id,    number, ends_burst ? BOARD_END_OF_BURST : 0,
-        .frame = boards->frame, .spill = boards->spill};
+    struct board_header header = {BOARD_FORMAT_VERSION,
+                                  network->source_id,
+                                  number,
+                                  (ends_burst ? BOARD_END_OF_BURST : 0) |
+                                      (boards->are_wide ? BOARD_IS_WIDE : 0),
+                                  .frame = boards->frame,
+                                  .spill = boards->spill};
     for (int status = 0;; header.sequence++) {
         if (status || header.flags & BOARD_LAST_PACKET)
             return status;

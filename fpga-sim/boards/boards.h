@@ -4,8 +4,8 @@
 #include "fpga-sim/rich/beam.h"
 #include "trigger/l0/events/builder.h"
 
-/* A particle's hits on one board make one cluster, so they must not come later than this after its first hit.
- */
+/* A particle's hits on a board of 512 channels make one cluster, so they must not come later than this after
+ * its first hit. */
 #define PARTICLE_SPREAD_MAX_FINE BOARD_HIT_TIME_MAX
 
 enum { IP_AND_UDP_BYTES = 28 }; /* what the MTU must hold beside the payload */
@@ -16,7 +16,7 @@ typedef int packet_sink(void *context, const uint8_t *payload, size_t length);
 struct boards;
 
 /* For free(). `settings` must outlive it. */
-struct boards *boards_open(const struct settings *settings, uint32_t board_mask, uint16_t spill,
+struct boards *boards_open(const struct settings *settings, const struct geometry *geometry, uint16_t spill,
                            packet_sink *sink, void *context);
 
 /* The times of a particle's first and last cluster. */

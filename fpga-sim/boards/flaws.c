@@ -37,7 +37,7 @@ int flaws_open(struct flaws *flaws, const struct model_settings *settings, const
                bool simulated, bool is_raw)
 {
     const struct board_settings *boards = &settings->boards;
-    if (!is_raw && geometry_check_boards(geometry))
+    if (!is_raw && geometry_check_stream(geometry))
         return -ERANGE;
     if (boards->board_offsets_ns.count > howmany(geometry->channel_count, geometry->board_channels))
         return FAIL(EINVAL, "board_offsets_ns: the geometry has no board %u",
@@ -85,18 +85,19 @@ void flaws_apply(struct flaws *flaws, struct particle *particle)
         return;
     unsigned count = 0;
     for (unsigned i = 0; i < particle->hit_count; i++) {
-        struct hit hit = particle->hits[i];
+        struct hit hit = particle_hits(particle)[i];
         int late_fine = flaws->channel[hit.channel].late_fine - flaws->earliest_fine;
         hit.time_fine = MIN(hit.time_fine + late_fine, PARTICLE_SPREAD_MAX_FINE);
         if (!flaws->channel[hit.channel].dead)
-            particle->hits[count++] = hit;
+            particle_hits(particle)[count++] = hit;
     }
 
     enum { NOISE_SPREAD_FINE = 64 };
     const struct value_numbers *hot = &flaws->settings->hot_channels;
-    for (unsigned i = 0; i < hot->count && count < EVENT_HITS_MAX; i++)
+    for (unsigned i = 0; i < hot->count && count < (particle->crowd_hits ? EVENT_HITS_MAX : SMALL_HITS_MAX);
+         i++)
         if (random_unit(&flaws->random) < flaws->settings->hot_share)
-            particle->hits[count++] =
+            particle_hits(particle)[count++] =
                 (struct hit){.channel = lround(hot->item[i]),
                              .time_fine = random_below(&flaws->random, NOISE_SPREAD_FINE)};
     particle->hit_count = count;

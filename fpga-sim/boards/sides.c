@@ -94,7 +94,8 @@ static int64_t smear(struct sides *sides, int64_t time_fine, double jitter_ns)
 
 void sides_add(struct sides *sides, const struct particle *particle)
 {
-    for (const struct hit *hit = particle->hits; hit < particle->hits + particle->hit_count; hit++)
+    for (const struct hit *hit = particle_hits(particle); hit < particle_hits(particle) + particle->hit_count;
+         hit++)
         mark(&sides->side[SIDE_CLASSIC],
              particle->time_fine + hit->time_fine +
                  fine_of_ns(

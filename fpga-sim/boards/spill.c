@@ -11,7 +11,7 @@
 /* A particle that is on the boards, but not yet known to open an event or to join one. */
 struct arrival {
     struct cluster_span span;
-    struct rich_truth truth;
+    struct rich_truth truth; /* with a crowd of its own */
 };
 
 struct spill {
@@ -43,6 +43,11 @@ static int next_particle(struct spill *spill, struct beam *beam, struct particle
     return more;
 }
 
+static struct event_rings *copy_of(const struct event_rings *crowd)
+{
+    return crowd ? memcpy(reallocate(NULL, 1, sizeof(*crowd)), crowd, sizeof(*crowd)) : NULL;
+}
+
 static int add_hits(struct spill *spill, const struct particle *particle)
 {
     struct cluster_span span;
@@ -62,6 +67,7 @@ static int add_hits(struct spill *spill, const struct particle *particle)
     for (; place && spill->waiting[place - 1].span.first_fine > span.first_fine; place--)
         spill->waiting[place] = spill->waiting[place - 1];
     spill->waiting[place] = (struct arrival){span, particle->truth};
+    spill->waiting[place].truth.crowd = spill->sinks->rings ? copy_of(particle->truth.crowd) : NULL;
     return 0;
 }
 
@@ -74,8 +80,8 @@ static void add_dark_counts(struct spill *spill, int64_t until_fine)
         struct particle count = {.hit_count = 1};
         count.time_fine = dark->next_fine;
         do
-            count.hits->channel = random_below(&dark->random, geometry->channel_count);
-        while (geometry->tube[count.hits->channel].state != TUBE_LIVE);
+            count.small_hits->channel = random_below(&dark->random, geometry->channel_count);
+        while (geometry->tube[count.small_hits->channel].state != TUBE_LIVE);
         add_hits(spill, &count);
         dark->next_fine -= dark->mean_gap_fine * log(1 - random_unit(&dark->random));
     }
@@ -114,6 +120,7 @@ static void tally_frame(struct spill *spill, int64_t edge_fine)
         if (spill->sinks->rings)
             spill->sinks->rings(spill->sinks->context, tally->sent - tally->empty - tally->merged - 1,
                                 &arrival->truth);
+        free((void *)arrival->truth.crowd);
     }
     spill->waiting_count -= done;
     if (done)
@@ -155,8 +162,7 @@ static int run_hardware(struct spill *spill, struct beam *beam, const struct set
     spill->links =
         links_open(&(struct links_config){models_of(settings), frames, extras->number, spill->sinks->packet,
                                           extras->garbled, context, &extras->links});
-    spill->boards =
-        boards_open(settings, spill->real_geometry.board_mask, extras->number, links_send, spill->links);
+    spill->boards = boards_open(settings, &spill->real_geometry, extras->number, links_send, spill->links);
     if (extras->mtp)
         spill->sides = sides_open(&models_of(settings)->boards, &spill->real_geometry, beam->config.seed,
                                   extras->mtp, context);
@@ -198,6 +204,8 @@ int spill_generate(const struct beam_config *beam_config, const struct settings 
     beam_close(&beam);
     geometry_release(&spill->real_geometry);
     free(spill->flaws.channel);
+    for (size_t i = 0; i < spill->waiting_count; i++)
+        free((void *)spill->waiting[i].truth.crowd);
     free(spill->waiting);
     free(spill);
     return status;

@@ -111,7 +111,8 @@ bool tdcs_add(struct tdcs *tdcs, const struct particle *particle, struct cluster
 {
     const struct board_settings *boards = tdcs->boards;
     *span = (struct cluster_span){INT64_MAX, INT64_MIN};
-    for (const struct hit *hit = particle->hits; hit < particle->hits + particle->hit_count; hit++) {
+    for (const struct hit *hit = particle_hits(particle); hit < particle_hits(particle) + particle->hit_count;
+         hit++) {
         struct channel *channel = &tdcs->channel[hit->channel];
         int64_t time_fine = particle->time_fine + hit->time_fine;
         if (!channel->tdc || (boards->dead_time_ns && time_fine < channel->blind_until_fine))

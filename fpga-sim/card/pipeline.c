@@ -93,7 +93,7 @@ static struct charge charge_for(struct nic *nic, uint64_t frames, uint64_t cells
 {
     struct charge charge = {0};
     uint64_t *by_lines = nic->intake.events_by_lines;
-    for (size_t lines = 0; lines < COUNT_OF(nic->intake.events_by_lines); lines++) {
+    for (size_t lines = 0; lines <= nic->intake.lines_most; lines++) {
         if (!by_lines[lines])
             continue;
         charge_writes(nic, &charge, by_lines[lines], lines * CACHE_LINE_BYTES);

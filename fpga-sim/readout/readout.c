@@ -109,6 +109,7 @@ static void make_room(struct readout *readout)
 
 void readout_add(struct readout *readout, const struct particle *particle)
 {
+    assert(!particle->crowd_hits);
     if (readout->end == readout->room)
         make_room(readout);
     readout->particles[readout->end++] = *particle;
@@ -153,7 +154,8 @@ static void expose_rich(struct readout *readout, int64_t origin_fine)
     size_t end = first_from(readout, origin_fine + RICH_AFTER_FINE);
     for (size_t i = first_from(readout, origin_fine - MEMORY_FINE); i < end; i++) {
         const struct particle *particle = &readout->particles[i];
-        for (const struct hit *hit = particle->hits; hit < particle->hits + particle->hit_count; hit++)
+        for (const struct hit *hit = particle_hits(particle);
+             hit < particle_hits(particle) + particle->hit_count; hit++)
             add_pulse(&readout->rich[hit->channel / BOARD_CHANNELS], hit->channel % BOARD_CHANNELS,
                       particle->time_fine - origin_fine + hit->time_fine);
     }

@@ -7,9 +7,17 @@
 struct particle {
     int64_t time_fine; /* since the start of the spill; hit times count from here */
     unsigned hit_count;
-    struct hit hits[EVENT_HITS_MAX];
+    struct hit small_hits[SMALL_HITS_MAX];
+    struct hit
+        *crowd_hits; /* in their place if not NULL; the beam's, as truth.crowd, until its next particle */
     struct rich_truth truth; /* no rings for a given event */
 };
+
+/* As with strchr(), the result is writable only if the argument is. */
+static inline struct hit *particle_hits(const struct particle *particle)
+{
+    return particle->crowd_hits ? particle->crowd_hits : (struct hit *)particle->small_hits;
+}
 
 /* The index of the first particle at or after that time, among those in time order from `low` to below
  * `high`. */
@@ -33,9 +41,10 @@ struct beam_config {
     uint64_t seed, events;
     double rate_hz;
     const struct kaon_model *kaons; /* NULL for the load's mix of rings */
+    struct crowd_load crowd;        /* in place of either, if it has rings */
     bool isolated;                  /* no two particles come nearer than half their mean spacing */
 
-    /* Where set, fills in a particle's hits in place of the simulation. */
+    /* Where set, fills in a particle's crowd_hits in place of the simulation. */
     int (*given)(void *context, struct particle *particle);
     void *given_context;
 };
@@ -46,6 +55,8 @@ struct beam {
     struct random random;
     uint64_t frames, events_left;
     double time_fine;
+    struct hit *crowd_hits;
+    struct event_rings *crowd_rings;
 };
 
 /* The events fill a whole number of frames, at the rate or just above it. */

@@ -30,7 +30,8 @@ struct rich_truth {
     unsigned count;
     struct ring ring[RICH_RINGS_MAX]; /* `hits` counts the tubes that the ring fired */
     struct rich_track track[RICH_RINGS_MAX];
-    struct decay decay; /* that made them, in the kaon beam */
+    struct decay decay;              /* that made them, in the kaon beam */
+    const struct event_rings *crowd; /* if not NULL, these are the rings, and `count` is 0 */
 };
 
 struct rich_model;
@@ -41,9 +42,19 @@ struct rich_model *rich_open(const struct geometry *geometry, const struct finde
 void rich_close(struct rich_model *model);
 
 /* Simulates one event into `hits`, and returns their number. A tube fires once. `truth` may be NULL. */
-unsigned rich_event(struct rich_model *model, struct rich_load load, struct hit hits[EVENT_HITS_MAX],
+unsigned rich_event(struct rich_model *model, struct rich_load load, struct hit hits[SMALL_HITS_MAX],
                     struct rich_truth *truth);
 
 /* The same for the tracks of truth->decay. Stray hits come only with a track that crosses the gas. */
 unsigned rich_decay(struct rich_model *model, const struct apparatus *apparatus, double stray_hits,
-                    struct hit hits[EVENT_HITS_MAX], struct rich_truth *truth);
+                    struct hit hits[SMALL_HITS_MAX], struct rich_truth *truth);
+
+/* A collision of heavy ions, after CBM's: many rings at once, slightly elliptical, among noise and blobs. */
+struct crowd_load {
+    double rings, stray_hits; /* means */
+    bool is_even;             /* they are spread evenly, and do not crowd towards the detector's centre */
+};
+
+/* As rich_event(). `truth` gets the rings that left any hit. */
+unsigned rich_crowd(struct rich_model *model, struct crowd_load load, struct hit hits[EVENT_HITS_MAX],
+                    struct event_rings *truth);

@@ -8,8 +8,8 @@ static_assert(sizeof(struct model_settings) <= SETTINGS_MODEL_BYTES, "struct set
 #define FAULTS(field) offsetof(struct fault_settings, field)
 
 static const struct value_spec kaon_table[] = {
-    {"beam", VALUE_CHOICE, KAONS(beam), "rings|kaons", "rings",
-     "what is simulated: a mix of rings, or kaon decays", 0, 0},
+    {"beam", VALUE_CHOICE, KAONS(beam), "rings|kaons|crowd", "rings",
+     "what is simulated: a mix of rings, kaon decays, or a collision's crowd of rings", 0, 0},
     {"decay", VALUE_CHOICE, KAONS(decay), DECAY_NAMES, "mix",
      "forces this channel, and with it the kaon beam", 0, 0},
     {"forced_share", VALUE_NUMBER, KAONS(forced_share), "SHARE", "1",
@@ -18,6 +18,8 @@ static const struct value_spec kaon_table[] = {
     {"beam_spread", VALUE_NUMBER, KAONS(beam_spread), "SHARE", "0.01", "rms of the kaons' momentum", 0, 0.1},
     {"beam_divergence_mrad", VALUE_NUMBER, KAONS(beam_divergence_mrad), "MRAD", "0.1",
      "rms of their slope, in x and in y", 0, 10},
+    {"crowd_rings", VALUE_NUMBER, KAONS(crowd_rings), "N", "45",
+     "mean in a crowd, whose strays are [finder]'s stray_hits", 0.1, 400},
     {0},
 };
 

@@ -4,8 +4,8 @@
 #include "common/settings/settings.h"
 #include "formats/wire/card_registers.h"
 
-/* The rings' parametric mix, or decays of kaons. */
-enum beam_kind { BEAM_RINGS, BEAM_KAONS };
+/* The rings' parametric mix, decays of kaons, or collisions of heavy ions. */
+enum beam_kind { BEAM_RINGS, BEAM_KAONS, BEAM_CROWD };
 
 /* As a setting, DECAY_NONE forces none: the beam is the natural mix. */
 #define DECAY_NAMES "mix|pinunu|munu|pipi0|pipipi|pipi0pi0|pi0enu|pi0munu|halo"
@@ -28,6 +28,7 @@ struct kaon_settings {
     enum decay_channel decay;
     double forced_share, halo_share;
     double beam_spread, beam_divergence_mrad;
+    double crowd_rings;
 };
 
 static inline bool beam_has_kaons(const struct kaon_settings *settings)

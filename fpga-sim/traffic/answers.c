@@ -64,6 +64,9 @@ static void take_particle(void *context, const struct particle *in_lap)
     struct burst *burst = context;
     struct particle particle = *in_lap;
     particle.time_fine += burst->lap_start_frames * FRAME_FINE;
+    if (particle.crowd_hits && !burst->status)
+        burst->status = FAIL(E2BIG, "the model of the readout takes particles of up to %d hits, not %u",
+                             SMALL_HITS_MAX, particle.hit_count);
     if (burst->status || (burst->status = answer_before(burst, particle.time_fine - READOUT_HORIZON_FINE)))
         return;
     readout_forget(burst->readout, particle.time_fine - READOUT_HORIZON_FINE - TRIGGERS_DISORDER_FINE);

@@ -71,8 +71,17 @@ static int next_event(void *context, struct particle *particle)
     } while (!is_usable(batch, repeater->next++));
     size_t event = repeater->next - 1;
     particle->hit_count = batch_hit_count(batch, event);
-    memcpy(particle->hits, batch->hits + batch->first_hit[event], particle->hit_count * sizeof(struct hit));
+    memcpy(particle_hits(particle), batch->hits + batch->first_hit[event],
+           particle->hit_count * sizeof(struct hit));
     return 0;
+}
+
+void traffic_settle(void *options, const struct settings *settings)
+{
+    struct traffic_options *traffic = options;
+    traffic->is_crowded = models_of(settings)->kaons.beam == BEAM_CROWD;
+    if (!traffic->rate_hz)
+        traffic->rate_hz = traffic->is_crowded ? 100e3 : 10e6;
 }
 
 int traffic_generate_with(const struct traffic_options *options, uint64_t events,
@@ -88,6 +97,9 @@ int traffic_generate_with(const struct traffic_options *options, uint64_t events
                                events,
                                .rate_hz = options->rate_hz,
                                .kaons = beam_has_kaons(&models_of(settings)->kaons) ? &kaons : NULL};
+    if (!beam.kaons && models_of(settings)->kaons.beam == BEAM_CROWD)
+        beam.crowd =
+            (struct crowd_load){models_of(settings)->kaons.crowd_rings, settings->finder.stray_hits, false};
     if (!options->from[0])
         return spill_generate(&beam, settings, sinks, extras, tally);
     if (beam.kaons)

@@ -7,6 +7,7 @@
 #include "gpu-pipe/finders/points/list.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* What goes to a GPU at a time. */
 enum { RICH_PIECE_HITS = 1 << 20, STRAW_PIECE_HITS = 1 << 22 };
@@ -71,6 +72,11 @@ void finder_close(struct finder *finder)
     free(finder);
 }
 
+const struct finder_tables *finder_tables_of(const struct finder *finder)
+{
+    return &finder->tables;
+}
+
 enum backend finder_backend(const struct finder *finder)
 {
     return finder->engine.cuda ? BACKEND_CUDA : BACKEND_CPU;
@@ -81,24 +87,57 @@ const char *finder_device_name(const struct finder *finder)
     return finder->engine.cuda ? finder->engine.gpu.name : finder->engine.cpu->name;
 }
 
-static void find_event(const void *finder, const struct event_batch *batch, size_t event, void *rings)
+/* Its memory is on the heap, as the library's caller may have a small stack. */
+struct crowded_result {
+    struct crowd_space space;
+    struct event_rings rings;
+};
+
+static bool find_event(const void *owner, const struct event_batch *batch, size_t event, void *slots,
+                       void **memory)
 {
-    finder_run_event(finder, batch->hits + batch->first_hit[event], batch_hit_count(batch, event),
-                     (struct event_rings *)rings + event);
+    const struct finder *finder = owner;
+    cpu_find_fn *find = finder->engine.cpu->find;
+    const struct hit *hits = batch->hits + batch->first_hit[event];
+    const unsigned hit_count = batch_hit_count(batch, event);
+    struct ring_slot *slot = (struct ring_slot *)slots + event;
+    slot->whole_offset = 0;
+    if (find(finder->index, &finder->tables, hits, hit_count, NULL, (struct event_rings *)slot))
+        return true;
+
+    if (!*memory && !(*memory = aligned_alloc(alignof(struct crowded_result), sizeof(struct crowded_result))))
+        return false;
+    struct crowded_result *result = *memory;
+    find(finder->index, &finder->tables, hits, hit_count, &result->space, &result->rings);
+    struct event_rings *whole =
+        batch_whole_rings((struct ring_slot *)slots + batch->capacity, batch->first_hit[event]);
+    slot_describe(slot, &result->rings, whole);
+    memcpy(slot->ring, result->rings.ring, slot->count * sizeof(struct ring));
+    if (slot->whole_offset)
+        rings_copy(whole, &result->rings);
+    return true;
 }
 
-int finder_run(struct finder *finder, const struct event_batch *batch, struct event_rings *rings)
+int finder_run(struct finder *finder, const struct event_batch *batch, struct ring_slot *slots)
 {
     if (HAVE_CUDA && finder->engine.cuda)
-        return cuda_find(finder->engine.cuda, finder->index, &finder->tables, batch, rings);
-    cpu_run(find_event, finder, batch, rings, finder->engine.cpu_threads);
-    return 0;
+        return cuda_find(finder->engine.cuda, finder->index, &finder->tables, batch, slots);
+    return cpu_run(find_event, finder, batch, slots, finder->engine.cpu_threads);
+}
+
+/* Apart, as some compilers touch every page of a large stack frame. */
+__attribute__((noinline)) static void run_crowded_event(const struct finder *finder, const struct hit *hits,
+                                                        unsigned hit_count, struct event_rings *rings)
+{
+    struct crowd_space space;
+    finder->engine.cpu->find(finder->index, &finder->tables, hits, hit_count, &space, rings);
 }
 
 void finder_run_event(const struct finder *finder, const struct hit *hits, unsigned hit_count,
                       struct event_rings *rings)
 {
-    finder->engine.cpu->find(finder->index, &finder->tables, hits, hit_count, rings);
+    if (!finder->engine.cpu->find(finder->index, &finder->tables, hits, hit_count, NULL, rings))
+        run_crowded_event(finder, hits, hit_count, rings);
 }
 
 struct tracker {
@@ -139,20 +178,22 @@ const char *tracker_device_name(const struct tracker *tracker)
     return tracker->engine.cuda ? tracker->engine.gpu.name : tracker->engine.cpu->name;
 }
 
-static void track_event(const void *owner, const struct event_batch *batch, size_t event, void *tracks)
+static bool track_event(const void *owner, const struct event_batch *batch, size_t event, void *tracks,
+                        void **memory)
 {
+    (void)memory;
     const struct tracker *tracker = owner;
     tracker->engine.cpu->track(&tracker->tables, straw_batch_hits(batch, event),
                                batch_hit_count(batch, event), batch->flaw[event],
                                (struct event_tracks *)tracks + event);
+    return true;
 }
 
 int tracker_run(struct tracker *tracker, const struct event_batch *batch, struct event_tracks *tracks)
 {
     if (HAVE_CUDA && tracker->engine.cuda)
         return cuda_track(tracker->engine.cuda, batch, tracks);
-    cpu_run(track_event, tracker, batch, tracks, tracker->engine.cpu_threads);
-    return 0;
+    return cpu_run(track_event, tracker, batch, tracks, tracker->engine.cpu_threads);
 }
 
 void tracker_run_event(const struct tracker *tracker, const struct straw_hit *hits, unsigned hit_count,

@@ -4,6 +4,7 @@
 #include "common/settings/settings.h"
 #include "common/straws/track.h"
 #include "gpu-pipe/backend/device.h"
+#include "gpu-pipe/finders/points/tables.h"
 
 C_API_BEGIN
 
@@ -16,19 +17,23 @@ int finder_open(struct finder **opened, const struct finder_settings *settings,
                 const struct geometry *geometry, unsigned cpu_threads);
 void finder_close(struct finder *finder);
 
+/* The host's. */
+const struct finder_tables *finder_tables_of(const struct finder *finder);
+
 /* Never BACKEND_AUTO. */
 enum backend finder_backend(const struct finder *finder);
 
 /* The GPU's name, or the CPU's vector instructions. */
 const char *finder_device_name(const struct finder *finder);
 
-/* Fills rings[i] for each event i, and blocks until done. Both lie in memory from backend_alloc().
+/* Fills slots[i] for each event i, and blocks until done; slot_rings() gives its rings. Both lie in memory
+ * from backend_alloc(), the slots in batch_results_bytes() for the batch's capacity.
  * Repeated, masked and unknown channels are harmless. Entries past an event's count may be zeroed.
  * One thread at a time on the CUDA back end; any number on the CPU. */
-int finder_run(struct finder *finder, const struct event_batch *batch, struct event_rings *rings);
+int finder_run(struct finder *finder, const struct event_batch *batch, struct ring_slot *slots);
 
 /* One event, on the calling thread's core whatever the back end. Any number of threads at once;
- * no allocation, lock or system call. */
+ * no allocation, lock or system call. It may take 400 kB of stack, and `rings` needs only rings_room(). */
 void finder_run_event(const struct finder *finder, const struct hit *hits, unsigned hit_count,
                       struct event_rings *rings);
 

@@ -1,11 +1,14 @@
 #include "gpu-pipe/backend/cpu.h"
 
+#include "common/base/error.h"
 #include "common/event/batch_threads.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
-/* A thread takes this many events at a time, which is also about what starting it costs. */
-enum { SHARE_EVENTS = 128 };
+/* A thread takes this many events at a time, or fewer with so many hits. That is also about what starting it
+ * costs. */
+enum { SHARE_EVENTS = 128, SHARE_HITS = 1 << 15 };
 
 const struct cpu_build *cpu_builds(void)
 {
@@ -32,6 +35,8 @@ struct sharing {
     const void *owner;
     const struct event_batch *batch;
     void *results;
+    size_t share_events;
+    atomic_bool failed;
     alignas(CACHE_LINE_BYTES) atomic_size_t next_event;
 };
 
@@ -40,19 +45,26 @@ static int take_shares(void *state, uint64_t job)
     (void)job;
     struct sharing *sharing = state;
     const struct event_batch *batch = sharing->batch;
-    for (size_t first; (first = atomic_fetch_add(&sharing->next_event, SHARE_EVENTS)) < batch->count;)
-        for (size_t event = first; event < MIN(first + SHARE_EVENTS, batch->count); event++)
-            sharing->run(sharing->owner, batch, event, sharing->results);
+    const size_t share = sharing->share_events;
+    void *memory = NULL;
+    for (size_t first; (first = atomic_fetch_add(&sharing->next_event, share)) < batch->count;)
+        for (size_t event = first; event < MIN(first + share, batch->count); event++)
+            if (!sharing->run(sharing->owner, batch, event, sharing->results, &memory))
+                sharing->failed = true;
+    free(memory);
     return 0;
 }
 
-void cpu_run(cpu_event_fn *run, const void *owner, const struct event_batch *batch, void *results,
-             unsigned threads)
+int cpu_run(cpu_event_fn *run, const void *owner, const struct event_batch *batch, void *results,
+            unsigned threads)
 {
-    struct sharing sharing = {run, owner, batch, results, 0};
-    unsigned jobs = MAX(MIN(MIN(threads, BATCH_THREADS_MAX), batch->count / SHARE_EVENTS), 1);
+    size_t hits = batch->first_hit[batch->count] - batch->first_hit[0];
+    size_t share = MIN(SHARE_HITS * batch->count / (hits + 1) + 1, SHARE_EVENTS);
+    struct sharing sharing = {run, owner, batch, results, share, false, 0};
+    unsigned jobs = MAX(MIN(MIN(threads, BATCH_THREADS_MAX), batch->count / share), 1);
     struct batch_threads helpers = {.work = take_shares, .state = &sharing, .threads_max = jobs - 1};
     for (unsigned job = 1; job <= jobs; job++)
         batch_threads_add(&helpers, job == jobs);
     batch_threads_close(&helpers);
+    return sharing.failed ? FAIL(ENOMEM, "no room to search a crowded event") : 0;
 }

@@ -15,7 +15,7 @@ void cuda_streams_close(struct cuda_streams *cuda);
 
 /* As finder_run(), on streams that were opened with tables->tube; and as tracker_run(). */
 int cuda_find(struct cuda_streams *cuda, int finder, const struct finder_tables *tables,
-              const struct event_batch *batch, struct event_rings *rings);
+              const struct event_batch *batch, struct ring_slot *slots);
 int cuda_track(struct cuda_streams *cuda, const struct event_batch *batch, struct event_tracks *tracks);
 
 int cuda_alloc(void **memory, size_t bytes);

@@ -59,5 +59,8 @@ void cuda_streams_close(struct cuda_streams *cuda)
     for (struct hit *hits : cuda->hits)
         cudaFree(hits);
     cudaFree((void *)cuda->tables);
+    cudaFree(cuda->crowded.counts);
+    cudaFreeHost(cuda->crowded.is_used);
+    cudaFree(cuda->crowd_blocks);
     free(cuda);
 }

@@ -26,7 +26,7 @@ static __device__ int grid_greatest(int *slots, int value)
 static __global__ __launch_bounds__(LANES) void pomh_batch(const __grid_constant__ finder_tables tables,
                                                            const uint32_t *first_hit, const struct hit *hits,
                                                            size_t count, struct exchange *exchange,
-                                                           event_rings *rings)
+                                                           ring_slot *rings)
 {
     __shared__ event_scratch event;
     __shared__ peel_scratch scratch;
@@ -34,7 +34,8 @@ static __global__ __launch_bounds__(LANES) void pomh_batch(const __grid_constant
     struct point_store store;
     unsigned searches = 0;
     for (size_t number = 0; number < count; number++) {
-        int hit_count = first_hit[number + 1] - first_hit[number];
+        const bool is_small = first_hit[number + 1] - first_hit[number] <= SMALL_HITS_MAX;
+        const int hit_count = is_small ? first_hit[number + 1] - first_hit[number] : 0;
         for (int i = lane_index(); i < hit_count; i += LANES)
             event.hits[i] = hits[first_hit[number] - first_hit[0] + i];
         team_sync(block);
@@ -47,8 +48,11 @@ static __global__ __launch_bounds__(LANES) void pomh_batch(const __grid_constant
         }
         if (blockIdx.x == 0 && threadIdx.x < event.rings.count)
             rings[number].ring[threadIdx.x] = event.rings.ring[threadIdx.x];
-        if (blockIdx.x == 0 && lane_leads())
-            rings_set_found(&rings[number], event.rings.count + event.rings.has_more);
+        if (blockIdx.x == 0 && lane_leads()) {
+            rings[number].count = event.rings.count;
+            rings[number].has_more = event.rings.has_more || !is_small;
+            rings[number].whole_offset = 0;
+        }
     }
 }
 
@@ -59,7 +63,7 @@ static size_t hit_bytes(const event_batch *batch)
 
 /* All blocks read every hit, so the batch is first copied to the GPU, into the memory after `exchange`. */
 static int copy_and_launch(finder_tables tables, cudaStream_t stream, const event_batch *batch,
-                           struct exchange *exchange, event_rings *rings)
+                           struct exchange *exchange, ring_slot *rings)
 {
     size_t count = batch->count;
     uint32_t *first_hit = (uint32_t *)(exchange + 1);
@@ -75,7 +79,7 @@ static int copy_and_launch(finder_tables tables, cudaStream_t stream, const even
     return 0;
 }
 
-int pomh_run(const finder_tables &tables, cudaStream_t stream, const event_batch *batch, event_rings *rings)
+int pomh_run(const finder_tables &tables, cudaStream_t stream, const event_batch *batch, ring_slot *rings)
 {
     struct exchange *exchange;
     CUDA_TRY(cudaMallocAsync(

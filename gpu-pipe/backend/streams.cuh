@@ -13,6 +13,14 @@ enum { STREAMS = 8, PIECE_EVENTS = 1 << 15 };
  * about this many blocks are still to come and the GPU stays full. */
 enum { BLOCKS_AHEAD = 1 << 14 };
 
+/* Where the kernel for small events lists those that it leaves to the one for crowded events. */
+struct crowded_list {
+    const ring_slot *slots; /* the batch's */
+    unsigned *counts;       /* on the device: of the events listed, and of those taken since */
+    unsigned *events;       /* after them */
+    unsigned *is_used;      /* on the host */
+};
+
 struct cuda_streams {
     const void *tables; /* on the device, as the hits */
     size_t piece_hits;
@@ -20,6 +28,12 @@ struct cuda_streams {
      * use. */
     struct hit *hits[STREAMS];
     cudaStream_t stream[STREAMS];
+
+    /* These grow with use. */
+    crowded_list crowded;
+    size_t crowded_room;
+    void *crowd_blocks; /* the memory of the kernel's blocks */
+    unsigned crowd_block_count;
 };
 
 /* Some events of a batch. Event i's hits start at hits[first_hit[i] - skipped_hits], which may be on the
@@ -65,6 +79,12 @@ static int run_pieces(cuda_streams *cuda, void (*kernel)(TABLES, piece<HIT, RESU
     return 0;
 }
 
+/* Empties cuda->crowded, and gives it room for every event of the batch. */
+int crowded_prepare(cuda_streams *cuda, const event_batch *batch, const ring_slot *slots);
+
+/* Once that is filled, searches its events, and waits for the results. `tables` are the device's. */
+int crowded_run(cuda_streams *cuda, const finder_tables &tables, const event_batch *batch, ring_slot *slots);
+
 /* The pomh finder as it was meant: a thread a centre, and the whole GPU on one event after another. As
  * finder_run(), for a batch that is not empty. `tables` are the device's. */
-int pomh_run(const finder_tables &tables, cudaStream_t stream, const event_batch *batch, event_rings *rings);
+int pomh_run(const finder_tables &tables, cudaStream_t stream, const event_batch *batch, ring_slot *rings);

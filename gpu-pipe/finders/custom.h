@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "gpu-pipe/finders/classic/fit.h"
+#include "gpu-pipe/finders/crowd/field.h"
 
 #if defined(__CUDACC__) && defined(CUSTOM_KERNEL)
 namespace custom
@@ -57,5 +58,34 @@ LANE_FN void custom_find(struct team team, const struct finder_tables *tables, s
             rings_set_found(&event->rings, count);
     }
     team_sync(team);
+}
+#endif
+
+#ifndef __CUDACC__
+/* As crowd_find(), through the plugin's warptrig_crowd_kernel(). */
+LANE_FN void custom_find_crowded(const struct finder_tables *tables, struct field *field, int hit_count,
+                                 struct event_rings *rings)
+{
+    const struct team alone = {0, 1};
+    const int count =
+        field_sort(alone, tables, field, hit_count, field_take(alone, tables, field, hit_count), false);
+    for (int i = 0; i < count; i++) {
+        field->x[i] = fmaf(field->x[i], tables->unit_mm, tables->origin_x_mm);
+        field->y[i] = fmaf(field->y[i], tables->unit_mm, tables->origin_y_mm);
+        field->time_ns[i] = (float)((field->sorted_key[i] & KEY_TIME_MAX) - KEY_TIME_ZERO) * (float)FINE_NS;
+        field->sorted_key[i] >>= KEY_CHANNEL_SHIFT;
+    }
+    const struct warptrig_crowd crowd = {field->x,
+                                         field->y,
+                                         field->time_ns,
+                                         field->sorted_key,
+                                         count,
+                                         tables->pitch * tables->unit_mm,
+                                         tables->radius_min * tables->unit_mm,
+                                         tables->unit_mm};
+    const unsigned room = rings_room(hit_count),
+                   found = tables->crowd_kernel(&crowd, (struct warptrig_ring *)rings->ring, room);
+    rings->has_more = found > room;
+    rings->count = rings->has_more ? 0 : found;
 }
 #endif

@@ -11,6 +11,13 @@
 #include "gpu-pipe/finders/classic/fit.h"
 #include "gpu-pipe/finders/classic/histograms.h"
 #include "gpu-pipe/finders/classic/hough.h"
+#include "gpu-pipe/finders/crowd/crowd.h"
 #include "gpu-pipe/finders/custom.h"
 #include "gpu-pipe/finders/multi/multi.h"
 #include "gpu-pipe/finders/points/list.h"
+
+/* The most hits that the function takes. Beyond, or with too many rings, multi goes on to crowd_find(). */
+LANE_FN unsigned find_hits_max(int finder, const struct finder_tables *tables)
+{
+    return finder == FINDER_MULTI ? tables->small_hits_max : SMALL_HITS_MAX;
+}

@@ -13,7 +13,7 @@
 
 #include <math.h>
 
-enum { LANES_MAX = 32, WARPS_MAX = 8, LOOKUP_MAX = 64 };
+enum { LANES_MAX = 32, WARPS_MAX = 8, LOOKUP_MAX = 64, RUNS_MAX = 4 };
 
 struct team {
     int warp, warps;

@@ -270,3 +270,62 @@ LANE_FN void lane_pack_int(void *to, lane_int value, unsigned chosen)
     }
 #endif
 }
+
+LANE_FN lane_int lanes_running_sum(lane_int x)
+{
+#if LANES == 16
+    const __m512i none = _mm512_setzero_si512();
+    x += (lane_int)_mm512_alignr_epi32((__m512i)x, none, 15);
+    x += (lane_int)_mm512_alignr_epi32((__m512i)x, none, 14);
+    x += (lane_int)_mm512_alignr_epi32((__m512i)x, none, 12);
+    x += (lane_int)_mm512_alignr_epi32((__m512i)x, none, 8);
+#else
+    for (int lane = 1; lane < LANES; lane++)
+        x[lane] += x[lane - 1];
+#endif
+    return x;
+}
+
+#define lanes_agreed(x) (x)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is declared here. */
+#define FOR_ITEMS(team, item, count) for (int item = 0, count_ = (count); item < count_; item++)
+#define warp_add team_add
+
+typedef lane_int item_int;
+#define ITEM_LANES LANES
+#define item_index lane_index
+#define item_load lane_load_int
+#define items_count(mask) lanes_count(lanes_chosen(mask))
+
+LANE_FN int team_add(int *to, int value)
+{
+    *to += value;
+    return *to - value;
+}
+
+struct lane_run {
+    int first, end;
+    lane_mask is_real;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `run` is declared here. */
+#define FOR_RUNS(run, starts, first_start, step, span, count)                                        \
+    for (const int *start_ = (starts) + (first_start), *end_ = start_ + (ptrdiff_t)(count) * (step); \
+         start_ < end_; start_ += (step))                                                            \
+        for (struct lane_run run = {.first = *start_, .end = start_[span]};                          \
+             run.is_real = lane_index() < run.end - run.first, run.first < run.end; run.first += LANES)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define run_place(run) ((run).first + lane_index())
+#define run_load(array, run) lane_load((array) + (run).first)
+#define run_load_int(array, run) lane_load_int((array) + (run).first)
+
+LANE_FN void run_add_to(int *array, struct lane_run run, lane_int value)
+{
+    lane_store_int(array + run.first, run_load_int(array, run) + value);
+}
+
+LANE_FN void run_raise_to(int *array, struct lane_run run, lane_int value)
+{
+    lane_store_int(array + run.first, lane_max_int(run_load_int(array, run), value));
+}

@@ -127,3 +127,103 @@ template <typename T> LANE_FN void lane_pack(T *to, T value, unsigned chosen)
         to[place] = value;
 }
 #define lane_pack_int lane_pack
+
+/* The sum of this lane's value and those before it. */
+LANE_FN lane_int lanes_running_sum(lane_int x)
+{
+    UNROLLED
+    for (int step = 1; step < LANES; step *= 2) {
+        int before = __shfl_up_sync(ALL_LANES, x, step);
+        x += lane_index() >= step ? before : 0;
+    }
+    return x;
+}
+
+/* A plain value that was loaded from memory. This tells the compiler that all lanes have the same. */
+#define lanes_agreed(x) lanes_greatest(x)
+
+/* Memory that all warps of a team change at once. A team_sync() lies between these and plain uses. */
+
+/* Plain C for each of `count` items, which the team's threads share out. No lane_ or lanes_ function may be
+ * used in it. */
+// clang-format off
+#define FOR_ITEMS(team, item, count) \
+    FOR_TEAM (team, first_, count)   \
+        if (const int item = first_ + lane_index(); item < (count))
+// clang-format on
+
+/* One item's own loop over ITEM_LANES neighbours at a time. A CPU has its lanes free for that. */
+typedef int item_int;
+#define ITEM_LANES 1
+#define item_index() 0
+#define item_load(from) (*(from))
+#define items_count(mask) (mask)
+
+/* These return what was there before. The first is for FOR_ITEMS; the second adds once for the whole warp. */
+#define team_add(to, value) atomicAdd(to, value)
+
+LANE_FN int warp_add(int *to, int value)
+{
+    /* With an address that all lanes share, the compiler would first add up their values. */
+    return lanes_sum(lane_leads() ? atomicAdd(to + lane_index(), value) : 0);
+}
+
+/* Runs of neighbours in an array. Run r of `count` goes from starts[first + r * step] to the start `span`
+ * entries after that. They are short, so a warp takes them end to end. */
+struct lane_run {
+    unsigned place;
+    lane_mask is_real; /* the others lie less than LANES past a run's end */
+};
+
+struct lane_runs {
+    int total, end[RUNS_MAX - 1], shift; /* lane r has the last for run r */
+};
+
+LANE_FN struct lane_runs runs_join(const int *starts, int first, int step, int span, int count)
+{
+    const unsigned own = first + MIN(lane_index(), count - 1) * step;
+    const int from = starts[own], to = starts[own + span], size = lane_index() < count ? to - from : 0;
+    struct lane_runs runs = {lanes_sum(size), {}, from};
+    UNROLLED
+    for (int run = 0; run < RUNS_MAX - 1; run++) {
+        const int its_size = lanes_pick(size, run);
+        runs.end[run] = (run ? runs.end[run - 1] : 0) + its_size;
+        runs.shift -= lane_index() > run ? its_size : 0;
+    }
+    return runs;
+}
+
+LANE_FN struct lane_run runs_turn(const struct lane_runs &runs, int first)
+{
+    const int index = first + lane_index();
+    int run = 0;
+    UNROLLED
+    for (int i = 0; i < RUNS_MAX - 1; i++)
+        run = index >= runs.end[i] ? i + 1 : run;
+    return {(unsigned)(index + lanes_pick(runs.shift, run)), index < runs.total};
+}
+
+/* Loops over them in order, up to LANES places at a time. */
+// clang-format off
+#define FOR_RUNS(run, starts, first, step, span, count)                                   \
+    if (const struct lane_runs runs_ = runs_join(starts, first, step, span, count); true) \
+        FOR_LANES (first_, runs_.total)                                                   \
+            if (const struct lane_run run = runs_turn(runs_, first_); true)
+// clang-format on
+
+#define run_place(run) ((int)(run).place)
+#define run_load(array, run) ((array)[(run).place])
+#define run_load_int run_load
+
+/* The value is 0 where the run is not real, and not negative in the second. */
+LANE_FN void run_add_to(int *array, struct lane_run run, lane_int value)
+{
+    if (value)
+        atomicAdd(array + run.place, value);
+}
+
+LANE_FN void run_raise_to(int *array, struct lane_run run, lane_int value)
+{
+    if (value)
+        atomicMax(array + run.place, value);
+}

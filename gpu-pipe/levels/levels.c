@@ -92,17 +92,17 @@ int levels_work_open(struct levels *levels, struct level_work *work, size_t capa
 {
     size_t rich_hits = capacity * RICH_HITS_ROOM + EVENT_HITS_MAX;
     size_t straw_hits = capacity * STRAW_HITS_ROOM + STRAW_HITS_MAX;
+    size_t ring_bytes = batch_results_bytes(capacity, rich_hits);
     *work = (struct level_work){
         .batch.event = allocate(capacity, sizeof(struct level_event)),
-        .rings = backend_alloc(levels_backend(levels),
-                               capacity * sizeof(*work->rings) + batch_bytes(capacity, rich_hits)),
+        .rings = backend_alloc(levels_backend(levels), ring_bytes + batch_bytes(capacity, rich_hits)),
         .tracks = backend_alloc(levels_backend(levels),
                                 capacity * sizeof(*work->tracks) + batch_bytes(capacity, straw_hits)),
         .verdicts = allocate(capacity, sizeof(*work->verdicts)),
     };
     if (!work->rings || !work->tracks)
         return -ENOMEM;
-    work->batch.rich = batch_in(work->rings + capacity, capacity, rich_hits);
+    work->batch.rich = batch_in((char *)work->rings + ring_bytes, capacity, rich_hits);
     work->batch.straws = batch_in(work->tracks + capacity, capacity, straw_hits);
     return 0;
 }
@@ -124,12 +124,12 @@ static void run_l2(const struct levels *levels, struct level_work *work, size_t 
     const struct level_event *event = &work->batch.event[i];
     struct level_verdict *verdict = &work->verdicts[i];
     enum event_flaw flaw =
-        flaw_with_rings(rich->flaw[i] ? rich->flaw[i] : work->tracks[i].flaw, &work->rings[i]);
+        flaw_with_rings(rich->flaw[i] ? rich->flaw[i] : work->tracks[i].flaw, slot_rings(&work->rings[i]));
     verdict->candidate_count =
         flaw || l0tp_is_special(event->trigger.word)
             ? 0
             : match_event(&levels->matcher, rich->hits + rich->first_hit[i], batch_hit_count(rich, i),
-                          &work->rings[i], &work->tracks[i], verdict->candidate);
+                          slot_rings(&work->rings[i]), &work->tracks[i], verdict->candidate);
     judge_event(&levels->judge, event, flaw, verdict);
 }
 

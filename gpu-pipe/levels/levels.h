@@ -33,7 +33,7 @@ static inline bool level_accepts(const struct level_verdict *verdict)
 /* A batch, and what levels_run() makes of each of its events. */
 struct level_work {
     struct level_batch batch;
-    struct event_rings *rings;
+    struct ring_slot *rings;
     struct event_tracks *tracks;
     struct level_verdict *verdicts;
 };

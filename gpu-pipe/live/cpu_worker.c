@@ -17,7 +17,7 @@ static uint32_t judge(const struct cpu_worker *worker, uint64_t cell)
     for (int i = 0; i < count; i++)
         mapped += channel_is_in(worker->channels, hits[i].channel);
     struct event_rings own,
-        *rings = worker->extras & FRAME_RING_WITH_RINGS ? &frame_ring->rings[cell % FRAME_RING_CELLS] : &own;
+        *rings = worker->extras & FRAME_RING_WITH_RINGS ? cell_rings(frame_ring, cell) : &own;
     finder_run_event(worker->finder, hits, count, rings);
     const struct menu *first_menu = FRAME_RING_LOAD(worker->menus[0]),
                       *second_menu = FRAME_RING_LOAD(worker->menus[1]);

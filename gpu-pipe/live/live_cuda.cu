@@ -7,15 +7,33 @@
 enum { STREAMS = 8 };
 
 /* Eight warps judge a piled-up event soonest. Beyond two queues the GPU is short of blocks, and twice as many
- * of half the size keep events from waiting. */
+ * of half the size keep events from waiting. A detector whose usual events are crowded needs the most. */
 static enum event_warps event_warps_of(const struct cuda_feed_config *config)
 {
     if (config->settings->event_warps != EVENT_WARPS_AUTO)
         return config->settings->event_warps;
+    if (config->tables->small_hits_max < SMALL_HITS_MAX)
+        return EVENT_WARPS_32;
     return config->feeds_on_device <= 2 ? EVENT_WARPS_8 : EVENT_WARPS_4;
 }
 
-typedef void live_kernel(live_arguments, uint64_t);
+/* Of one launch, each of which needs a crowd_block. */
+enum { LAUNCH_BLOCKS_MAX = 128 };
+
+typedef void live_kernel(live_arguments, uint64_t, uint64_t);
+
+struct live_kernels {
+    live_kernel *launched, *resident;
+    unsigned warps, shared_bytes;
+};
+
+/* Only multi has a use for more than WARPS_MAX. */
+template <int FINDER, int WANTED_WARPS> static constexpr live_kernels kernels_of()
+{
+    constexpr int WARPS = FINDER == FINDER_MULTI ? WANTED_WARPS : MIN(WANTED_WARPS, WARPS_MAX);
+    return {judge_batch<FINDER, WARPS>, judge_resident<FINDER, WARPS>, WARPS,
+            sizeof(cell_scratch<FINDER, WARPS>)};
+}
 
 struct cuda_feed {
     int gpu;
@@ -27,7 +45,7 @@ struct cuda_feed {
     heartbeat *host;
     uint32_t *near_words;
     cudaStream_t stream[STREAMS];
-    unsigned workers, threads; /* blocks, and the size of each */
+    unsigned workers, threads, shared_bytes; /* blocks, and the size of each */
 
     /* The feeder's own. */
     uint64_t batch_cells;
@@ -85,34 +103,41 @@ static int place_memory(struct cuda_feed *feed, const struct cuda_feed_config *c
 static int count_workers(struct cuda_feed *feed, const struct cuda_feed_config *config)
 {
     int blocks_a_multiprocessor;
+    CUDA_TRY(
+        cudaFuncSetAttribute(feed->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, feed->shared_bytes));
     CUDA_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_a_multiprocessor, feed->kernel,
-                                                           feed->threads, 0));
+                                                           feed->threads, feed->shared_bytes));
     unsigned multiprocessors =
         config->device->multiprocessors - (config->has_builder ? RAW_BUILDER_BLOCKS : 0);
     unsigned most = blocks_a_multiprocessor * multiprocessors / config->feeds_on_device - 1;
-    unsigned enough = RESIDENT_WARPS * LANES / feed->threads * multiprocessors - 1;
+    unsigned enough = howmany(RESIDENT_WARPS * LANES, feed->threads) * multiprocessors - 1;
     feed->workers = config->settings->workers ? config->settings->workers : MIN(enough, most);
     if (feed->mode == MODE_RESIDENT && feed->workers > most)
         return FAIL(EINVAL, "workers: %s holds at most %u a queue", config->device->name, most);
+    size_t blocks = feed->mode == MODE_RESIDENT ? feed->workers : STREAMS * LAUNCH_BLOCKS_MAX;
+    if (config->finder == FINDER_MULTI)
+        CUDA_TRY(cudaMalloc(&feed->arguments.crowd_blocks, blocks * sizeof(crowd_block)));
     return 0;
 }
 
 int cuda_feed_open(struct cuda_feed **opened, const struct cuda_feed_config *config)
 {
-#define KERNELS_OF(id, warps)                             \
-    {                                                     \
-        judge_batch<id, warps>, judge_resident<id, warps> \
-    }
-#define KERNELS(id, ...) {KERNELS_OF(id, 1), KERNELS_OF(id, 2), KERNELS_OF(id, 4), KERNELS_OF(id, 8)},
-    static live_kernel *const kernels[][4][2] = {FINDERS(KERNELS)};
-    const unsigned warps_log2 = event_warps_of(config) - EVENT_WARPS_1;
-
+#define KERNELS(id, ...)                                             \
+    {kernels_of<id, 1>(), kernels_of<id, 2>(),  kernels_of<id, 4>(), \
+     kernels_of<id, 8>(), kernels_of<id, 16>(), kernels_of<id, 32>()},
+    static const live_kernels kernels[][EVENT_WARPS_32] = {FINDERS(KERNELS)};
     struct cuda_feed *feed = *opened = (struct cuda_feed *)allocate(1, sizeof(*feed));
     feed->gpu = config->device->index;
     feed->mode = config->settings->mode;
     feed->frame_ring = config->frame_ring;
-    feed->kernel = kernels[config->finder][warps_log2][feed->mode == MODE_RESIDENT];
-    feed->threads = LANES << warps_log2;
+    int shared_bytes_max;
+    CUDA_TRY(cudaDeviceGetAttribute(&shared_bytes_max, cudaDevAttrMaxSharedMemoryPerBlockOptin, feed->gpu));
+    const live_kernels *chosen = &kernels[config->finder][event_warps_of(config) - EVENT_WARPS_1];
+    while (chosen->warps > WARPS_MAX && chosen->shared_bytes > (unsigned)shared_bytes_max)
+        chosen--;
+    feed->kernel = feed->mode == MODE_RESIDENT ? chosen->resident : chosen->launched;
+    feed->threads = chosen->warps * LANES;
+    feed->shared_bytes = chosen->shared_bytes;
     feed->arguments.extras = config->extras;
     feed->batch_cells = config->settings->batch_events;
     feed->batch_wait_ns = config->settings->batch_wait_us * 1000;
@@ -142,14 +167,23 @@ static void copy_cells(T *to, const T *from, size_t entries_a_cell, uint64_t fir
 
 static void feed_batch(struct cuda_feed *feed, uint64_t first, size_t count)
 {
-    cudaStream_t stream = feed->stream[feed->batches++ % STREAMS];
+    const unsigned turn = feed->batches++ % STREAMS;
+    cudaStream_t stream = feed->stream[turn];
+    live_arguments arguments = feed->arguments;
+    if (arguments.crowd_blocks)
+        arguments.crowd_blocks += turn * LAUNCH_BLOCKS_MAX;
     struct frame_ring *host = feed->frame_ring, *device = feed->arguments.frame_ring;
     bool copies = feed->mode == MODE_STREAM;
     if (copies && !feed->near_words)
         copy_cells(device->words, host->words, CELL_WORDS, first, count, stream);
-    feed->kernel<<<count, feed->threads, 0, stream>>>(feed->arguments, first);
-    if (copies && feed->arguments.extras & FRAME_RING_WITH_RINGS)
+    feed->kernel<<<MIN(count, (size_t)LAUNCH_BLOCKS_MAX), feed->threads, feed->shared_bytes, stream>>>(
+        arguments, first, first + count);
+    if (copies && feed->arguments.extras & FRAME_RING_WITH_RINGS) {
         copy_cells(host->rings, device->rings, 1, first, count, stream);
+        if (first % FRAME_RING_CELLS + count > FRAME_RING_CELLS) /* the last event's rings may run on */
+            cudaMemcpyAsync(host->rings + FRAME_RING_CELLS, device->rings + FRAME_RING_CELLS,
+                            (EVENT_CELLS_MAX - 1) * sizeof(ring_slot), cudaMemcpyDefault, stream);
+    }
     if (copies && feed->arguments.extras & FRAME_RING_WITH_TIMES)
         copy_cells(host->times, device->times, 1, first, count, stream);
     if (copies)
@@ -183,7 +217,8 @@ int cuda_feed_start(struct cuda_feed *feed)
 {
     CUDA_TRY(cudaSetDevice(feed->gpu));
     if (feed->mode == MODE_RESIDENT) {
-        feed->kernel<<<feed->workers + 1, feed->threads, 0, feed->stream[0]>>>(feed->arguments, 0);
+        feed->kernel<<<feed->workers + 1, feed->threads, feed->shared_bytes, feed->stream[0]>>>(
+            feed->arguments, 0, 0);
         CUDA_TRY(cudaGetLastError());
         return 0;
     }
@@ -235,6 +270,7 @@ void cuda_feed_close(struct cuda_feed *feed)
     cudaFreeHost(feed->host);
     cudaFree(feed->near_words);
     cudaFree(feed->arguments.workers);
+    cudaFree(feed->arguments.crowd_blocks);
     cudaFree((void *)feed->arguments.channels);
     cudaFree(feed->arguments.menus);
     cudaFree((void *)feed->arguments.tables.tube);

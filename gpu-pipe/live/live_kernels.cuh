@@ -34,6 +34,7 @@ struct live_arguments {
     unsigned extras;
     const heartbeat *host;
     roster *workers;
+    crowd_block *crowd_blocks; /* one for each block; NULL unless the finder is multi */
 };
 
 /* The first warp takes the next cell, so that none waits behind a heavy event. Polling loads the link and
@@ -47,8 +48,46 @@ static __device__ __forceinline__ uint64_t take_cell(const live_arguments &live)
     return cell;
 }
 
+/* The verdict goes last: it tells the host that all else is there. */
+static __device__ __forceinline__ void close_cell(const live_arguments &live, uint64_t cell, uint32_t verdict,
+                                                  uint32_t seen_ns)
+{
+    const unsigned slot = cell % FRAME_RING_CELLS;
+    if (live.extras & FRAME_RING_WITH_TIMES)
+        *(volatile uint64_t *)&live.frame_ring->times[slot] = gpu_clock_ns() << 32 | seen_ns;
+    *(volatile uint32_t *)&live.frame_ring->verdicts[slot] = verdict | cell_tag(cell);
+}
+
+/* As take_cell(), where most cells only continue an event. The warp closes those itself, and at an event's
+ * first cell it takes all of the rest that no other block has. */
+static __device__ __forceinline__ uint64_t take_event(const live_arguments &live)
+{
+    for (;;) {
+        const uint64_t cell = take_cell(live);
+        uint32_t word;
+        for (unsigned polls = 1; !word_has_tag(
+                 word = lanes_pick((int)load_fresh(&live.words[word_place(cell, 0)]), 0), cell_tag(cell));
+             polls++)
+            if (polls % POLLS_BETWEEN_CHECKS == 0 && lanes_agreed((int)load_fresh(&live.workers->stopped)))
+                return cell;
+        uint64_t first = cell, end = cell + 1;
+        if (word & WORD_OPENS_EVENT) {
+            end = cell + event_cells(header_hit_count(word));
+            first = __shfl_sync(~0U, threadIdx.x ? 0 : atomicMax(&live.workers->cells_taken, end), 0);
+        }
+        for (uint64_t own = first + threadIdx.x; own < end; own += LANES)
+            close_cell(live, own, 0, gpu_clock_ns());
+        if (!threadIdx.x && first < end)
+            atomicAdd(&live.workers->cells_seen, end - first);
+        __syncwarp();
+        if (word & WORD_OPENS_EVENT)
+            return cell;
+    }
+}
+
 template <int FINDER, int WARPS> struct cell_scratch : finder_scratch<FINDER, WARPS> {
     menu_fronts fronts;
+    crowd_counts counts;
     uint64_t cell;
     uint32_t header, seen_ns;
 };
@@ -67,24 +106,47 @@ static __device__ __forceinline__ unsigned count_unmapped(const live_arguments &
     return unmapped;
 }
 
-/* One warp calls it. */
-static __device__ __forceinline__ void send_verdict(const live_arguments &live, uint64_t cell,
-                                                    uint32_t verdict, const event_rings *rings,
-                                                    uint32_t seen_ns)
+/* One warp calls it, after warp_menu_prefetch(). */
+template <unsigned RINGS_MAX>
+static __device__ __forceinline__ void send_verdict(const live_arguments &live, const menu_fronts *fronts,
+                                                    uint64_t cell, unsigned hit_count, unsigned unmapped,
+                                                    const event_rings *rings, uint32_t seen_ns)
 {
-    const unsigned slot = cell % FRAME_RING_CELLS, lane = lane_index();
+    const unsigned lane = lane_index();
+    const uint32_t lines = warp_menu_lines<RINGS_MAX>(fronts, live.menus, hit_count - unmapped, rings);
+    const uint32_t verdict = verdict_of(lines, rings, unmapped);
     if (live.extras & FRAME_RING_WITH_RINGS) {
-        if (lane <= rings->count)
-            ((uint4 *)&live.frame_ring->rings[slot])[lane] = ((const uint4 *)rings)[lane];
+        for (unsigned i = lane; i <= min(rings->count, RINGS_MAX); i += LANES)
+            ((uint4 *)cell_rings(live.frame_ring, cell))[i] = ((const uint4 *)rings)[i];
         __threadfence_system(); /* the verdict tells the host that the rings are there */
         __syncwarp();
     }
-    if (!lane) {
-        if (live.extras & FRAME_RING_WITH_TIMES)
-            *(volatile uint64_t *)&live.frame_ring->times[slot] = gpu_clock_ns() << 32 | seen_ns;
-        *(volatile uint32_t *)&live.frame_ring->verdicts[slot] = verdict | cell_tag(cell);
-    }
+    if (!lane)
+        close_cell(live, cell, verdict, seen_ns);
     __syncwarp();
+}
+
+template <int WARPS> static __device__ __forceinline__ bool gives_verdict()
+{
+    return lanes_greatest(threadIdx.x / LANES) == WARPS - 1;
+}
+
+/* The whole block judges an event that is not small. False when told to stop. */
+template <int WARPS>
+static __device__ __forceinline__ bool judge_crowded(const live_arguments &live,
+                                                     cell_scratch<FINDER_MULTI, WARPS> *scratch,
+                                                     uint64_t cell, unsigned hit_count, uint32_t seen_ns)
+{
+    crowd_block *block = &live.crowd_blocks[blockIdx.x];
+    int *words = block->scratch.field.key;
+    if (!frame_ring_fetch_all(live.words, cell, hit_count, words, &live.workers->stopped))
+        return false;
+    const unsigned unmapped = count_unmapped<WARPS * LANES>(live, words, hit_count);
+    find_crowded<WARPS>(live.tables, block, &scratch->counts, scratch->desks, hit_count);
+    if (gives_verdict<WARPS>())
+        send_verdict<EVENT_RINGS_MAX>(live, &scratch->fronts, cell, hit_count, unmapped, &block->rings,
+                                      seen_ns);
+    return true;
 }
 
 /* The first warp fetches the event, and only it needs `own_cell`. The last gives the verdict, while the first
@@ -108,15 +170,29 @@ static __device__ __forceinline__ bool judge_cell(const live_arguments &live,
     if (header == ~0U)
         return false;
 
-    const bool gives_verdict = lanes_greatest(threadIdx.x / LANES) == WARPS - 1;
-    const unsigned unmapped = count_unmapped<WARPS * LANES>(live, scratch->words, hit_count);
-    if (gives_verdict) /* only now: the menus may have been replaced while the block waited */
+    const bool is_small = hit_count <= find_hits_max(FINDER, &live.tables);
+    const unsigned small_count = is_small ? hit_count : 0;
+    const unsigned unmapped = count_unmapped<WARPS * LANES>(live, scratch->words, small_count);
+    if (gives_verdict<WARPS>()) /* only now: the menus may have been replaced while the block waited */
         warp_menu_prefetch(&scratch->fronts, live.menus);
-    find_event<FINDER, WARPS>(live.tables, scratch, hit_count);
-    if (gives_verdict) {
-        const uint32_t lines =
-            warp_menu_lines(&scratch->fronts, live.menus, hit_count - unmapped, &scratch->rings);
-        send_verdict(live, cell, verdict_of(lines, &scratch->rings, unmapped), &scratch->rings, seen_ns);
+    if constexpr (WARPS <= WARPS_MAX) {
+        find_event<FINDER, WARPS>(live.tables, scratch, small_count);
+    } else if (lanes_agreed(is_small)) {
+        if (lanes_greatest(threadIdx.x / LANES) == 0)
+            find_event<FINDER, 1>(live.tables, scratch, small_count);
+        __syncthreads();
+    }
+    if constexpr (FINDER == FINDER_MULTI) {
+        if (__builtin_expect(lanes_agreed(!is_small || scratch->rings.has_more), false))
+            return judge_crowded<WARPS>(live, scratch, cell, hit_count, seen_ns);
+    }
+    if (gives_verdict<WARPS>()) {
+        if (FINDER != FINDER_MULTI && !is_small) {
+            scratch->rings.has_more = true;
+            __syncwarp();
+        }
+        send_verdict<SMALL_RINGS_MAX>(live, &scratch->fronts, cell, hit_count, unmapped,
+                                      (const event_rings *)&scratch->rings, seen_ns);
     }
     return true;
 }
@@ -137,24 +213,30 @@ static __device__ void watch_heartbeat(const live_arguments &live)
     *(volatile uint32_t *)&live.workers->stopped = true;
 }
 
+/* A cell_scratch, which may be too large to be declared as one. */
+extern __shared__ __align__(64) char cell_memory[];
+
 /* The last block watches the heartbeat; the others judge cells. All must fit the GPU at once. */
 template <int FINDER, int WARPS>
-static __global__ __launch_bounds__(WARPS *LANES, RESIDENT_WARPS / WARPS) void judge_resident(
-    const __grid_constant__ live_arguments live, uint64_t)
+static __global__ __launch_bounds__(WARPS *LANES, howmany(RESIDENT_WARPS, WARPS)) void judge_resident(
+    const __grid_constant__ live_arguments live, uint64_t, uint64_t)
 {
-    __shared__ cell_scratch<FINDER, WARPS> memory;
-    auto *scratch = held_address(&memory);
+    auto *scratch = held_address((cell_scratch<FINDER, WARPS> *)cell_memory);
     if (blockIdx.x < gridDim.x - 1)
-        while (judge_cell<FINDER, WARPS>(live, scratch, threadIdx.x < LANES ? take_cell(live) : 0))
+        while (judge_cell<FINDER, WARPS>(live, scratch,
+                                         threadIdx.x >= LANES ? 0
+                                         : WARPS > WARPS_MAX  ? take_event(live)
+                                                              : take_cell(live)))
             continue;
     else if (!threadIdx.x)
         watch_heartbeat(live);
 }
 
 template <int FINDER, int WARPS>
-static __global__ __launch_bounds__(WARPS *LANES, RESIDENT_WARPS / WARPS) void judge_batch(
-    const __grid_constant__ live_arguments live, uint64_t first_cell)
+static __global__ __launch_bounds__(WARPS *LANES, howmany(RESIDENT_WARPS, WARPS)) void judge_batch(
+    const __grid_constant__ live_arguments live, uint64_t first_cell, uint64_t end_cell)
 {
-    __shared__ cell_scratch<FINDER, WARPS> scratch;
-    judge_cell<FINDER, WARPS>(live, &scratch, first_cell + blockIdx.x);
+    for (uint64_t cell = first_cell + blockIdx.x; cell < end_cell; cell += gridDim.x)
+        if (!judge_cell<FINDER, WARPS>(live, (cell_scratch<FINDER, WARPS> *)cell_memory, cell))
+            return;
 }

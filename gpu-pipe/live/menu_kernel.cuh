@@ -7,7 +7,7 @@
 
 #include <cuda_pipeline_primitives.h>
 
-static_assert(MENU_SLOTS * MENU_CLAUSES == 32 && EVENT_RINGS_MAX <= MENU_CLAUSES, "a lane for each");
+static_assert(MENU_SLOTS * MENU_CLAUSES == 32 && SMALL_RINGS_MAX <= MENU_CLAUSES, "a lane for each");
 
 /* The front of each menu and clause. It settles most events, and is small enough for shared memory. */
 struct menu_fronts {
@@ -37,6 +37,7 @@ static __device__ __forceinline__ void warp_menu_prefetch(menu_fronts *fronts, c
 }
 
 /* The same lanes call it, and each gets the lines of both menus, as verdict_of() takes them. */
+template <unsigned RINGS_MAX>
 static __device__ __forceinline__ uint32_t warp_menu_lines(const menu_fronts *fronts, const menu *menus,
                                                            unsigned hit_count, const event_rings *rings)
 {
@@ -48,12 +49,15 @@ static __device__ __forceinline__ uint32_t warp_menu_lines(const menu_fronts *fr
     memcpy(&own_clause, __builtin_assume_aligned(fronts->clause[lane_index()], sizeof(uint4)),
            sizeof(*fronts->clause));
 
-    /* The first lanes of each half also stand for a ring each. */
-    const ring *own_ring = &rings->ring[min(place, EVENT_RINGS_MAX - 1)];
-    const bool has_ring = place < rings->count;
-    const uint16_t electrons =
-        __ballot_sync(all, has_ring & is_electron_like(own_apparatus, own_ring)) >> slot * MENU_CLAUSES;
-    quantities own = quantities_of_counts(hit_count, rings->count, __popc(electrons));
+    /* The lanes of each half also stand for a ring each, in as many turns as that takes. */
+    const unsigned count = rings->count, end = RINGS_MAX <= MENU_CLAUSES ? 1 : count;
+    const auto own_ring = [&](unsigned first) { return &rings->ring[min(first + place, RINGS_MAX - 1)]; };
+    unsigned electrons = 0;
+    for (unsigned first = 0; first < end; first += MENU_CLAUSES) {
+        const bool is_electron = (first + place < count) & is_electron_like(own_apparatus, own_ring(first));
+        electrons += __popc((uint16_t)(__ballot_sync(all, is_electron) >> slot * MENU_CLAUSES));
+    }
+    quantities own = quantities_of_counts(hit_count, count, electrons);
     uint32_t lines = 0;
     if (__builtin_expect(__any_sync(all, clause_awaits_ring(&own_clause, &own, &lines)), false)) {
 #pragma unroll
@@ -61,15 +65,17 @@ static __device__ __forceinline__ uint32_t warp_menu_lines(const menu_fronts *fr
             uint64_t both = load_fresh((const uint64_t *)&menus[slot].clause[place].range[i]);
             memcpy(&own_clause.range[i], &both, sizeof(both));
         }
-        if (has_ring)
-            quantities_set_ring(&own, own_apparatus, own_ring);
+        for (unsigned first = 0; first < end; first += MENU_CLAUSES) {
+            if (first + place < count)
+                quantities_set_ring(&own, own_apparatus, own_ring(first));
 #pragma unroll 1
-        for (unsigned ring = 0; ring < rings->count; ring++) {
-            quantities candidate = own;
+            for (unsigned ring = 0; ring < min(count - first, (unsigned)MENU_CLAUSES); ring++) {
+                quantities candidate = own;
 #pragma unroll
-            for (int i = EVENT_QUANTITY_COUNT; i < L0_QUANTITY_COUNT; i++)
-                candidate.value[i] = __shfl_sync(all, own.value[i], ring, MENU_CLAUSES);
-            lines |= clause_bit(&own_clause, &candidate, L0_QUANTITY_COUNT);
+                for (int i = EVENT_QUANTITY_COUNT; i < L0_QUANTITY_COUNT; i++)
+                    candidate.value[i] = __shfl_sync(all, own.value[i], ring, MENU_CLAUSES);
+                lines |= clause_bit(&own_clause, &candidate, L0_QUANTITY_COUNT);
+            }
         }
     }
     return __reduce_or_sync(all, lines << slot * MENU_LINES);

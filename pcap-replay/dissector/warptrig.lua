@@ -74,7 +74,7 @@ end
 
 local BOARD_HEADER_BYTES, BOARD_CHANNELS, BOARD_EDGE_FINE, FRAME_FINE = 16, 512, 256, 65536
 
-local function dissect_clusters(tvb, tree, f, board, cluster_count)
+local function dissect_clusters(tvb, tree, f, board, channel_bits, cluster_count)
     local hit_at, earliest = BOARD_HEADER_BYTES + 4 * cluster_count, -BOARD_EDGE_FINE
     for i = 0, cluster_count - 1 do
         local word = tvb(BOARD_HEADER_BYTES + 4 * i, 4)
@@ -85,8 +85,8 @@ local function dissect_clusters(tvb, tree, f, board, cluster_count)
         expect(hit_count > 0 and hit_at + 2 * hit_count <= tvb:len(), "a cluster's count of hits is wrong")
         for _ = 1, hit_count do
             local hit = tvb(hit_at, 2)
-            cluster:add(f["hit.channel"], hit, BOARD_CHANNELS * board + bits(hit:le_uint(), 0, 9))
-                :add(f["hit.time"], hit, bits(hit:le_uint(), 9, 7))
+            cluster:add(f["hit.channel"], hit, math.floor(2 ^ channel_bits) * board + bits(hit:le_uint(), 0, channel_bits))
+                :add(f["hit.time"], hit, bits(hit:le_uint(), channel_bits, 16 - channel_bits))
             hit_at = hit_at + 2
         end
         earliest = time
@@ -100,6 +100,7 @@ protocol("warptrig", "warptrig board stream", "58916-58923", {
     {"board", "uint8", "Board"},
     {"last_packet", "bool", "Last packet of this board's frame", 8, nil, 0x01},
     {"end_of_burst", "bool", "End of burst", 8, nil, 0x02},
+    {"wide", "bool", "Wide board, of 4096 channels", 8, nil, 0x04},
     {"frame", "uint32", "Frame"},
     {"spill", "uint16", "Spill"},
     {"sequence", "uint16", "Sequence"},
@@ -115,7 +116,7 @@ protocol("warptrig", "warptrig board stream", "58916-58923", {
     expect(tvb(0, 1):uint() == 1, "unknown format version")
     tree:add(f.source, tvb(1, 1))
     tree:add(f.board, tvb(2, 1))
-    add_all(tree, tvb(3, 1), f.last_packet, f.end_of_burst)
+    add_all(tree, tvb(3, 1), f.last_packet, f.end_of_burst, f.wide)
     tree:add_le(f.frame, tvb(4, 4))
     tree:add_le(f.spill, tvb(8, 2))
     tree:add_le(f.sequence, tvb(10, 2))
@@ -123,8 +124,8 @@ protocol("warptrig", "warptrig board stream", "58916-58923", {
     tree:add_le(f.hits, tvb(14, 2))
     local board, clusters, hits = tvb(2, 1):uint(), tvb(12, 2):le_uint(), tvb(14, 2):le_uint()
     expect(tvb:len() == BOARD_HEADER_BYTES + 4 * clusters + 2 * hits, "the counts do not fit its length")
-    expect(tvb(3, 1):uint() < 4 and tvb(10, 2):le_uint() < 32, "an unknown flag, or a sequence past 31")
-    dissect_clusters(tvb, tree, f, board, clusters)
+    expect(tvb(3, 1):uint() < 8 and tvb(10, 2):le_uint() < 32, "an unknown flag, or a sequence past 31")
+    dissect_clusters(tvb, tree, f, board, tvb(3, 1):uint() < 4 and 9 or 12, clusters)
     return string.format("%s board %d, frame %d: %d clusters, %d hits", source_name(tvb(1, 1):uint()), board,
                          tvb(4, 4):le_uint(), clusters, hits)
 end)

@@ -36,7 +36,7 @@ static void rows_read_as_printf_would_write_them(void **state)
     for (int round = 0; round < 5000; round++) {
         uint64_t event = random_bits(&random) >> random_below(&random, 64);
         int64_t time_fine = (int64_t)random_bits(&random) >> (30 + random_below(&random, 34));
-        struct event_rings rings = {.count = 1 + random_below(&random, EVENT_RINGS_MAX)};
+        struct event_rings rings = {.count = 1 + random_below(&random, SMALL_RINGS_MAX)};
         char got[RINGS_CSV_EVENT_BYTES], want[RINGS_CSV_EVENT_BYTES], *end = want;
         for (struct ring *ring = rings.ring; ring < rings.ring + rings.count; ring++) {
             *ring = (struct ring){random_between(&random, -1e4, 1e4),
@@ -97,7 +97,7 @@ static void threads_do_not_change_the_rows(void **state)
 static void rings_match_closest_first_and_one_to_one(void **state)
 {
     const struct ring truth[] = {{0, 0, 150, 10, 0, 0}, {10, 0, 150, 7, 0, 0}, {200, 0, 150, 6, 0, 0}};
-    struct score score = {0};
+    struct score score = {.matching = {20, 12, 7}};
     score_event(&score, truth, 3,
                 &(struct event_rings){.count = 2, .ring = {{8, 0, 150, 0, 0, 0}, {25, 0, 150, 0, 0, 0}}});
     score_event(&score, truth, 1,

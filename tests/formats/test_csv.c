@@ -123,10 +123,11 @@ static void hits_keep_their_event_numbers_and_times(void **state)
 
 static void an_event_is_whole_or_flagged(void **state)
 {
-    const char *rows = "event,channel\n";
+    static char rows[16 * (EVENT_HITS_MAX + 2)];
+    char *end = stpcpy(rows, "event,channel\n");
     for (int event = 0; event < 2; event++)
-        for (int channel = 0; channel < EVENT_HITS_MAX + event; channel++)
-            rows = text("%s%d,%d\n", rows, event, channel);
+        for (int hit = 0; hit < EVENT_HITS_MAX + event; hit++)
+            end += sprintf(end, "%d,%d\n", event, hit % 256);
     assert_int_equal(read_hits(rows), 0);
     assert_int_equal(batch_hit_count(&events, 0), EVENT_HITS_MAX);
     assert_int_equal(events.flaw[0], EVENT_WHOLE);

@@ -32,8 +32,8 @@ static int set_up(void **state)
     geometry_default(&geometry);
     readout = readout_open(&settings, &geometry, 1);
     unpacker_set_up(&unpacker, NULL, &settings.straws);
-    batch =
-        (struct level_batch){batch_in(blocks[0], EVENTS, 4096), batch_in(blocks[1], EVENTS, 4096), events};
+    batch = (struct level_batch){batch_in(blocks[0], EVENTS, 4096 + EVENT_HITS_MAX),
+                                 batch_in(blocks[1], EVENTS, 4096), events};
     return 0;
 }
 
@@ -48,7 +48,7 @@ static void add_particle(int after_fine, unsigned channel, unsigned hit_count, b
 {
     struct particle particle = {TRIGGER_FINE + after_fine, .hit_count = hit_count};
     for (unsigned i = 0; i < hit_count; i++)
-        particle.hits[i].channel = channel + i;
+        particle.small_hits[i].channel = channel + i;
     particle.truth.decay = (struct decay){DECAY_PI_NU_NU, .z_mm = 130000, .track_count = charged,
                                           .track = {{TRACK_PION, 1, 25, .slopes = {0.006F, 0.004F}}}};
     readout_add(readout, &particle);
@@ -147,7 +147,7 @@ static void without_the_l0tp_the_rich_gives_the_time(void **state)
 
 static void flaws_are_flagged(void **state)
 {
-    add_particle(0, 0, EVENT_HITS_MAX, true);
+    add_particle(0, 0, SMALL_HITS_MAX, true);
     answer(L0TP_PHYSICS);
     assert_int_equal(unpack_event(&unpacker, fragments, FRAGMENTS, true, &batch), 0);
     assert_int_equal(unpack_event(&unpacker, fragments, FRAGMENTS - 1, false, &batch), 0);
@@ -162,9 +162,9 @@ static void flaws_are_flagged(void **state)
     add_particle(1, 600, 1, false);
     answer(L0TP_PHYSICS);
     assert_int_equal(unpack_event(&unpacker, fragments, FRAGMENTS, true, &batch), 0);
-    const uint8_t want[] = {EVENT_WHOLE, EVENT_INCOMPLETE, EVENT_INCOMPLETE, EVENT_INCOMPLETE,
-                            EVENT_TOO_LARGE};
+    const uint8_t want[] = {EVENT_WHOLE, EVENT_INCOMPLETE, EVENT_INCOMPLETE, EVENT_INCOMPLETE, EVENT_WHOLE};
     assert_memory_equal(batch.rich.flaw, want, sizeof(want));
+    assert_int_equal(batch_hit_count(&batch.rich, 4), SMALL_HITS_MAX + 1);
 }
 
 static void too_many_straw_hits_are_flagged(void **state)

@@ -118,11 +118,12 @@ static void bench_covers_every_finder_and_load(void **state)
         assert_string_equal(text_at(row, "backend"), "cpu");
         assert_true(json_at(row, "ns_per_event") > 0);
         assert_true(index % 2 ? json_at(row, "batch") <= 100 : json_at(row, "batch") == 64);
-        assert_int_equal(json_at(row, "mean_hits") >= 100, !strcmp(text_at(row, "load"), "heavy"));
+        const char *load = text_at(row, "load");
+        assert_int_equal(json_at(row, "mean_hits") < 80, !strcmp(load, "light") || !strcmp(load, "typical"));
         on_one_thread += json_at(row, "threads") == 1;
     }
-    assert_int_equal(on_one_thread, FINDER_COUNT * 3 * 2);
-    assert_int_equal(json_array_size(json_object_get(results, "finder_quality")), FINDER_COUNT);
+    assert_int_equal(on_one_thread, (FINDER_COUNT * 3 + 4) * 2);
+    assert_int_equal(json_array_size(json_object_get(results, "finder_quality")), FINDER_COUNT + 1);
     assert_contains(run("warptrig bench speed").err, "there is no group 'speed'; choose from: finders");
 }
 

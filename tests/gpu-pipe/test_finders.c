@@ -10,9 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EVENTS = 240 };
+enum { EVENTS = 270 };
 
-enum kind { TYPICAL, HEAVY, PILED_UP, FEW, COLLINEAR, ONE_CHANNEL, FULL, ANY_BITS, KINDS };
+enum kind { TYPICAL, HEAVY, PILED_UP, FEW, COLLINEAR, ONE_CHANNEL, FULL, ANY_BITS, LARGE, KINDS };
 
 static struct hit any_tube(struct random *random)
 {
@@ -40,8 +40,16 @@ static unsigned draw_event(enum kind kind, struct rich_model *model, struct rand
             hits[i].time_fine += i / 20 * 14;
         return count;
     }
+    if (kind == LARGE) { /* a dozen particles in a row, some of which fire the same tubes */
+        unsigned count = 0;
+        for (unsigned particle = 0; count <= SMALL_HITS_MAX; particle++)
+            for (unsigned end = count + rich_event(model, (struct rich_load){1, 3, 1}, hits + count, NULL);
+                 count < end; count++)
+                hits[count].time_fine += particle % 14 * 17;
+        return count;
+    }
     unsigned count = kind == FEW    ? random_below(random, 4)
-                     : kind == FULL ? EVENT_HITS_MAX
+                     : kind == FULL ? SMALL_HITS_MAX
                                     : random_below(random, 256);
     for (unsigned i = 0; i < count; i++) {
         uint64_t bits = random_bits(random);
@@ -114,6 +122,9 @@ static void any_event_gives_sane_rings(void **state)
         unsigned total = 0;
         for (size_t event = 0; event < EVENTS; total += rings[event++].count) {
             bool hopeless = event % KINDS == FEW || event % KINDS == ONE_CHANNEL;
+            if (event % KINDS == LARGE)
+                assert_true(row == FINDER_MULTI ? !rings[event].has_more && rings[event].count > 10
+                                                : rings[event].has_more);
             assert_in_range(rings[event].count, 0, hopeless ? 0 : EVENT_RINGS_MAX);
             for (const struct ring *ring = rings[event].ring; ring < rings[event].ring + rings[event].count;
                  ring++) {
@@ -130,13 +141,14 @@ static void any_event_gives_sane_rings(void **state)
 static void cpu_builds_agree(void **state)
 {
     struct finder_tables tables;
+    static struct crowd_space space;
     finder_tables_make(&tables, &settings.finder, &geometry);
     for (int row = 0; row < FINDER_COUNT; row++) {
         const struct event_rings *want = rings_of_row(row);
         for (const struct cpu_build *build = cpu_builds(); build->name; build++)
             for (size_t event = 0; event < (row == FINDER_MULTI ? EVENTS : 2 * KINDS); event++) {
                 struct event_rings got;
-                build->find(row, &tables, hits_of(event), batch_hit_count(&events, event), &got);
+                build->find(row, &tables, hits_of(event), batch_hit_count(&events, event), &space, &got);
                 assert_same_rings(&got, &want[event]);
             }
     }
@@ -149,7 +161,7 @@ static unsigned disguise(struct hit *hits, size_t event, struct random *random)
     unsigned count = batch_hit_count(&events, event), own = count;
     memcpy(hits, hits_of(event), count * sizeof(*hits));
     const struct hit harmless[] = {{.channel = 37}, {.channel = 500}, {.channel = UINT16_MAX}};
-    for (unsigned i = 0; i < 2 * COUNT_OF(harmless) && count < EVENT_HITS_MAX; i++)
+    for (unsigned i = 0; i < 2 * COUNT_OF(harmless) && count != SMALL_HITS_MAX; i++)
         hits[count++] = i % 2 && own ? hits[random_below(random, own)] : harmless[i / 2];
     for (unsigned i = 0; i < count; i++) {
         unsigned other = random_below(random, i + 1);
@@ -182,10 +194,10 @@ static void check_batch(int row, enum backend backend, size_t count)
     const struct event_rings *want = rings_of_row(row);
     struct finder *finder = open_row(row, backend, 3);
     size_t hits = howmany(count, EVENTS) * events.first_hit[EVENTS];
-    struct event_rings *got =
-        backend_alloc(finder_backend(finder), count * sizeof(*got) + batch_bytes(count, hits));
+    size_t ring_bytes = batch_results_bytes(count, hits);
+    struct ring_slot *got = backend_alloc(finder_backend(finder), ring_bytes + batch_bytes(count, hits));
     assert_non_null(got);
-    struct event_batch batch = batch_in(got + count, count, hits);
+    struct event_batch batch = batch_in((char *)got + ring_bytes, count, hits);
     for (size_t event = 0; event < count; event++) {
         unsigned hit_count = batch_hit_count(&events, event % EVENTS);
         memcpy(batch_next_hits(&batch), hits_of(event % EVENTS), hit_count * sizeof(struct hit));
@@ -194,7 +206,7 @@ static void check_batch(int row, enum backend backend, size_t count)
     memset(got, 0xff, count * sizeof(*got));
     assert_int_equal(finder_run(finder, &batch, got), 0);
     for (size_t event = 0; event < count; event++)
-        assert_same_rings(&got[event], &want[event % EVENTS]);
+        assert_same_rings(slot_rings(&got[event]), &want[event % EVENTS]);
     backend_free(finder_backend(finder), got);
     finder_close(finder);
 }

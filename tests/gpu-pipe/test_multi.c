@@ -120,10 +120,10 @@ static struct score_figures piled_up_quality(unsigned apart_fine, unsigned *late
 {
     struct rich_model *model = rich_open(&geometry, &settings.finder, 1);
     struct finder *finder = open_multi();
-    struct score score = {0};
+    struct score score = {.matching = matching_for(&settings.finder, &geometry)};
     *late_rings = 0;
     for (int event = 0; event < 1000; event++) {
-        struct hit hits[2 * EVENT_HITS_MAX];
+        struct hit hits[2 * SMALL_HITS_MAX];
         struct rich_truth truth, second;
         unsigned early = rich_event(model, (struct rich_load){2, 2, 1}, hits, &truth);
         unsigned count = early + rich_event(model, (struct rich_load){2, 2, 1}, hits + early, &second);

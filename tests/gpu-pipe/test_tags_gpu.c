@@ -5,7 +5,7 @@
 #include "tests/support/events.h"
 #include "tests/support/gpu.h"
 
-enum { SMALL_HITS_MAX = 2 * LINE_WORDS - 1, KIND_EVENTS = 61, TRAP_STRIDE = 17 };
+enum { SHORT_HITS_MAX = 2 * LINE_WORDS - 1, KIND_EVENTS = 61, TRAP_STRIDE = 17 };
 
 /* A SMALL event leaves the second half of its cell as it was. BAIT fills that half with unmapped channels,
  * which would show in the verdict of a LARGE event that took them for its own. A DOUBLE event takes two
@@ -13,7 +13,7 @@ enum { SMALL_HITS_MAX = 2 * LINE_WORDS - 1, KIND_EVENTS = 61, TRAP_STRIDE = 17 }
 enum kind { SMALL, BAIT, LARGE, DOUBLE, KINDS };
 
 static struct event {
-    alignas(CACHE_LINE_BYTES) uint32_t words[1 + EVENT_HITS_MAX];
+    alignas(CACHE_LINE_BYTES) uint32_t words[1 + SMALL_HITS_MAX];
     unsigned hit_count;
     uint32_t verdict; /* without its tag */
 } pool[KINDS][KIND_EVENTS];
@@ -25,17 +25,17 @@ static uint64_t cells, cells_checked, wrong_verdicts;
 
 static void make_pool(void)
 {
-    static const unsigned fewest[] = {0, CELL_WORDS - 1, SMALL_HITS_MAX + 1, CELL_WORDS};
-    static const unsigned most[] = {SMALL_HITS_MAX, CELL_WORDS - 1, CELL_WORDS - 1, 2 * CELL_WORDS - 1};
+    static const unsigned fewest[] = {0, CELL_WORDS - 1, SHORT_HITS_MAX + 1, CELL_WORDS};
+    static const unsigned most[] = {SHORT_HITS_MAX, CELL_WORDS - 1, CELL_WORDS - 1, 2 * CELL_WORDS - 1};
     struct rich_model *model = rich_open(&geometry, &settings.finder, 1);
     for (int kind = 0; kind < KINDS; kind++) {
         for (struct event *event = pool[kind]; event < pool[kind] + KIND_EVENTS; event++) {
-            struct hit hits[EVENT_HITS_MAX] = {0};
+            struct hit hits[SMALL_HITS_MAX] = {0};
             struct rich_load load = {0, 4, kind == SMALL ? 1 : fewest[kind] / 2};
             do
                 event->hit_count = rich_event(model, load, hits, NULL);
             while (event->hit_count < fewest[kind] || event->hit_count > most[kind]);
-            for (unsigned i = SMALL_HITS_MAX; kind == BAIT && i < event->hit_count; i++)
+            for (unsigned i = SHORT_HITS_MAX; kind == BAIT && i < event->hit_count; i++)
                 hits[i].channel = CHANNELS_MAX - 1;
             memcpy(event->words + 1, hits, event->hit_count * sizeof(*hits));
         }
@@ -104,7 +104,7 @@ static void take_verdicts(bool to_note)
 static void write_slowly(struct event *event)
 {
     take_verdicts(false);
-    for (unsigned word = 0; word <= SMALL_HITS_MAX; word++)
+    for (unsigned word = 0; word <= SHORT_HITS_MAX; word++)
         FRAME_RING_STORE(frame_ring->words[word_place(cells, word)],
                          (word ? event->words[word] : WORD_OPENS_EVENT | event->hit_count) | cell_tag(cells));
     clock_sleep_ns(50000);

@@ -50,8 +50,9 @@ static void the_example_program_finds_a_ring(void **state)
 {
     build_program("stream");
     write_text("menu.ini", "[menu]\nbit4 = slow: radius_mm 140..160\nbit5 =\n");
-    const char *out =
-        run_ok("(echo %s; echo; seq -s ' ' 300) | ./stream menu.ini", ring_event(20, 30, 150)).out;
+    const char *out = run_ok("(echo %s; echo; yes 1 | head -9000 | xargs -s 99999) | ./stream menu.ini",
+                             ring_event(20, 30, 150))
+                          .out;
     assert_contains(out, "event 0: slow\n  ring at 20 30 mm, radius 149 mm\nevent 1:\nevent 2: unjudged\n");
 
     struct process refused = run("./stream absent.ini </dev/null");

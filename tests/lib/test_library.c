@@ -8,7 +8,7 @@
 enum { EVENTS = 20000 }; /* more than a stream's batch on either back end */
 
 static struct warptrig_finder *finder;
-static struct event_rings wanted[EVENTS];
+static struct ring_slot wanted[EVENTS];
 
 static int set_up(void **state)
 {
@@ -18,7 +18,8 @@ static int set_up(void **state)
     struct finder *engine;
     assert_int_equal(finder_open(&engine, &settings.finder, &geometry, 1), 0);
     for (size_t i = 0; i < EVENTS; i++)
-        finder_run_event(engine, events.hits + events.first_hit[i], batch_hit_count(&events, i), &wanted[i]);
+        finder_run_event(engine, events.hits + events.first_hit[i], batch_hit_count(&events, i),
+                         (struct event_rings *)&wanted[i]);
     finder_close(engine);
 
     write_text("menu.ini", "[menu]\nbit4 = busy: hits 30..\nbit5 =\nbit6 =\n");
@@ -138,9 +139,9 @@ static void bad_batches_are_refused(void **state)
     struct warptrig_stream *stream;
     assert_refused(warptrig_stream_open(&stream, finder, 0, check_result, NULL), "threads");
     assert_refused(warptrig_batch_new(&batch, finder, SIZE_MAX, 1), "a batch holds");
-    assert_int_equal(warptrig_batch_new(&batch, finder, 2, 300), 0);
+    assert_int_equal(warptrig_batch_new(&batch, finder, 2, WARPTRIG_HITS_MAX + 45), 0);
     assert_int_equal(warptrig_find(batch), 0);
-    assert_int_equal(warptrig_batch_add(batch, hits_of(0), 256), -E2BIG);
+    assert_int_equal(warptrig_batch_add(batch, hits_of(0), WARPTRIG_HITS_MAX + 1), -E2BIG);
 
     struct warptrig_hit junk[WARPTRIG_HITS_MAX];
     memset(junk, 0xff, sizeof(junk));
@@ -150,7 +151,8 @@ static void bad_batches_are_refused(void **state)
     assert_int_equal(warptrig_find(batch), 0);
     assert_int_equal(batch->rings[0].count, 0);
 
-    const uint32_t ends[][2] = {{256, 300}, {10, 9}, {100, 301}};
+    const uint32_t ends[][2] = {
+        {WARPTRIG_HITS_MAX + 1, WARPTRIG_HITS_MAX + 45}, {10, 9}, {100, WARPTRIG_HITS_MAX + 46}};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         memcpy(batch->first_hit + 1, ends[i], sizeof(ends[i]));
         assert_refused(warptrig_find(batch), "has hits");

@@ -270,6 +270,35 @@ static void their_kernel_finds_rings_offline_live_and_in_the_library(void **stat
         "./stream /dev/null kernel.so | grep -c 'ring at' | cmp - rings");
 }
 
+/* This one gives a ring for every 16 points, whose centre is that point's and whose radius is its channel. */
+static void their_crowd_kernel_takes_what_is_too_large_for_the_other(void **state)
+{
+    write_text("crowd.c",
+               "#include <warptrig_plugin.h>\n"
+               "unsigned warptrig_crowd_kernel(const struct warptrig_crowd *c, struct warptrig_ring *rings, "
+               "unsigned room) {\n"
+               "    for (unsigned i = 0; i < c->count / 16 && i < room; i++)\n"
+               "        rings[i] = (struct warptrig_ring){c->x_mm[i], c->y_mm[i], c->channel[i]};\n"
+               "    return c->count < 400 ? c->count / 16 : room + 1;\n"
+               "}\n");
+    run_ok("$WARPTRIG_CC -shared -fPIC $(pkg-config --cflags warptrig) crowd.c \"$EXAMPLES/kernel.c\" -lm -o "
+           "crowd.so");
+    run_ok("seq 0 899 | awk 'BEGIN { print \"channel,disk,x_mm,y_mm\" } { print $1 \",0,\" $1 %% 30 * 18 "
+           "\",\" int($1 / 30) * 18 }' >square.csv");
+    run_ok("(echo event,channel; seq -f 0,%%g 320; seq -f 0,%%g 20; seq -f 1,%%g 400) >many.csv");
+    assert_int_equal(
+        run("warptrig rings many.csv --geometry square.csv --plugin crowd.so -o many-rings.csv").status, 3);
+    assert_string_equal(
+        run_ok("awk -F, '$1 == 0 && ($3 - $5 %% 30 * 18) ^ 2 + ($4 - int($5 / 30) * 18) ^ 2 < 0.01 { n++ } "
+               "$9 == \"too_large\" { print n, $1 }' many-rings.csv")
+            .out,
+        "20 1\n");
+    build_plugin("kernel");
+    assert_string_equal(
+        run("warptrig rings many.csv --geometry square.csv --plugin kernel.so | grep -c too_large").out,
+        "2\n");
+}
+
 static void assert_plugin_refused(const char *flags, const char *message)
 {
     struct process process = run("warptrig rings hits.csv %s", flags);
@@ -299,6 +328,7 @@ int main(void)
         cmocka_unit_test(a_slice_may_come_in_several_datagrams),
         cmocka_unit_test(a_decoder_with_state_accounts_for_every_word_of_real_captures),
         cmocka_unit_test(their_kernel_finds_rings_offline_live_and_in_the_library),
+        cmocka_unit_test(their_crowd_kernel_takes_what_is_too_large_for_the_other),
         cmocka_unit_test(unfit_plugins_are_refused),
         cmocka_unit_test(their_packets_pass_the_live_chain),
     };

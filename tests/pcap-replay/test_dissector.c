@@ -45,6 +45,14 @@ static void it_decodes_the_board_stream(void **state)
     assert_string_equal(
         tshark("-r boards.pcap -Y 'warptrig.end_of_burst == 1 && warptrig.last_packet == 0' -e frame.number"),
         "1\n");
+
+    header.flags = BOARD_IS_WIDE;
+    hits[2] = board_hit_of(true, 4095, 15);
+    fixture = fixture_open("wide.pcap");
+    fixture_add(fixture, 1, PORT_BOARDS, payload, board_encode(payload, &header, clusters, hits));
+    fixture_close(fixture);
+    assert_string_equal(tshark(text("-r wide.pcap %s", fields("warptrig", "wide hit.channel hit.time"))),
+                        "1 12799,12288,16383 0,0,15\n");
 }
 
 static void it_decodes_mtps_on_any_port_that_it_is_told(void **state)

@@ -24,5 +24,6 @@ int read_events(const char *path);
 /* Writes NAME.m2egp and NAME.truth.csv. */
 void write_simulated(const char *name, unsigned count);
 
-/* On the GPU where there is one, and then checked against the CPU. Closes the finder. */
+/* On the GPU where there is one, and then checked against the CPU. Rings are matched as
+ * NA62's are, whatever the detector. Closes the finder. */
 struct score score_simulated(struct finder *finder, struct rich_load load, size_t count);

@@ -38,7 +38,7 @@ static void write_events(void)
 {
     FILE *csv = fopen("hits.csv", "we");
     fputs("event,channel,time_ns\n", csv);
-    static const unsigned rings[] = {8, 15, 17};
+    static const unsigned rings[] = {8, 15, 17, 22};
     for (size_t event = 0; event < COUNT_OF(rings); event++) {
         struct warptrig_hit hits[WARPTRIG_HITS_MAX];
         for (size_t i = 0, count = ring_hits(rings[event], hits); i < count; i++)
@@ -47,25 +47,34 @@ static void write_events(void)
     assert_int_equal(fclose(csv), 0);
 }
 
-static void assert_rows(const char *path)
+static const char all_rows[] = "8 0, 15 1, 17 2, 22 3,";
+
+static void assert_rows(const char *path, const char *rows)
 {
     assert_string_equal(run_ok("cut -d, -f1,9 %s | uniq -c | xargs", path).out,
-                        "1 event,unjudged 8 0, 15 1, 1 2,too_large\n");
+                        text("1 event,unjudged %s\n", rows));
 }
 
 static void check_commands(const char *backend)
 {
     write_events();
-    assert_int_equal(run("warptrig rings hits.csv --backend %s -o rings.csv", backend).status, 3);
-    assert_rows("rings.csv");
+    run_ok("warptrig rings hits.csv --backend %s -o rings.csv", backend);
+    assert_rows("rings.csv", all_rows);
     run_ok("warptrig gen --from hits.csv --rate 100kHz -o spill.pcap");
     json_t *summary =
         json_done("trigger spill.pcap --backend %s --set merge_window_ns=10 --rings live.csv", backend);
+    assert_int_equal(json_at(summary, "books.events_too_large"), 0);
+    assert_rows("live.csv", all_rows);
+
+    /* Only multi takes an event that is not small. */
+    assert_int_equal(run("warptrig rings hits.csv --finder fit --backend %s -o rings.csv", backend).status,
+                     3);
+    assert_string_equal(run_ok("grep too_large rings.csv | cut -d, -f1").out, "3\n");
+    summary = json_done("trigger spill.pcap --finder fit --backend %s --set merge_window_ns=10", backend);
     assert_int_equal(json_at(summary, "books.events_too_large"), 1);
-    assert_rows("live.csv");
 }
 
-static void fifteen_rings_are_given_and_more_are_unjudged(void **state)
+static void all_rings_are_given_or_the_event_is_unjudged(void **state)
 {
     check_commands("cpu");
 }
@@ -78,7 +87,7 @@ static void the_gpu_agrees(void **state)
 
 static void keep_bits(void *bits, const struct warptrig_result *result)
 {
-    ((uint32_t *)bits)[result->tag] = result->bits | result->rings->count << 16;
+    ((uint32_t *)bits)[result->tag] = result->bits | result->ring_count << 16 | result->rings->has_more << 31;
 }
 
 static void the_library_counts_live_hits_and_cuts_no_rings(void **state)
@@ -97,7 +106,7 @@ static void the_library_counts_live_hits_and_cuts_no_rings(void **state)
     assert_int_equal(warptrig_finder_open(&finder, config), 0);
     assert_int_equal(warptrig_stream_open(&stream, finder, 1, keep_bits, bits), 0);
 
-    struct warptrig_hit hits[400];
+    struct warptrig_hit hits[WARPTRIG_HITS_MAX + 100];
     assert_int_equal(warptrig_stream_push(stream, 0, hits, ring_hits(17, hits)), 0);
     size_t count = ring_hits(1, hits);
     for (size_t i = count; i < COUNT_OF(hits); i++)
@@ -106,7 +115,8 @@ static void the_library_counts_live_hits_and_cuts_no_rings(void **state)
     assert_int_equal(warptrig_stream_push(stream, 2, hits, 100), 0);
     assert_int_equal(warptrig_stream_push(stream, 3, hits, COUNT_OF(hits)), 0);
     assert_int_equal(warptrig_stream_close(stream), 0);
-    assert_int_equal(bits[0], WARPTRIG_UNJUDGED);
+    assert_int_equal(bits[0] >> 16, 1 << 15 | 17);
+    assert_int_equal(bits[0] & (WARPTRIG_UNJUDGED | 0xf), 1 << 3);
     assert_true(bits[1] & 1 << 11);
     assert_int_equal(bits[2], bits[1]);
     assert_int_equal(bits[3], bits[1]);
@@ -117,7 +127,7 @@ static void the_library_counts_live_hits_and_cuts_no_rings(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fifteen_rings_are_given_and_more_are_unjudged),
+        cmocka_unit_test(all_rings_are_given_or_the_event_is_unjudged),
         cmocka_unit_test(the_gpu_agrees),
         cmocka_unit_test(the_library_counts_live_hits_and_cuts_no_rings),
     };

@@ -10,7 +10,9 @@
 
 /* Offline, the log is emptied after every frame. */
 enum { EVENT_LOG_BYTES = 1 << 28, OFFLINE_EVENT_LOG_BYTES = 1 << 23 };
-static_assert(OFFLINE_EVENT_LOG_BYTES > 3 * FRAME_RING_CELLS * sizeof(struct logged_event) / 2,
+static_assert(OFFLINE_EVENT_LOG_BYTES >
+                  3 * FRAME_RING_CELLS * (offsetof(struct logged_event, rings) + sizeof(struct ring_slot)) /
+                      2,
               "any frame fits");
 
 static bool logs_events(const struct trigger_config *config)

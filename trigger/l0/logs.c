@@ -27,7 +27,7 @@ static bool pass_events_on(struct level0 *level0)
 
 static bool write_rings(struct level0 *level0)
 {
-    char text[1 << 16], *end = text;
+    char text[2 * RINGS_CSV_EVENT_BYTES], *end = text;
     for (const struct logged_event *entry;
          end + RINGS_CSV_EVENT_BYTES <= text + sizeof(text) && (entry = next_event(level0));
          queue_pop(&level0->event_log))

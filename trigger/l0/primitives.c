@@ -69,7 +69,7 @@ static unsigned judge_events(struct answerer *answerer, const struct backlog *ba
         }
         if (answerer->config.event_log)
             log_event(answerer, (int64_t)record->number * FRAME_FINE + note.time_fine, note.flaw,
-                      &backlog->frame_ring->rings[cell % FRAME_RING_CELLS]);
+                      cell_rings(backlog->frame_ring, cell));
         cell += note.cells;
     }
     counter_add(&counts->events_judged, judged);

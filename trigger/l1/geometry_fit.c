@@ -13,7 +13,7 @@ static unsigned hits_on_rings(const struct event_rings *rings)
 }
 
 void geometry_fit_count(struct geometry_fit *fit, const struct geometry *geometry,
-                        const struct event_batch *rich, const struct event_rings *rings)
+                        const struct event_batch *rich, const struct ring_slot *rings)
 {
     fit->hits += rich->first_hit[rich->count];
     for (size_t event = 0; event < rich->count; event++) {
@@ -28,7 +28,7 @@ void geometry_fit_count(struct geometry_fit *fit, const struct geometry *geometr
         }
         if (rings && live >= BRIGHT_HITS) {
             fit->bright_events++;
-            fit->ringless_events += hits_on_rings(&rings[event]) < RING_HITS;
+            fit->ringless_events += hits_on_rings(slot_rings(&rings[event])) < RING_HITS;
         }
     }
 }

@@ -15,7 +15,7 @@ struct geometry_fit {
 
 /* `rings` goes by event. It is NULL where the finder is the user's own, of which nothing can be expected. */
 void geometry_fit_count(struct geometry_fit *fit, const struct geometry *geometry,
-                        const struct event_batch *rich, const struct event_rings *rings);
+                        const struct event_batch *rich, const struct ring_slot *rings);
 
 void geometry_fit_add(struct geometry_fit *sum, const struct geometry_fit *more);
 

@@ -38,14 +38,16 @@ int sampler_open(struct sampler *sampler, struct frame_ring *const *frame_rings,
         sampler->frame_rings[sampler->queues] = frame_rings[sampler->queues];
     sampler->cells_a_visit =
         ceil(settings->monitor.monitor_sample_hz / SAMPLER_VISITS_A_SECOND / MAX(sampler->queues, 1));
-    sampler->copies = allocate(sampler->cells_a_visit, sizeof(*sampler->copies));
+    sampler->copied_hits = allocate(sampler->cells_a_visit * CELL_WORDS + EVENT_HITS_MAX, sizeof(struct hit));
+    sampler->copied_counts = allocate(sampler->cells_a_visit, sizeof(*sampler->copied_counts));
     return finder_open(&sampler->finder, &on_cpu, geometry, 1);
 }
 
 void sampler_close(struct sampler *sampler)
 {
     finder_close(sampler->finder);
-    free(sampler->copies);
+    free(sampler->copied_hits);
+    free(sampler->copied_counts);
     free(sampler->recent.hits);
     free(sampler->newer.hits);
 }
@@ -90,7 +92,9 @@ static void take_event(struct sampler *sampler, const struct apparatus *apparatu
     add_event(&sampler->newer, sampler->channel_count, apparatus, event);
     sampler->events++;
     if (event->rings.count || !sampler->shown.rings.count || sampler->shown_ns != now_ns) {
-        sampler->shown = *event;
+        sampler->shown.hit_count = event->hit_count;
+        memcpy(sampler->shown.hits, event->hits, event->hit_count * sizeof(struct hit));
+        rings_copy(&sampler->shown.rings, &event->rings);
         sampler->shown_ns = now_ns;
     }
 }
@@ -105,12 +109,18 @@ void sampler_visit(struct sampler *sampler, const struct apparatus *apparatus, i
 
         /* All are copied first, since the intake would overwrite them while their rings are being found. */
         unsigned count = 0;
-        for (uint64_t cell = first; cell < end; cell++) {
-            struct sampled_event *copy = &sampler->copies[count];
-            copy->hit_count = frame_ring_sample(frame_ring, cell, copy->hits);
-            count += copy->hit_count > 0; /* a flawed event travels without its hits */
+        struct hit *hits = sampler->copied_hits;
+        for (uint64_t cell = first; cell < end;) {
+            unsigned hit_count = sampler->copied_counts[count] = frame_ring_sample(frame_ring, cell, hits);
+            count += hit_count > 0; /* a flawed event travels without its hits */
+            hits += hit_count;
+            cell += event_cells(hit_count);
         }
-        for (unsigned i = 0; i < count; i++)
-            take_event(sampler, apparatus, &sampler->copies[i], now_ns);
+        hits = sampler->copied_hits;
+        for (unsigned i = 0; i < count; hits += sampler->copied_counts[i++]) {
+            sampler->event.hit_count = sampler->copied_counts[i];
+            memcpy(sampler->event.hits, hits, sampler->copied_counts[i] * sizeof(*hits));
+            take_event(sampler, apparatus, &sampler->event, now_ns);
+        }
     }
 }

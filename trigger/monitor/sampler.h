@@ -36,8 +36,10 @@ struct sampler {
     struct frame_ring *frame_rings[QUEUES_MAX];
     unsigned queues, channel_count;
     uint64_t cells_seen[QUEUES_MAX];
-    unsigned cells_a_visit; /* of each frame ring */
-    struct sampled_event *copies;
+    unsigned cells_a_visit;  /* of each frame ring */
+    struct hit *copied_hits; /* of a visit's events, end to end */
+    unsigned *copied_counts;
+    struct sampled_event event; /* whose rings are being found */
     struct finder *finder;
 
     uint64_t events;

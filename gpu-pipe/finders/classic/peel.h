@@ -81,7 +81,7 @@ LANE_FN void peel_take(struct peel *peel, struct circle circle)
         peel->left = 0;
         return;
     }
-    if (peel->team.warp == 0 && peel->rings < EVENT_RINGS_MAX)
+    if (peel->team.warp == 0 && peel->rings < SMALL_RINGS_MAX)
         classic_report(tables, peel->points, circle, PEEL_FITTED_BAND * tables->pitch,
                        &peel->event->rings.ring[peel->rings]);
     peel->rings++;

@@ -27,7 +27,7 @@ LANE_FN struct fit attempt_fit(struct search search, const struct density *densi
     struct moments sum = {0};
     FOR_POINTS (turn, search.points) {
         lane_float own = ring_density(ring, points_miss(search.points, turn, ring));
-        moments_add(&sum, search.points, turn, ring, own * lane_rough_inverse(own + density->at[turn]));
+        moments_add(&sum, search.points.at[turn], ring, own * lane_rough_inverse(own + density->at[turn]));
     }
     return moments_fit(search.tables, &sum, ring, PRIOR_HITS_SEARCH);
 }
@@ -36,7 +36,7 @@ LANE_FN struct fit attempt_fit(struct search search, const struct density *densi
 LANE_FN bool attempt_make(struct search search, int number, struct attempt *attempt)
 {
     struct density density;
-    density_start(&density, search.points, search.tables);
+    density_start(&density, search.points, search.tables->stray_density);
     int seeds = guess_prepare(search, &density), count = 0;
     float worth = 0, weakest = WORTH_SURE;
     while (count < RINGS_SOUGHT_MAX && seeds >= SEEDS_MIN) {

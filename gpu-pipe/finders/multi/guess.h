@@ -91,19 +91,15 @@ struct guess {
     struct sweep_circle sweep;
 };
 
-/* The circle through the three seeds of that number. */
-LANE_FN struct guess guess_circle(struct search search, int seeds, lane_int number)
+/* The circle through three places, cut back to the radius `largest`. */
+LANE_FN struct guess guess_through(float per_band, struct lane_place a, struct lane_place b,
+                                   struct lane_place c, float largest)
 {
-    lane_int seed[3];
-    guess_draw(number, seeds, seed);
-    struct lane_place a = guess_seed(search.desk, seeds, seed[0]);
-    struct lane_place b = guess_seed(search.desk, seeds, seed[1]);
-    struct lane_place c = guess_seed(search.desk, seeds, seed[2]);
     lane_float bx = b.x - a.x, by = b.y - a.y, cx = c.x - a.x, cy = c.y - a.y;
 
     /* The centre lies `rise` half chords from the middle of a and b. If that makes the circle too large, c is
      * from another ring, and the largest ring through a and b is the better guess. */
-    const float diameter2 = 4 * GUESS_LARGEST * GUESS_LARGEST;
+    const float diameter2 = 4 * largest * largest;
     lane_float chord2 = lane_fma(bx, bx, by * by);
     lane_float rise = lane_fma(cx, cx - bx, cy * (cy - by)) * lane_rough_inverse(lane_fma(bx, cy, -by * cx));
     lane_float most2 = lane_max(lane_fma(lane_rough_inverse(chord2), diameter2, -1.0F), 0.0F);
@@ -114,8 +110,18 @@ LANE_FN struct guess guess_circle(struct search search, int seeds, lane_int numb
     lane_float y = lane_fma(lane_fma(rise, bx, by), 0.5F, a.y);
     lane_float radius2 = 0.25F * chord2 * lane_fma(rise, rise, 1.0F);
     lane_float per_radius = lane_rough_inverse_root(radius2);
-    lane_float scale = 0.5F * search.tables->per_band * per_radius;
+    lane_float scale = 0.5F * per_band * per_radius;
     return (struct guess){x, y, radius2 * per_radius, sweep_circle(x, y, radius2, scale)};
+}
+
+/* The circle through the three seeds of that number. */
+LANE_FN struct guess guess_circle(struct search search, int seeds, lane_int number)
+{
+    lane_int seed[3];
+    guess_draw(number, seeds, seed);
+    return guess_through(search.tables->per_band, guess_seed(search.desk, seeds, seed[0]),
+                         guess_seed(search.desk, seeds, seed[1]), guess_seed(search.desk, seeds, seed[2]),
+                         GUESS_LARGEST);
 }
 
 /* About what the circle would be worth. Negative if it is no ring. */

@@ -16,6 +16,10 @@
 #define PRIOR_HITS_SEARCH 1.75F
 #define PRIOR_HITS_LAST 0.6F
 
+/* Points within so many bands of a straight line, rms, make a ring that is never worth its place. */
+#define STRAIGHT_BANDS 0.48F
+#define WORTH_OF_LINE (-100.0F)
+
 struct density {
     lane_float at[POINT_TURNS]; /* laid out as the points are */
 };
@@ -28,10 +32,10 @@ LANE_FN lane_float ring_density(struct band ring, lane_float miss)
     return taper * taper * ring.radius;
 }
 
-LANE_FN void density_start(struct density *density, struct points points, const struct finder_tables *tables)
+LANE_FN void density_start(struct density *density, struct points points, float strays)
 {
     FOR_POINTS (turn, points)
-        density->at[turn] = lane_floats(tables->stray_density);
+        density->at[turn] = lane_floats(strays);
 }
 
 /* Returns each lane's gain in log likelihood, in LOG_STEPs. */
@@ -64,11 +68,10 @@ struct moments {
     struct lane_sum n, x, y, xx, xy, yy, miss, miss_x, miss_y;
 };
 
-LANE_FN void moments_add(struct moments *sum, struct points points, int turn, struct band ring,
-                         lane_float weight)
+LANE_FN void moments_add(struct moments *sum, struct lane_point point, struct band ring, lane_float weight)
 {
-    lane_float x = points.at[turn].x - ring.x, y = points.at[turn].y - ring.y;
-    lane_float miss = points_miss(points, turn, ring), weight_x = weight * x, weight_y = weight * y;
+    lane_float x = point.x - ring.x, y = point.y - ring.y;
+    lane_float miss = point_miss(point, ring), weight_x = weight * x, weight_y = weight * y;
     lane_sum_add(&sum->n, weight, lane_floats(1.0F));
     lane_sum_add(&sum->x, weight, x);
     lane_sum_add(&sum->y, weight, y);
@@ -88,6 +91,16 @@ struct fit {
 LANE_FN float fit_worth(struct fit fit, lane_int gain)
 {
     return fmaf(lanes_sum(gain), LOG_STEP, -fit.cost);
+}
+
+/* Whether the points lie as near to a straight line as they would to a ring, so that they are none. */
+LANE_FN bool moments_are_straight(const struct finder_tables *tables, const struct moments *sum)
+{
+    float hits = lanes_steps(sum->n), x = lanes_steps(sum->x), y = lanes_steps(sum->y);
+    float xx = fmaf(hits, lanes_steps(sum->xx), -x * x), yy = fmaf(hits, lanes_steps(sum->yy), -y * y);
+    float xy = fmaf(hits, lanes_steps(sum->xy), -x * y), width = STRAIGHT_BANDS * tables->band * hits;
+    /* For a long, thin shape, the determinant over the trace is the variance across it. */
+    return fmaf(xx, yy, -xy * xy) < width * width * (xx + yy);
 }
 
 /* One Gauss-Newton step, in which the prior counts as `prior_hits` at the usual radius. Only ratios of the

@@ -12,6 +12,12 @@ enum { ATTEMPTS = 4, REPORT_WORDS = sizeof(struct ring) / 4 };
 /* More unexplained points than this do not raise the bar for a ring any further. */
 enum { LEFTOVERS_MAX = 9 };
 
+/* So many leftovers may be a missed ring's. The others count as strays, more than once as rings hide some,
+ * and so do a dropped ring's points, which are this share of an electron's. */
+#define LEFTOVERS_USUAL 11.0F
+#define DROPPED_SHARE 0.6F
+#define STRAYS_A_LEFTOVER 1.8F
+
 /* What a crew shares. */
 struct crew_results {
     struct attempt attempt[ATTEMPTS];
@@ -42,6 +48,7 @@ LANE_FN struct attempt *multi_search(struct search search, struct attempt attemp
     team_sync(search.team);
 
     int best = 0;
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the crew's first warp has made it. */
     float most = attempt[0].worth;
     for (int number = 1; number < ATTEMPTS && !attempt[number - 1].convincing; number++) {
         best = attempt[number].worth > most ? number : best;
@@ -51,7 +58,7 @@ LANE_FN struct attempt *multi_search(struct search search, struct attempt attemp
 }
 
 /* Fits and reports a ring that is part of `density`. Returns its worth beside the other rings. */
-LANE_FN float multi_refit(struct search search, const struct density *density, struct band ring,
+LANE_FN float multi_refit(struct search search, const struct density *density, float strays, struct band ring,
                           struct ring *report)
 {
     const struct finder_tables *tables = search.tables;
@@ -59,13 +66,22 @@ LANE_FN float multi_refit(struct search search, const struct density *density, s
     lane_int gain = lane_ints(0);
     FOR_POINTS (turn, search.points) {
         lane_float all = density->at[turn], own = ring_density(ring, points_miss(search.points, turn, ring));
-        moments_add(&sum, search.points, turn, ring, own * lane_rough_inverse(all));
-        gain += lane_rough_log_ratio(all, lane_max(all - own, tables->stray_density));
+        moments_add(&sum, search.points.at[turn], ring, own * lane_rough_inverse(all));
+        gain += lane_rough_log_ratio(all, lane_max(all - own, strays));
     }
     struct fit fit = moments_fit(tables, &sum, ring, PRIOR_HITS_LAST);
     float worth = fit_worth(fit, gain);
     points_report(tables, search.points, fit.ring, tables->band, report);
-    return worth;
+    return moments_are_straight(tables, &sum) ? WORTH_OF_LINE : worth;
+}
+
+/* The strays' density, judged from the points that the first `count` rings leave over. The
+ * settings give the least. */
+LANE_FN float multi_strays(const struct finder_tables *tables, const struct attempt *attempt, int count)
+{
+    float leftovers = fmaf(attempt->count - count, DROPPED_SHARE * tables->electron_hits,
+                           attempt->unexplained - LEFTOVERS_USUAL);
+    return greater(leftovers * STRAYS_A_LEFTOVER * tables->stray_a_detector_hit, tables->stray_density);
 }
 
 /* Refits and reports this warp's share of the attempt's first `count` rings. Returns the lane_rank() of the
@@ -74,7 +90,8 @@ LANE_FN int multi_review(struct search search, struct crew_results *results, con
                          int count)
 {
     struct density density;
-    density_start(&density, search.points, search.tables);
+    const float strays = multi_strays(search.tables, attempt, count);
+    density_start(&density, search.points, strays);
     ROLLED
     for (int i = 0; i < count; i++)
         density_add(&density, search.points, attempt->ring[i]);
@@ -85,7 +102,7 @@ LANE_FN int multi_review(struct search search, struct crew_results *results, con
     int worst = -1;
     ROLLED
     for (int i = crew.warp; i < count; i += crew.warps) {
-        float shortfall = bar - multi_refit(search, &density, attempt->ring[i], &results->report[i]);
+        float shortfall = bar - multi_refit(search, &density, strays, attempt->ring[i], &results->report[i]);
         int rank = lanes_same(lane_rank(lane_floats(shortfall), lane_ints(i)));
         worst = MAX(worst, rank);
     }
@@ -140,10 +157,10 @@ LANE_FN void multi_flash(struct search search, struct multi_scratch *scratch, st
 
 /* Appends a crew's rings, as far as there is room, to the event's `count`. Returns how many have been found.
  */
-LANE_FN int multi_collect(struct team team, const struct crew_results *results, struct event_rings *rings,
+LANE_FN int multi_collect(struct team team, const struct crew_results *results, struct ring_slot *rings,
                           int count)
 {
-    int taken = MIN(results->report_count, EVENT_RINGS_MAX - count);
+    int taken = MIN(results->report_count, SMALL_RINGS_MAX - count);
     FOR_TEAM (team, first, taken * REPORT_WORDS) {
         lane_int word = first + lane_index();
         lane_scatter_int((int *)&rings->ring[count], word,

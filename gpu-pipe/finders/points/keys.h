@@ -5,7 +5,7 @@
 #include "gpu-pipe/finders/points/tables.h"
 #include "gpu-pipe/lanes/lanes.h"
 
-enum { POINTS_MAX = EVENT_HITS_MAX + 1, TUBE_WORDS = sizeof(struct finder_tube) / 4 };
+enum { POINTS_MAX = SMALL_HITS_MAX + 1, TUBE_WORDS = sizeof(struct finder_tube) / 4 };
 
 /* A key is a hit that sorts by channel, then by time: the channel above 9 bits of time (less the tube's
  * delay, plus KEY_TIME_ZERO). */
@@ -16,7 +16,7 @@ enum { KEY_TIME_ZERO = 128, KEY_TIME_MAX = 511, KEY_NONE = INT32_MAX };
 /* While they are sorted, equal keys are told apart by their places in the input. In a detector of few
  * channels a key has room for that below it, which is quicker. */
 enum { PLACE_BITS = 8, FEW_CHANNELS = 1 << (31 - PLACE_BITS - KEY_CHANNEL_SHIFT) };
-static_assert(EVENT_HITS_MAX < 1 << PLACE_BITS, "a key has room for any hit's place");
+static_assert(SMALL_HITS_MAX < 1 << PLACE_BITS, "a key has room for any hit's place");
 
 /* Fewer hits are not split off as a flash of their own: they are more likely a ring's early or late ones. */
 enum { FLASH_HITS_MIN = 5 };
@@ -26,7 +26,7 @@ enum { PAUSE_HITS_MIN = 12 };
 
 /* What every finder shares with its caller. */
 struct event_scratch {
-    struct event_rings rings;
+    struct ring_slot rings;
     union {
         struct hit hits[POINTS_MAX]; /* the input, which is overwritten */
         int words[POINTS_MAX];
@@ -54,19 +54,19 @@ LANE_FN lane_int key_time(lane_int key)
     return key & KEY_TIME_MAX;
 }
 
-LANE_FN bool hits_have_times(const struct event_scratch *event, int hit_count)
+LANE_FN bool hits_have_times(const int *words, int hit_count)
 {
     lane_int any = lane_ints(0);
     FOR_LANES (first, hit_count)
-        any |= lane_select_int(first + lane_index() < hit_count, lane_load_int(event->words + first), 0);
+        any |= lane_select_int(first + lane_index() < hit_count, lane_load_int(words + first), 0);
     return lanes_greatest(any & HIT_TIME_MAX_FINE << HIT_WORD_TIME_SHIFT);
 }
 
 /* The keys of the hits from `first`; KEY_NONE where there is no hit or no live tube. */
-LANE_FN lane_int hit_keys(const struct finder_tables *tables, const struct event_scratch *event, int first,
-                          int hit_count, bool delayed, int place_bits)
+LANE_FN lane_int hit_keys(const struct finder_tables *tables, const int *words, int first, int hit_count,
+                          bool delayed, int place_bits)
 {
-    lane_int word = lane_load_int(event->words + first), place = first + lane_index();
+    lane_int word = lane_load_int(words + first), place = first + lane_index();
     lane_int channel = lane_select_int(place < hit_count, word & HIT_WORD_CHANNEL_MASK, -1);
     channel = lane_min_unsigned(channel, tables->channel_count); /* a dead tube follows the last */
     lane_int delay_fine = lane_gather_int(&tables->tube->delay_fine, TUBE_WORDS * channel);
@@ -118,12 +118,13 @@ LANE_FN struct keys keys_sort(struct team team, const struct finder_tables *tabl
                               struct event_scratch *event, int hit_count)
 {
     /* Input without hit times has 0 throughout, and the tubes' delays must not be subtracted from that. */
-    bool delayed = tables->has_delays && hits_have_times(event, hit_count);
+    bool delayed = tables->has_delays && hits_have_times(event->words, hit_count);
     const int place_bits = tables->channel_count <= FEW_CHANNELS ? PLACE_BITS : 0;
     if (tables->has_delays)
         team_sync(team);
     FOR_TEAM (team, first, hit_count)
-        lane_store_int(event->words + first, hit_keys(tables, event, first, hit_count, delayed, place_bits));
+        lane_store_int(event->words + first,
+                       hit_keys(tables, event->words, first, hit_count, delayed, place_bits));
     team_sync(team);
 
     FOR_TEAM (team, first, hit_count) {
@@ -138,8 +139,15 @@ LANE_FN struct keys keys_sort(struct team team, const struct finder_tables *tabl
 }
 
 /* A flash is the hits of particles that came together. It ends at a pause that is longer than the settings'
- * gap, too long to be chance, and has enough hits on both sides. `rest` starts with a key's time; the flash
- * is taken off its front. */
+ * gap, too long to be chance, and has enough hits on both sides. This asks about the side before. */
+LANE_FN bool pause_ends_flash(const struct finder_tables *tables, struct span pause, int flash_from, int hits)
+{
+    int length = pause.to - pause.from;
+    return length > tables->time_gap_fine && hits >= FLASH_HITS_MIN &&
+           length * (hits - 1) >= PAUSE_HITS_MIN * (pause.from - flash_from + 1);
+}
+
+/* `rest` starts with a key's time; the next flash is taken off its front. */
 LANE_FN struct span keys_flash(const struct finder_tables *tables, const struct event_scratch *event,
                                int key_count, struct span *rest)
 {
@@ -161,8 +169,7 @@ LANE_FN struct span keys_flash(const struct finder_tables *tables, const struct 
         int hits = lanes_sum(before), length = pause.to - pause.from;
         if (lanes_sum(after) < FLASH_HITS_MIN)
             break;
-        if (length > gap && hits >= FLASH_HITS_MIN &&
-            length * (hits - 1) >= PAUSE_HITS_MIN * (pause.from - flash.from + 1)) {
+        if (pause_ends_flash(tables, pause, flash.from, hits)) {
             rest->from = pause.to;
             return (struct span){flash.from, pause.from};
         }

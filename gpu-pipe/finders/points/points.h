@@ -73,30 +73,42 @@ LANE_FN struct band band_about(struct circle circle, float per_width)
 
 /* How far outside the circle the points lie: 1 at the band's edge. It needs no root, and is good near the
  * circle. */
-LANE_FN lane_float points_miss(struct points points, int turn, struct band band)
+LANE_FN lane_float point_miss(struct lane_point point, struct band band)
 {
-    lane_float dx = points.at[turn].x - band.x, dy = points.at[turn].y - band.y;
+    lane_float dx = point.x - band.x, dy = point.y - band.y;
     return lane_fma(dx, dx, lane_fma(dy, dy, -band.radius * band.radius)) * band.scale;
 }
 
-/* One warp describes a circle by the points in its band, which reaches `width` to either side. */
-LANE_FN void points_report(const struct finder_tables *tables, struct points points, struct band band,
-                           float width, struct ring *ring)
+LANE_FN lane_float points_miss(struct points points, int turn, struct band band)
 {
-    enum { ONE_HIT = 1 << 20 }; /* above any sum of times */
-    lane_int tally = lane_ints(0);
-    struct lane_sum squares = {0};
-    FOR_POINTS (turn, points) {
-        lane_float miss = points_miss(points, turn, band);
-        lane_mask near = miss * miss < 1;
-        tally += lane_select_int(near, ONE_HIT + points.at[turn].time, 0);
-        lane_sum_add(&squares, lane_select(near, miss, 0.0F), miss);
-    }
-    unsigned total = lanes_sum(tally), hits = total / ONE_HIT;
+    return point_miss(points.at[turn], band);
+}
+
+/* Sums over the points in a band. It starts as {0}, and takes at most 2,000 of them. */
+struct band_tally {
+    lane_int hits_and_times;
+    struct lane_sum squares;
+};
+
+enum { ONE_HIT = 1 << 20 }; /* above any sum of times */
+
+LANE_FN void band_tally_add(struct band_tally *tally, struct lane_point point, struct band band)
+{
+    lane_float miss = point_miss(point, band);
+    lane_mask near = miss * miss < 1;
+    tally->hits_and_times += lane_select_int(near, ONE_HIT + point.time, 0);
+    lane_sum_add(&tally->squares, lane_select(near, miss, 0.0F), miss);
+}
+
+/* One warp describes a circle by the points in its band, which reaches `width` to either side. */
+LANE_FN void band_report(const struct finder_tables *tables, const struct band_tally *tally, struct band band,
+                         float width, struct ring *ring)
+{
+    unsigned total = lanes_sum(tally->hits_and_times), hits = total / ONE_HIT;
     float divisor = MAX(hits, 1U), share = rough_inverse(divisor);
     share *= fmaf(-divisor, share, 2); /* no longer rough */
     float time_fine = fmaf(total % ONE_HIT, share, 0.5F - KEY_TIME_ZERO);
-    float square = lanes_total(squares) * share;
+    float square = lanes_total(tally->squares) * share;
     float rms_centimm = fmaf(square * rough_inverse_root(square), 100 * width * tables->unit_mm, 0.5F);
     struct ring made = {
         fmaf(band.x, tables->unit_mm, tables->origin_x_mm),
@@ -108,4 +120,13 @@ LANE_FN void points_report(const struct finder_tables *tables, struct points poi
     };
     if (lane_leads())
         *ring = made;
+}
+
+LANE_FN void points_report(const struct finder_tables *tables, struct points points, struct band band,
+                           float width, struct ring *ring)
+{
+    struct band_tally tally = {0};
+    FOR_POINTS (turn, points)
+        band_tally_add(&tally, points.at[turn], band);
+    band_report(tables, &tally, band, width, ring);
 }

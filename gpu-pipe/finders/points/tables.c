@@ -12,6 +12,13 @@
 enum { REACH_MAX = 100 };
 #define BAND_MIN 0.002F
 
+#define CELL_WIDTH 0.5F
+#define CELL_HEIGHT 2.0F
+
+/* The search of a small event draws circles through points from anywhere. In a detector that is many rings
+ * wide, that works only for a ring or two. */
+enum { NARROW_REACH_MAX = 5, WIDE_SMALL_HITS_MAX = 32 };
+
 enum { NO_GAP_FINE = 1024 };
 
 int finder_tables_check(const struct finder_settings *settings, const struct geometry *geometry)
@@ -36,11 +43,16 @@ int finder_tables_check(const struct finder_settings *settings, const struct geo
 }
 
 /* Three standard deviations of a hit's distance from its ring, as the tube's size and the optics blur it. */
-static float band_of(const struct finder_tables *tables, float blur)
+static float band_of(float pitch, float blur)
 {
-    const float hexagon_rms = 0.2635F; /* along any line, in pitches */
-    float band = 3.07F * hypotf(hexagon_rms * tables->pitch, blur);
+    float band = 3.07F * hypotf(TUBE_RMS_PITCHES * pitch, blur);
     return fmaxf(band, BAND_MIN);
+}
+
+double finder_band_mm(const struct finder_settings *settings, const struct geometry *geometry)
+{
+    return settings->radius_max_mm *
+           band_of(geometry->pitch_mm / settings->radius_max_mm, settings->ring_blur);
 }
 
 /* That of a disk whose points lie as far from the centre as the tubes do. */
@@ -54,14 +66,39 @@ static float area_of(const struct finder_tables *tables)
     return 2 * (float)M_PI * squares / fmaxf(count, 1);
 }
 
+static float stray_a_hit_of(const struct finder_tables *tables)
+{
+    /* What a ring would cover if it were all as dense as its crest. */
+    float crest_area = 2 * (float)M_PI * tables->band * 16 / 15;
+    return crest_area / tables->electron_hits;
+}
+
 /* It stays well below the density at which a point counts as explained. */
 static float stray_density_of(const struct finder_tables *tables, float stray_hits)
 {
     /* Hits of rings that are missed act as strays, and lie where the rings are. */
     const float crowding = 1.6F;
-    /* What a ring would cover if it were all as dense as its crest. */
-    float crest_area = 2 * (float)M_PI * tables->band * 16 / 15;
-    return fminf(crowding * stray_hits / area_of(tables) / (tables->electron_hits / crest_area), 0.2F);
+    return fminf(crowding * stray_hits * tables->stray_a_detector_hit, 0.2F);
+}
+
+/* Rows are tall, as a ring's points are read a row at a time. A vast detector gets larger cells. Of more than
+ * RUNS_MAX rows each is at least 1.6 high, so a reach of up to 2.4 touches no more than that many. */
+static void grid_make(struct finder_grid *grid, struct finder_tube *tubes, unsigned count)
+{
+    float left = INFINITY, right = -INFINITY, bottom = INFINITY, top = -INFINITY;
+    for (const struct finder_tube *tube = tubes; tube < tubes + count; tube++) { /* dead ones lie at 0 */
+        left = fminf(left, tube->x);
+        right = fmaxf(right, tube->x);
+        bottom = fminf(bottom, tube->y);
+        top = fmaxf(top, tube->y);
+    }
+    float width = fmaxf(right - left, CELL_WIDTH), height = fmaxf(top - bottom, CELL_HEIGHT);
+    float scale = fmaxf(1, sqrtf(width * height / (CELL_WIDTH * CELL_HEIGHT * GRID_CELLS_MAX / 2)));
+    int columns = (int)ceilf(width / (scale * CELL_WIDTH)), rows = (int)ceilf(height / (scale * CELL_HEIGHT));
+    *grid = (struct finder_grid){
+        left, bottom, columns / width, rows / height, width * height / (rows * columns), rows, columns};
+    for (struct finder_tube *tube = tubes; tube < tubes + count; tube++)
+        tube->cell = grid_row(grid, tube->y) * columns + grid_column(grid, tube->x);
 }
 
 static void tubes_make(struct finder_tables *tables, const struct geometry *geometry)
@@ -80,6 +117,7 @@ static void tubes_make(struct finder_tables *tables, const struct geometry *geom
         tables->has_delays |= tubes[channel].delay_fine != 0;
     }
     tubes[geometry->channel_count].delay_fine = TUBE_DEAD;
+    grid_make(&tables->grid, tubes, geometry->channel_count);
     tables->tube = tubes;
     tables->channel_count = geometry->channel_count;
 }
@@ -95,17 +133,22 @@ void finder_tables_make(struct finder_tables *tables, const struct finder_settin
         .pitch = geometry->pitch_mm / unit_mm,
         .reach = geometry->reach_mm / unit_mm,
         .radius_min = settings->radius_min_mm / unit_mm,
+        .per_tube = 1.0F / MAX(geometry->tube_count, 1U),
         .electron_hits = settings->electron_hits,
         .time_gap_fine = settings->no_hit_times ? NO_GAP_FINE : (int)lround(settings->time_gap_ns / FINE_NS),
         .kernel = settings->kernel,
+        .crowd_kernel = settings->crowd_kernel,
     };
 #ifdef CUSTOM_KERNEL
     if (!tables->kernel)
         tables->kernel = warptrig_kernel;
 #endif
     tubes_make(tables, geometry);
-    tables->band = band_of(tables, settings->ring_blur);
+    tables->band = band_of(tables->pitch, settings->ring_blur);
     tables->per_band = 1 / tables->band;
+    tables->small_hits_max = tables->reach > NARROW_REACH_MAX ? WIDE_SMALL_HITS_MAX : SMALL_HITS_MAX;
+    tables->stray_a_hit = stray_a_hit_of(tables);
+    tables->stray_a_detector_hit = tables->stray_a_hit / area_of(tables);
     tables->stray_density = stray_density_of(tables, settings->stray_hits);
 }
 

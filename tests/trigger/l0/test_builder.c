@@ -166,18 +166,18 @@ static void an_event_across_an_edge_belongs_to_its_first_cluster(void **state)
     assert_int_equal(events[0].hit_count, 12);
 }
 
-static void an_event_holds_255_hits_and_more_are_flagged_not_cut(void **state)
+static void an_event_holds_8192_hits_and_more_are_flagged_not_cut(void **state)
 {
     struct random random = {1};
     struct event events[4] = {0};
     cluster_count = 0;
-    add_cluster(&random, 1000, 0, 200);
-    add_cluster(&random, 1001, 2, 55);
-    add_cluster(&random, 2000, 1, 256);
+    for (unsigned i = 0; i < 2 * 32; i++)
+        add_cluster(&random, 1000 * (1 + i / 32) + i % 32, i % 3, EVENT_HITS_MAX / 32);
+    add_cluster(&random, 2040, 1, 1);
     assert_int_equal(assert_builds_as_the_rule_says(events), 2);
     assert_int_equal(events[0].flaw, EVENT_WHOLE);
     assert_int_equal(events[1].flaw, EVENT_TOO_LARGE);
-    assert_int_equal(events[1].hit_count, 256);
+    assert_int_equal(events[1].hit_count, EVENT_HITS_MAX + 1);
 }
 
 static void a_board_that_sends_more_than_a_frame_holds_is_counted(void **state)
@@ -206,7 +206,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_built_apart_use_every_cluster_once),
         cmocka_unit_test(an_event_across_an_edge_belongs_to_its_first_cluster),
-        cmocka_unit_test(an_event_holds_255_hits_and_more_are_flagged_not_cut),
+        cmocka_unit_test(an_event_holds_8192_hits_and_more_are_flagged_not_cut),
         cmocka_unit_test(a_board_that_sends_more_than_a_frame_holds_is_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

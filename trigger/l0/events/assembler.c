@@ -133,6 +133,8 @@ static enum packet_fate check(const struct assembler_config *config, const struc
     if (header->source != config->source || header->board >= BOARDS_MAX ||
         !(config->board_mask >> header->board & 1))
         return PACKET_UNKNOWN_BOARD;
+    if (board_is_wide(header) != (config->map && config->map->is_wide))
+        return PACKET_BAD_HEADER;
     return (header->frame & (config->queues - 1)) == config->queue ? PACKET_USED : PACKET_WRONG_QUEUE;
 }
 

@@ -23,6 +23,7 @@ void builder_start(struct builder *builder, const struct frame *frame, double me
     builder->window_fine = fine_of_ns(merge_window_ns);
     builder->flaw = frame_missing_boards(frame) ? EVENT_INCOMPLETE : EVENT_WHOLE;
     builder->board_count = 0;
+    builder->hit_shift = board_hit_shift(frame->has_wide_boards);
     builder->has_uncovered = false;
 
     struct margin leading = {0}, trailing = {0};
@@ -31,7 +32,7 @@ void builder_start(struct builder *builder, const struct frame *frame, double me
         struct cursor *cursor = &builder->cursor[builder->board_count++];
         cursor->cluster = cursor->first_cluster = board->clusters;
         cursor->hit = board->hits;
-        cursor->first_channel = __builtin_ctz(boards) * BOARD_CHANNELS;
+        cursor->first_channel = __builtin_ctz(boards) << builder->hit_shift;
         for (const int32_t *cluster = board->clusters; *cluster < 0; cluster++)
             margin_mark(&leading, board_cluster_time(*cluster));
         for (unsigned i = board->cluster_count;
@@ -54,16 +55,17 @@ typedef uint32_t hit_run __attribute__((vector_size(HIT_RUN * sizeof(struct hit)
 
 /* `origin` is a hit on the board's first channel at the cluster's time. A fixed length leaves no branch to
  * mispredict. */
-static inline void unpack_run(struct hit *hits, const uint16_t *packed, uint32_t origin)
+static inline void unpack_run(struct hit *hits, const uint16_t *packed, unsigned shift, uint32_t origin)
 {
     hit_run words = __builtin_convertvector(*(const packed_run *)packed, hit_run);
-    *(hit_run *)hits = (words % BOARD_CHANNELS | words >> BOARD_HIT_SHIFT << HIT_WORD_TIME_SHIFT) + origin;
+    *(hit_run *)hits = ((words & ((1U << shift) - 1)) | words >> shift << HIT_WORD_TIME_SHIFT) + origin;
 }
 
 /* Gives the event each board's next cluster if that lies before `limit_fine`. */
 static inline void take_round(struct builder *builder, struct built_event *event, int32_t limit_fine)
 {
     const int32_t limit = board_cluster(limit_fine, 0), time_fine = event->time_fine;
+    const unsigned shift = builder->hit_shift;
     int32_t earliest = INT32_MAX;
     size_t hit_count = event->hit_count;
     for (struct cursor *cursor = builder->cursor, *end = cursor + builder->board_count; cursor < end;
@@ -77,9 +79,9 @@ static inline void take_round(struct builder *builder, struct built_event *event
 
         const uint32_t offset_fine = (board_cluster_time(cluster) - time_fine) & CLUSTER_OFFSET_MAX_FINE;
         const uint32_t origin = offset_fine << HIT_WORD_TIME_SHIFT | cursor->first_channel;
-        unpack_run(event->hits + (uint8_t)hit_count, hit, origin);
+        unpack_run(event->hits + MIN(hit_count, EVENT_HITS_MAX), hit, shift, origin);
         for (size_t done = HIT_RUN; __builtin_expect(done < count, false); done += HIT_RUN)
-            unpack_run(event->hits + (uint8_t)(hit_count + done), hit + done, origin);
+            unpack_run(event->hits + MIN(hit_count + done, EVENT_HITS_MAX), hit + done, shift, origin);
         cursor->hit = hit + count;
         hit_count += count;
     }

@@ -1,7 +1,7 @@
 /* Merges the boards' clusters of one frame into events, in time order. The rule is in docs/formats.md. */
 #pragma once
 
-#include "common/event/event.h"
+#include "common/frame_ring/frame_ring.h"
 #include "trigger/l0/events/frame.h"
 
 struct built_event {
@@ -10,7 +10,7 @@ struct built_event {
             uint32_t header; /* the caller's, so that it can copy the event as one run of words */
             struct hit hits[EVENT_HITS_MAX + HIT_RUN]; /* every tag is 0, also past the last hit */
         };
-        uint32_t words[1 + EVENT_HITS_MAX];
+        uint32_t words[EVENT_CELLS_MAX * CELL_WORDS];
     };
     int32_t time_fine; /* of its first cluster, within the frame */
     enum event_flaw flaw;
@@ -18,7 +18,7 @@ struct built_event {
 };
 
 struct builder {
-    unsigned board_count;
+    unsigned board_count, hit_shift;
     int32_t window_fine, seam_fine;
     int32_t earliest; /* cluster word */
     enum event_flaw flaw;

@@ -90,6 +90,7 @@ enum packet_fate frame_add(struct frame *frame, const struct board_packet *packe
     uint32_t bit = 1U << packet->header.board;
     struct board_frame *board = &frame->board[__builtin_popcount(frame->board_mask & (bit - 1))];
     enum packet_fate fate = board_add(board, packet);
+    frame->has_wide_boards = board_is_wide(&packet->header);
     frame->heard_boards |= bit;
     frame->ending_boards |= packet->header.flags & BOARD_END_OF_BURST ? bit : 0;
     if (fate == PACKET_CONFLICT)

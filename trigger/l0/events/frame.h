@@ -25,6 +25,7 @@ struct board_frame {
 
 struct frame {
     uint16_t spill;
+    bool has_wide_boards;
     uint32_t number;
     uint32_t doubts_frames;   /* so many before it have been contradicted since they were given out */
     uint32_t board_mask;      /* all that the detector has */

@@ -27,7 +27,9 @@ static void write_event(struct intake *intake)
     intake->cells += cells;
     intake->frame_ring->notes[cell % FRAME_RING_CELLS] =
         (struct event_note){event->time_fine, event->flaw, cells};
-    intake->events_by_lines[frame_ring_write(intake->frame_ring, cell, event->words, hit_count)]++;
+    unsigned lines = frame_ring_write(intake->frame_ring, cell, event->words, hit_count);
+    intake->events_by_lines[lines]++;
+    intake->lines_most = MAX(intake->lines_most, lines);
 }
 
 static bool has_room(struct intake *intake, uint64_t cells)

@@ -18,6 +18,7 @@ struct intake {
     struct intake_counts counts;
     /* How many events took so many cache lines of the ring; the caller may clear it. */
     uint64_t events_by_lines[EVENT_CELLS_MAX * CELL_WORDS * sizeof(uint32_t) / CACHE_LINE_BYTES + 1];
+    unsigned lines_most; /* no later entry has been used */
     struct soundness soundness;
     struct builder builder;
     alignas(CACHE_LINE_BYTES) struct built_event event;
