@@ -2,7 +2,7 @@ analysis_sources = files(
   'calibration/channels.c', 'calibration/coincidence.c', 'calibration/fine_times.c',
   'hits/decoding.c', 'hits/listing.c',
   'calibration/report.c', 'calibration/rings.c',
-  'calibration/times.c',
+  'calibration/finder.c', 'calibration/times.c',
   'efficiency/figures.c', 'efficiency/l0_stage.c', 'efficiency/l2_stage.c',
   'efficiency/results_json.c', 'efficiency/results_page.c', 'efficiency/results_text.c', 'efficiency/study.c',
   'reports/chart.c', 'reports/report.c', 'reports/report_charts.c',

@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EVENTS_MIN = 1000, HITS_AN_EVENT = 64, GEOMETRY_DIGITS = 7 };
+enum { EVENTS_MIN = 1000, HITS_AN_EVENT = 64, HITS_MIN = 1 << 22, GEOMETRY_DIGITS = 7 };
 
 struct options {
-    char output[VALUE_TEXT_BYTES];
+    char output[VALUE_TEXT_BYTES], finder_output[VALUE_TEXT_BYTES];
     uint64_t events;
     bool json;
 };
@@ -21,6 +21,8 @@ struct options {
 static const struct value_spec flags[] = {
     {"output", VALUE_PATH, offsetof(struct options, output), "CSV", NULL, "write the corrected geometry", 0,
      0},
+    {"finder_output", VALUE_PATH, offsetof(struct options, finder_output), "INI", NULL,
+     "write the proposed [finder] settings", 0, 0},
     {"events", VALUE_COUNT, offsetof(struct options, events), "N", "200000", "use the first so many",
      EVENTS_MIN, 5e6},
     {"json", VALUE_SWITCH, offsetof(struct options, json), NULL, NULL, "print the result as one JSON object",
@@ -31,8 +33,6 @@ static const struct value_spec flags[] = {
 static int read_events(struct event_batch *events, struct paths paths, const struct calibration *calibration)
 {
     struct event_source *source;
-    char name[PATHS_NAME_BYTES];
-    paths_name(paths, name);
     static struct settings reading;
     reading = *calibration->settings;
     reading.detector.board_sound_share = 0; /* a board that is out of time is what this is for */
@@ -41,15 +41,31 @@ static int read_events(struct event_batch *events, struct paths paths, const str
         return status;
     status = source_read(source, events);
     source_close(source);
-    size_t usable = 0;
+    return status;
+}
+
+static size_t whole_events(const struct event_batch *events)
+{
+    size_t whole = 0;
     for (size_t event = 0; event < events->count; event++)
-        usable += batch_hit_count(events, event) != 0;
-    if (!status && usable < EVENTS_MIN)
+        whole += batch_hit_count(events, event) != 0;
+    return whole;
+}
+
+/* A few crowded events are enough for the finder's settings, but not for a geometry. */
+static int check_enough(const struct calibration *calibration, const struct invocation *invocation)
+{
+    const struct options *options = invocation->options;
+    char name[PATHS_NAME_BYTES];
+    paths_name(invocation->operands, name);
+    if (!calibration->has_channels && (options->output[0] || !calibration->proposed_from_rings))
         return FAIL(
             ENODATA,
             "%s: %zu whole events are too few to calibrate from; it takes %d, and is good from 50,000", name,
-            usable, EVENTS_MIN);
-    return status;
+            whole_events(calibration->events), EVENTS_MIN);
+    if (options->finder_output[0] && !calibration->proposed_from_rings)
+        return FAIL(ENODATA, "%s: too few rings were found to propose the finder's settings", name);
+    return 0;
 }
 
 static int calibrate(struct calibration *calibration, struct event_batch *events,
@@ -67,9 +83,12 @@ static int calibrate(struct calibration *calibration, struct event_batch *events
                      : calibrate_fine_times(calibration, invocation->operands);
     if (status || (status = read_events(events, invocation->operands, calibration)))
         return status;
-    calibrate_channels(calibration);
-    calibrate_times(calibration);
-    if ((status = calibrate_rings(calibration)))
+    if ((calibration->has_channels = whole_events(events) >= EVENTS_MIN)) {
+        calibrate_channels(calibration);
+        calibrate_times(calibration);
+    }
+    if ((status = calibrate_finder(calibration)) || (status = check_enough(calibration, invocation)) ||
+        (calibration->has_channels && (status = calibrate_rings(calibration))))
         return status;
     (options->json ? calibration_print_json : calibration_print_text)(calibration);
     fflush(stdout);
@@ -80,14 +99,14 @@ static int calibrate(struct calibration *calibration, struct event_batch *events
 static int run(const struct invocation *invocation)
 {
     const struct options *options = invocation->options;
-    if (!strcmp(options->output, "-"))
-        return FAIL(EUSAGE, "standard output carries the result: give -o a file");
-    struct output csv = {0};
+    if (!strcmp(options->output, "-") || !strcmp(options->finder_output, "-"))
+        return FAIL(EUSAGE, "standard output carries the result: give -o and --finder-output a file");
+    struct output csv = {0}, ini = {0};
     int status = options->output[0] ? output_open(&csv, options->output) : 0;
-    if (status)
-        return status;
+    if (status || (options->finder_output[0] && (status = output_open(&ini, options->finder_output))))
+        return output_close(&csv, status);
 
-    size_t hits = options->events * HITS_AN_EVENT;
+    size_t hits = MAX(options->events * HITS_AN_EVENT, HITS_MIN);
     void *block = reallocate(NULL, 1, batch_bytes(options->events, hits)); /* most pages are never touched */
     struct event_batch events = batch_in(block, options->events, hits);
     struct calibration *calibration = allocate(1, sizeof(*calibration));
@@ -95,17 +114,20 @@ static int run(const struct invocation *invocation)
     calibration->events = &events;
     if (!(status = calibrate(calibration, &events, invocation)) && csv.file)
         geometry_write(&calibration->geometry, GEOMETRY_DIGITS, csv.file);
+    if (!status && ini.file)
+        calibration_write_finder(calibration, ini.file);
     geometry_release(&calibration->geometry);
     free(calibration->health);
     free(calibration);
     free(block);
-    return output_close(&csv, status);
+    return output_close(&csv, output_close(&ini, status));
 }
 
 const struct command calibrate_command = {
     .name = "calibrate",
     .operands = "CAPTURE...",
     .summary = "Measure time offsets, bad channels, the spots' offset and the electron radius.\n"
+               "It also proposes the finder's settings, for which a few crowded events are enough.\n"
                "CAPTURE may be any input of 'rings'. Give the geometry that it writes to the trigger.",
     .example = "warptrig calibrate spill.pcap --geometry channels.csv -o calibrated.csv",
     .options = flags,

@@ -25,6 +25,10 @@ struct calibration {
         bool measured;
     } spot[CALIBRATION_DISKS];
     double electron_radius_mm; /* 0 if there are too few rings */
+
+    bool has_channels; /* there were events enough for all of the above */
+    struct finder_settings proposed;
+    size_t proposed_from_rings; /* 0 if there were too few to propose any */
 };
 
 /* For TRB3s: sets the ranges of fine counts, from the capture itself, before its events are built. */
@@ -36,8 +40,14 @@ void calibrate_channels(struct calibration *calibration);
 /* Sets t0_ns, to a mean of 0. */
 void calibrate_times(struct calibration *calibration);
 
+/* Proposes the finder's settings, whatever they are now. It needs no other step. */
+int calibrate_finder(struct calibration *calibration);
+
 /* Shifts each disk until its part of a ring fits the lowest disk's, and measures the electrons' radius. */
 int calibrate_rings(struct calibration *calibration);
+
+/* The proposed settings, as a section of a settings file. */
+void calibration_write_finder(const struct calibration *calibration, FILE *file);
 
 /* To standard output. */
 void calibration_print_text(const struct calibration *calibration);

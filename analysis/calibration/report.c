@@ -22,8 +22,32 @@ static bool is_timed(const struct calibration *calibration, unsigned index)
     return calibration->channels_timed && !calibration->is_untimed[index];
 }
 
+#define PROPOSED_KEYS(X) X(radius_min_mm) X(radius_max_mm) X(electron_hits) X(stray_hits) X(ring_blur)
+
+void calibration_write_finder(const struct calibration *calibration, FILE *file)
+{
+#define WRITE_KEY(key) fprintf(file, #key " = %g\n", calibration->proposed.key);
+    fputs("[finder]\n", file);
+    PROPOSED_KEYS(WRITE_KEY)
+}
+
+static json_t *finder_json(const struct calibration *calibration)
+{
+#define SET_KEY(key) json_object_set_new(object, #key, json_real(calibration->proposed.key));
+    if (!calibration->proposed_from_rings)
+        return json_null();
+    json_t *object = json_object();
+    PROPOSED_KEYS(SET_KEY)
+    return object;
+}
+
 void calibration_print_json(const struct calibration *calibration)
 {
+    if (!calibration->has_channels) {
+        print_json_line(stdout, json_pack("{sI so}", "events", (json_int_t)calibration->events->count,
+                                          "finder", finder_json(calibration)));
+        return;
+    }
     json_t *boards = json_object(), *spots = json_object();
     char key[16];
     for (unsigned i = 0; i < calibration->source_count; i++) {
@@ -42,12 +66,13 @@ void calibration_print_json(const struct calibration *calibration)
     print_json_line(
         stdout,
         json_pack(
-            "{sI so so si si so so so}", "events", (json_int_t)calibration->events->count, "hot_channels",
+            "{sI so so si si so so so so}", "events", (json_int_t)calibration->events->count, "hot_channels",
             channel_health_json(&calibration->geometry, calibration->health, CHANNEL_HOT), "dead_channels",
             channel_health_json(&calibration->geometry, calibration->health, CHANNEL_DEAD), "channels_unsure",
             count_unsure(calibration), "channels_timed", calibration->channels_timed, "board_t0_ns", boards,
             "spot_offsets", spots, "electron_radius_mm",
-            calibration->electron_radius_mm ? json_real(calibration->electron_radius_mm) : json_null()));
+            calibration->electron_radius_mm ? json_real(calibration->electron_radius_mm) : json_null(),
+            "finder", finder_json(calibration)));
 }
 
 static void print_channels(const char *label, const struct calibration *calibration,
@@ -61,10 +86,9 @@ static void print_channels(const char *label, const struct calibration *calibrat
     puts(count ? "" : " none");
 }
 
-void calibration_print_text(const struct calibration *calibration)
+static void print_detector(const struct calibration *calibration)
 {
     const struct geometry *geometry = &calibration->geometry;
-    printf("Events    %s\n", count_text(calibration->events->count));
     print_channels("Hot", calibration, CHANNEL_HOT);
     print_channels("Dead", calibration, CHANNEL_DEAD);
     if (count_unsure(calibration))
@@ -90,4 +114,19 @@ void calibration_print_text(const struct calibration *calibration)
         printf("Electrons set radius_max_mm = %.1f under [finder]\n", calibration->electron_radius_mm);
     else
         puts("Electrons too few rings for a radius");
+}
+
+void calibration_print_text(const struct calibration *calibration)
+{
+    printf("Events    %s\n", count_text(calibration->events->count));
+    if (calibration->has_channels)
+        print_detector(calibration);
+    else
+        puts("Channels  not calibrated: too few events");
+    if (!calibration->proposed_from_rings) {
+        puts("Finder    too few rings to propose its settings");
+        return;
+    }
+    printf("Finder    proposed from %s rings:\n\n", count_text(calibration->proposed_from_rings));
+    calibration_write_finder(calibration, stdout);
 }

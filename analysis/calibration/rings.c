@@ -1,5 +1,6 @@
 #include "analysis/calibration/calibration.h"
 #include "gpu-pipe/backend/batches.h"
+#include "gpu-pipe/finders/points/tables.h"
 
 #include <math.h>
 
@@ -168,6 +169,9 @@ int calibrate_rings(struct calibration *calibration)
     static struct ring_sums sums;
     struct finder_settings settings = calibration->settings->finder;
     settings.backend = BACKEND_CPU;
+    if (calibration->proposed_from_rings &&
+        fabs(calibration->proposed.radius_max_mm / settings.radius_max_mm - 1) > RADIUS_LIMIT - 1)
+        settings = calibration->proposed; /* the given ones are another detector's */
     double step_mm = INFINITY;
     for (int round = 0; round < ROUNDS_MAX && step_mm > settled_mm; round++) {
         int status = sum_rings(&sums, calibration, &settings);

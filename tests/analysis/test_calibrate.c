@@ -99,7 +99,9 @@ static void a_board_outside_the_merge_window_is_measured_and_refused(void **stat
     assert_contains(run("warptrig trigger far.pcap --geometry wide.csv").err, "the boards lie 7.0 ns apart");
 
     run_ok("warptrig gen -o few.pcap --events 500");
-    assert_contains(run("warptrig calibrate few.pcap").err, "too few to calibrate from");
+    assert_contains(run("warptrig calibrate few.pcap -o few.csv").err, "too few to calibrate from");
+    assert_contains(run_ok("warptrig calibrate few.pcap").out,
+                    "not calibrated: too few events\nFinder    proposed");
 }
 
 static void align_recovers_offsets_and_delays(void **state)
