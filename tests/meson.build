@@ -42,7 +42,7 @@ endforeach
 # For the bundle, those that need a GPU as one program: each would carry its own kernels and CUDA runtime.
 gpu_suites = []
 gpu_list = ''
-gpu_names = ['card_live', 'classic', 'finders', 'library', 'live_gpu', 'masks', 'never_cut', 'raw', 'reload', 'tags_gpu', 'tracks_cuda']
+gpu_names = ['card_live', 'classic', 'crowd', 'finders', 'library', 'live_gpu', 'masks', 'never_cut', 'raw', 'reload', 'tags_gpu', 'tracks_cuda']
 foreach name : gpu_names + (nvcc.found() ? ['inverses'] : [])
   gpu_suites += static_library('suite-' + name, (tests + exclusive_tests)[name], dependencies: test_needs,
                                c_args: ['-Dmain=main_' + name, '-Wno-missing-prototypes', '-Wno-unused-parameter'],

@@ -1,5 +1,6 @@
 tests += {
   'classic': files('test_classic.c'),
+  'crowd': files('test_crowd.c'),
   'finders': files('test_finders.c'),
   'l2': files('test_l2.c'),
   'multi': files('test_multi.c'),
