@@ -242,7 +242,7 @@ struct memory_place port_memory(const struct port *port)
 struct port_losses ports_losses(struct port *const *ports, size_t count)
 {
     struct port_losses losses = {0};
-    for (struct port *const *port = ports; port < ports + count; port++) {
+    for (struct port *const *port = ports; count; port++, count--) {
         struct rte_eth_stats stats = {0};
         rte_eth_stats_get((*port)->id, &stats);
         if ((*port)->receiver >= 0)

@@ -20,6 +20,7 @@ static void rig_close(struct rig *rig)
     stop_trigger(rig);
     free(rig->packets);
     free(rig->answers);
+    geometry_release(&rig->geometry);
     memset(rig, 0, sizeof(*rig));
 }
 

@@ -67,10 +67,10 @@ static void raw_hits_may_reach_a_port_in_ip_fragments(void **state)
     const char *pieces = disguise_capture(&(struct disguise){"pieces", .fragment_bytes = 1480}, "gen.pcap");
     struct process trigger = start(
         "exec warptrig run --port memif:./socket --priority 0 --backend cpu --json --spills 1 --input tel62 "
-        "--ip 192.0.2.2 -o live.csv --set deadline_us=100000 " SLOW);
+        "--ip 192.0.2.2 -o live.csv --speed 0.001");
     await_message(&trigger, "ready on");
-    run_done("warptrig replay %s --fix-checksums --port memif:./socket --priority 0 " SLOW, pieces);
-    finish_ok(&trigger);
+    run_done("warptrig replay %s --fix-checksums --port memif:./socket --priority 0 --speed 0.001", pieces);
+    finish_done(&trigger); /* the sender takes no answers to these */
     run_ok("cmp live.csv offline.csv");
 }
 
