@@ -253,9 +253,9 @@ static void an_ordinary_user_can_run_the_demo(void **state)
 {
     const char *as_user = geteuid() ? "" : "setpriv --reuid=65534 --regid=65534 --clear-groups";
     /* By its descriptor, as the folders above it may be closed to that user. */
-    struct process process = run_ok("%s /proc/self/fd/3 demo --json " PATIENT
-                                    " --priority 10 --events 2000 3<\"$(command -v warptrig)\"",
-                                    as_user);
+    struct process process = run_done("%s /proc/self/fd/3 demo --json " PATIENT
+                                      " --priority 10 --events 2000 3<\"$(command -v warptrig)\"",
+                                      as_user);
     assert_int_equal(json_at(parse_json(process.out), "events_lost"), 0);
     assert_contains(process.err, "so at speed");
     const char *notice = strstr(process.err, "going on without");
