@@ -16,6 +16,13 @@ static inline uint64_t random_bits(struct random *random)
     return z ^ z >> 31;
 }
 
+/* One of many independent streams with the same seed. */
+static inline struct random random_stream(uint64_t seed, uint64_t index)
+{
+    struct random mixer = {random_bits(&(struct random){seed}) + index};
+    return (struct random){random_bits(&mixer)};
+}
+
 static inline uint32_t random_below(struct random *random, uint32_t limit)
 {
     return (random_bits(random) >> 32) * limit >> 32;

@@ -59,27 +59,20 @@ static void insert_cluster(struct board *board, int32_t time_fine, const uint16_
 
 /* A board's share of a particle is one cluster, unless a wide board's hits are too many or too late for one.
  */
-static int add_clusters(struct boards *boards, unsigned number, const struct particle *particle,
-                        unsigned stamp, struct cluster_span *span)
+static int add_clusters(struct boards *boards, unsigned number, int64_t particle_fine, const struct hit *own,
+                        unsigned own_count, unsigned stamp, struct cluster_span *span)
 {
     const unsigned shift = board_hit_shift(boards->are_wide), reach_fine = (UINT16_MAX + 1U) >> shift;
     const double offset_ns = models_of(boards->settings)->boards.board_offsets_ns.item[number];
     struct board *board = &boards->board[number];
-    for (bool has_later = true; has_later; stamp += reach_fine) {
+    for (unsigned placed = 0, count; own_count > placed; stamp += reach_fine, placed += count) {
         uint16_t hits[EVENT_HITS_MAX];
-        unsigned count = 0;
-        has_later = false;
-        for (const struct hit *hit = particle_hits(particle), *end = hit + particle->hit_count; hit < end;
-             hit++) {
-            if ((unsigned)hit->channel >> shift != number || hit->time_fine < stamp)
-                continue;
-            if (hit->time_fine - stamp < reach_fine)
+        count = 0;
+        for (const struct hit *hit = own; hit < own + own_count; hit++)
+            if (hit->time_fine - stamp < reach_fine) /* unsigned, so not those before the stamp */
                 hits[count++] =
                     board_hit_of(boards->are_wide, hit->channel - (number << shift), hit->time_fine - stamp);
-            else
-                has_later = true;
-        }
-        const int64_t time_fine = particle->time_fine + stamp + fine_of_ns(offset_ns);
+        const int64_t time_fine = particle_fine + stamp + fine_of_ns(offset_ns);
         for (unsigned done = 0, part; (part = MIN(count - done, CLUSTER_HITS_MAX)); done += part) {
             if (board->cluster_count == FRAME_CLUSTERS_MAX || board->hit_count + part > FRAME_HITS_MAX)
                 return too_busy(boards, number);
@@ -92,16 +85,27 @@ static int add_clusters(struct boards *boards, unsigned number, const struct par
 
 int boards_add(struct boards *boards, const struct particle *particle, struct cluster_span *span)
 {
+    const unsigned shift = board_hit_shift(boards->are_wide);
+    const struct hit *hits = particle_hits(particle);
     uint32_t struck = 0;
+    uint16_t count_on[BOARDS_MAX] = {0}, end_of[BOARDS_MAX];
     uint8_t first_on[BOARDS_MAX], first = UINT8_MAX;
     memset(first_on, UINT8_MAX, sizeof(first_on));
-    for (const struct hit *hit = particle_hits(particle), *end = hit + particle->hit_count; hit < end;
-         hit++) {
-        unsigned number = hit->channel >> board_hit_shift(boards->are_wide);
+    for (const struct hit *hit = hits; hit < hits + particle->hit_count; hit++) {
+        unsigned number = hit->channel >> shift;
         struck |= 1U << number;
+        count_on[number]++;
         first_on[number] = MIN(first_on[number], hit->time_fine);
         first = MIN(first, hit->time_fine);
     }
+
+    struct hit by_board[EVENT_HITS_MAX];
+    for (uint32_t left = struck, start = 0; left; left &= left - 1) {
+        end_of[__builtin_ctz(left)] = start;
+        start += count_on[__builtin_ctz(left)];
+    }
+    for (const struct hit *hit = hits; hit < hits + particle->hit_count; hit++)
+        by_board[end_of[hit->channel >> shift]++] = *hit;
 
     *span = (struct cluster_span){INT64_MAX, INT64_MIN};
     int status = 0;
@@ -109,8 +113,9 @@ int boards_add(struct boards *boards, const struct particle *particle, struct cl
         /* The stamp stays within BUILDER_GLUE_FINE of the particle's first hit, so that only a board's offset
          * can make two events of one particle. */
         unsigned number = __builtin_ctz(struck);
-        status = add_clusters(boards, number, particle, MIN(first_on[number], first + BUILDER_GLUE_FINE - 1),
-                              span);
+        status =
+            add_clusters(boards, number, particle->time_fine, by_board + end_of[number] - count_on[number],
+                         count_on[number], MIN(first_on[number], first + BUILDER_GLUE_FINE - 1), span);
     }
     return status;
 }

@@ -28,6 +28,7 @@ struct spill_extras {
 
     /* Gets every particle in time order, even one without a hit, before its frame is sent; may be NULL. */
     void (*particle)(void *context, const struct particle *particle);
+    unsigned threads; /* for traffic_generate_with(), as in struct beam_config */
 };
 
 /* Applies the settings' [boards] and [faults]. */

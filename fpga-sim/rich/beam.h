@@ -1,6 +1,7 @@
 /* Particles arriving at random over a spill, each with the hits that it leaves in the RICH. */
 #pragma once
 
+#include "common/event/batch_threads.h"
 #include "fpga-sim/kaons/kaons.h"
 #include "fpga-sim/rich/rich.h"
 
@@ -47,6 +48,8 @@ struct beam_config {
     /* Where set, fills in a particle's crowd_hits in place of the simulation. */
     int (*given)(void *context, struct particle *particle);
     void *given_context;
+
+    unsigned threads; /* that simulate, with the caller's; the particles do not depend on it */
 };
 
 struct beam {
@@ -55,11 +58,16 @@ struct beam {
     struct random random;
     uint64_t frames, events_left;
     double time_fine;
-    struct hit *crowd_hits;
-    struct event_rings *crowd_rings;
+    struct hit *given_hits;
+
+    /* Particles are simulated ahead, a bunch to a job. Job j uses bunch j modulo bunch_count. */
+    struct batch_threads makers;
+    struct bunch *bunches;
+    unsigned bunch_count, bunch_particles;
 };
 
-/* The events fill a whole number of frames, at the rate or just above it. */
+/* The events fill a whole number of frames, at the rate or just above it. `beam` must not move while it is
+ * open. */
 void beam_open(struct beam *beam, const struct beam_config *config);
 void beam_close(struct beam *beam);
 

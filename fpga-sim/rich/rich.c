@@ -31,6 +31,7 @@ struct rich_model {
     int side;          /* of the grid, in cells */
     double nearest_mm; /* from the centre to a tube */
     unsigned disk_count;
+    bool is_fork;                    /* so channel_at is another model's */
     uint32_t *channel_at;            /* by disk, row and column: the tube that collects light there */
     uint16_t *place_of;              /* by channel: where its latest hit was put */
     uint16_t source[EVENT_HITS_MAX]; /* the last ring to reach each hit */
@@ -112,11 +113,25 @@ struct rich_model *rich_open(const struct geometry *geometry, const struct finde
     return model;
 }
 
+struct rich_model *rich_fork(const struct rich_model *model)
+{
+    struct rich_model *fork = memcpy(allocate(1, sizeof(*fork)), model, sizeof(*fork));
+    fork->is_fork = true;
+    fork->place_of = allocate(model->geometry->channel_count, sizeof(*fork->place_of));
+    return fork;
+}
+
+struct random *rich_random(struct rich_model *model)
+{
+    return &model->random;
+}
+
 void rich_close(struct rich_model *model)
 {
     if (!model)
         return;
-    free(model->channel_at);
+    if (!model->is_fork)
+        free(model->channel_at);
     free(model->place_of);
     free(model);
 }

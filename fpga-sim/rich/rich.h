@@ -41,6 +41,12 @@ struct rich_model *rich_open(const struct geometry *geometry, const struct finde
                              uint64_t seed);
 void rich_close(struct rich_model *model);
 
+/* The same model for another thread. It shares the tables of `model`, which must outlive it. */
+struct rich_model *rich_fork(const struct rich_model *model);
+
+/* An event depends on nothing but this, which the caller may set and draw from. */
+struct random *rich_random(struct rich_model *model);
+
 /* Simulates one event into `hits`, and returns their number. A tube fires once. `truth` may be NULL. */
 unsigned rich_event(struct rich_model *model, struct rich_load load, struct hit hits[SMALL_HITS_MAX],
                     struct rich_truth *truth);

@@ -96,7 +96,8 @@ int traffic_generate_with(const struct traffic_options *options, uint64_t events
                                options->seed + extras->number,
                                events,
                                .rate_hz = options->rate_hz,
-                               .kaons = beam_has_kaons(&models_of(settings)->kaons) ? &kaons : NULL};
+                               .kaons = beam_has_kaons(&models_of(settings)->kaons) ? &kaons : NULL,
+                               .threads = extras->threads};
     if (!beam.kaons && models_of(settings)->kaons.beam == BEAM_CROWD)
         beam.crowd =
             (struct crowd_load){models_of(settings)->kaons.crowd_rings, settings->finder.stray_hits, false};

@@ -310,7 +310,36 @@ static void a_forced_decay_brings_the_kaon_beam(void **state)
 static void a_seed_keeps_its_mix_of_rings(void **state)
 {
     assert_string_equal(run_ok("warptrig gen -o rings.pcap --truth - --events 2000 | cksum").out,
-                        "3326035528 105329\n");
+                        "1511534478 104733\n");
+}
+
+static void particles_do_not_depend_on_the_threads(void **state)
+{
+    static struct geometry geometry;
+    geometry_default(&geometry);
+    struct kaon_model kaons = kaon_model_of(&settings);
+    struct beam_config configs[] = {
+        {&geometry, &settings.finder, RICH_TYPICAL, 3, 5000, .rate_hz = 1e6},
+        {&geometry, &settings.finder, RICH_TYPICAL, 3, 5000, .rate_hz = 1e6, .kaons = &kaons},
+        {&geometry, &settings.finder, RICH_TYPICAL, 3, 150, .rate_hz = 1e6, .crowd = {12, 20, false}},
+    };
+    for (struct beam_config *config = configs; config < configs + COUNT_OF(configs); config++) {
+        struct beam alone, shared;
+        beam_open(&alone, config);
+        config->threads = 4;
+        beam_open(&shared, config);
+        uint64_t hits = 0;
+        for (struct particle one, other; beam_next(&alone, &one); hits += one.hit_count) {
+            assert_int_equal(beam_next(&shared, &other), 1);
+            assert_int_equal(one.time_fine, other.time_fine);
+            assert_int_equal(one.hit_count, other.hit_count);
+            assert_memory_equal(particle_hits(&one), particle_hits(&other),
+                                one.hit_count * sizeof(struct hit));
+        }
+        assert_true(hits > config->events);
+        beam_close(&alone);
+        beam_close(&shared);
+    }
 }
 
 int main(void)
@@ -328,6 +357,7 @@ int main(void)
         cmocka_unit_test(rings_follow_the_tracks_on_the_real_map),
         cmocka_unit_test(a_forced_decay_brings_the_kaon_beam),
         cmocka_unit_test(a_seed_keeps_its_mix_of_rings),
+        cmocka_unit_test(particles_do_not_depend_on_the_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
