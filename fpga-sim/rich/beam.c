@@ -20,8 +20,9 @@ struct bunch {
 
 static void keep_hits(struct particle *particle, struct hit *hits)
 {
-    particle->crowd_hits = particle->hit_count > SMALL_HITS_MAX ? hits : NULL;
-    if (!particle->crowd_hits)
+    bool is_small = particle->hit_count <= SMALL_HITS_MAX;
+    particle->crowd_hits = is_small ? NULL : hits;
+    if (is_small)
         memcpy(particle->small_hits, hits, particle->hit_count * sizeof(*hits));
 }
 
