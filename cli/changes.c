@@ -91,6 +91,13 @@ static int follow_orders(struct configuration *own)
     return status;
 }
 
+static size_t count_orders(const struct configuration *own)
+{
+    return json_object_size(orders_of(own, "masked")) + json_object_size(orders_of(own, "downscales"));
+}
+
+#define ORDERS_END "the files end %zu of the masks and downscales from 'ctl'"
+
 static void keep_orders(struct runs *runs)
 {
     json_decref(runs->orders);
@@ -109,9 +116,12 @@ int changes_open(const struct invocation *invocation, struct trigger_config *con
     reread_open(invocation, &in_force.read);
     in_force.orders = json_pack("{s{} s{}}", "masked", "downscales");
     json_object_update(in_force.orders, config->runs->orders);
+    const size_t kept = count_orders(&in_force);
     int status = geometry_load(&in_force.read_geometry, invocation->settings.detector.geometry);
     if (status || (status = follow_orders(&in_force)))
         return status;
+    if (kept > count_orders(&in_force))
+        fprintf(stderr, "warptrig: " ORDERS_END "\n", kept - count_orders(&in_force));
     size_t masks = json_object_size(orders_of(&in_force, "masked")),
            downscales = json_object_size(orders_of(&in_force, "downscales"));
     if (masks || downscales)
@@ -154,6 +164,9 @@ int changes_prepare_reload(const struct trigger *trigger, struct path *words)
                      : !changes_others  ? ""
                      : is_level1        ? ", but for the bit lines, which are for --level l0"
                                         : ", but for the accept lines, which are for --level l1");
+    size_t ended = count_orders(&in_force) - count_orders(&prepared);
+    if (ended)
+        *words = path_of("%s; " ORDERS_END, words->text, ended);
     return 0;
 }
 

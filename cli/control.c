@@ -83,11 +83,16 @@ static json_t *status_of(struct trigger *trigger)
     return status;
 }
 
+static json_t *unlogged_reply(bool is_done, const char *message)
+{
+    json_t *text = json_string(message);
+    return json_pack("{sb so}", "ok", is_done, "message", text ? text : json_string("see the trigger's log"));
+}
+
 static json_t *reply_of(bool is_done, const char *message)
 {
     fprintf(stderr, "warptrig: %s\n", message);
-    json_t *text = json_string(message);
-    return json_pack("{sb so}", "ok", is_done, "message", text ? text : json_string("see the trigger's log"));
+    return unlogged_reply(is_done, message);
 }
 
 static json_t *refusal(const struct client *client)
@@ -97,15 +102,21 @@ static json_t *refusal(const struct client *client)
                                : PATH("%.20s is refused: %s", word_of(client, "command"), error_message()));
 }
 
+static const char *unsaved_warning(const struct runs *runs)
+{
+    return runs->is_unsaved ? ". The state could not be saved, so a restart would not know it" : "";
+}
+
 static json_t *confirmation(struct trigger *trigger, const char *words, uint64_t from_spill, bool has_changed)
 {
     struct runs *runs = trigger->runs;
     if (has_changed)
         runs_note(runs, from_spill, words);
     if (runs->is_stopped)
-        return reply_of(true, PATH("%s; from the next run", words));
+        return reply_of(true, PATH("%s; from the next run%s", words, unsaved_warning(runs)));
     uint32_t burst = runs->next.burst + from_spill - trigger->spills - runs->in_spill;
-    json_t *reply = reply_of(true, PATH("%s; from burst %u of run %u", words, burst, runs->next.run));
+    json_t *reply = reply_of(
+        true, PATH("%s; from burst %u of run %u%s", words, burst, runs->next.run, unsaved_warning(runs)));
     json_object_update_new(
         reply, json_pack("{sI sI}", "run", (json_int_t)runs->next.run, "burst", (json_int_t)burst));
     return reply;
@@ -131,7 +142,8 @@ static json_t *stop_run(struct runs *runs, uint64_t from_spill)
         runs->is_stopped = true;
         runs_note(runs, from_spill, words.text);
     }
-    json_t *reply = reply_of(true, PATH("%s; before burst %u", words.text, runs->next.burst));
+    json_t *reply =
+        reply_of(true, PATH("%s; before burst %u%s", words.text, runs->next.burst, unsaved_warning(runs)));
     json_object_update_new(reply, json_pack("{sI sI}", "run", (json_int_t)runs->next.run, "burst",
                                             (json_int_t)runs->next.burst));
     return reply;
@@ -234,11 +246,17 @@ void control_serve(struct trigger *trigger)
         i += !serve(trigger, &clients[i], &is_busy);
 }
 
-void control_close(void)
+void control_close(int status)
 {
+    const struct path cause = path_of("%s", error_message());
     close(listener);
-    while (client_count)
-        dismiss(clients, clients->reply ? clients->reply
-                                        : json_pack("{sb ss}", "ok", false, "message",
-                                                    "the trigger is ending, and has not done it"));
+    while (client_count) {
+        json_t *reply = clients->reply;
+        if (status < 0) { /* the files may not have followed a change that was made */
+            json_decref(reply);
+            reply = unlogged_reply(false, PATH("the trigger has failed, and is ending: %s", cause.text));
+        }
+        dismiss(clients, reply ? reply : unlogged_reply(false, "the trigger is ending, and has not done it"));
+    }
+    error_set("%s", cause.text);
 }

@@ -10,8 +10,8 @@ int control_open(const char *folder);
 /* Waits for no client. */
 void control_serve(struct trigger *trigger);
 
-/* Tells those who wait that the trigger is ending. */
-void control_close(void);
+/* Tells those who wait that the trigger is ending, and why if `status` is a failure. Its message stays. */
+void control_close(int status);
 
 /* What the trigger is doing, in a few words. */
 struct path control_state(struct trigger *trigger);

@@ -106,18 +106,13 @@ static void print_summary(struct trigger_summary *summary, bool json)
     summary_print(stderr, summary);
 }
 
-/* A run that was stopped stays so, unless another is named. */
 static int number_run(struct runs *runs, const struct options *options)
 {
     struct burst_choice wanted = {.has_run = options->run[0], .has_burst = options->burst[0]};
     if ((wanted.has_run && command_parse_number(&wanted.id.run, "--run", options->run)) ||
         (wanted.has_burst && command_parse_number(&wanted.id.burst, "--burst", options->burst)))
         return -EUSAGE;
-    runs->is_stopped &= !wanted.has_run || wanted.id.run == runs->next.run;
-    if (runs->is_stopped)
-        fprintf(stderr, "warptrig: run %u is stopped, so nothing is kept until 'warptrig ctl start'\n",
-                runs->next.run);
-    return runs_start(runs, wanted);
+    return runs_resume(runs, wanted);
 }
 
 static int run_level(const struct invocation *invocation, struct runs *runs)
@@ -147,7 +142,7 @@ static int run_level(const struct invocation *invocation, struct runs *runs)
     if (!(status = trigger_start(&trigger, is_level0 ? &level0_steps : &level1_steps, &config)))
         supervise(trigger, invocation);
     status = trigger_stop(trigger, status, &summary);
-    control_close();
+    control_close(status);
     if (summary.ran)
         print_summary(&summary, options->json);
     summary_free(&summary);

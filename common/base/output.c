@@ -16,6 +16,7 @@ enum { UNFINISHED_MAX = 8 };
 static struct unfinished {
     const struct output *owner;
     char path[PATH_MAX + 32];
+    off_t kept_bytes;
 } unfinished[UNFINISHED_MAX];
 
 static struct unfinished *unfinished_of(const struct output *owner)
@@ -28,11 +29,20 @@ static struct unfinished *unfinished_of(const struct output *owner)
     return &unfinished[i];
 }
 
+/* True if some of it is left. */
+static bool discard(const struct unfinished *entry)
+{
+    if (entry->kept_bytes)
+        return !truncate(entry->path, entry->kept_bytes);
+    unlink(entry->path);
+    return false;
+}
+
 __attribute__((destructor)) void output_discard_all(void)
 {
     for (size_t i = 0; i < UNFINISHED_MAX; i++)
         if (unfinished[i].owner)
-            unlink(unfinished[i].path);
+            discard(&unfinished[i]);
 }
 
 bool output_is_stdout(const char *path)
@@ -106,22 +116,43 @@ int output_open(struct output *output, const char *path)
     if (!(output->file = fopen(entry->path, "wxe")))
         return errno == EEXIST ? FAIL(EEXIST, "%s is being written already, as %s", path, entry->path)
                                : error_from_errno(path);
+    entry->kept_bytes = 0;
     entry->owner = output;
     if (exists)
         fchmod(fileno(output->file), existing.st_mode);
     return 0;
 }
 
-int rename_durably(const char *from, const char *to)
+void output_keep(struct output *output)
 {
-    if (rename(from, to))
-        return error_from_errno(to);
+    if (output->target[0] && !fflush(output->file) && !ferror(output->file))
+        unfinished_of(output)->kept_bytes = ftello(output->file);
+}
+
+static int sync_name(const char *to)
+{
     char name[PATH_MAX];
     snprintf(name, sizeof(name), "%s", to);
     int folder = open(dirname(name), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int status = folder < 0 || fsync(folder) ? error_from_errno(to) : 0;
     close(folder);
     return status;
+}
+
+int rename_durably(const char *from, const char *to)
+{
+    return rename(from, to) ? error_from_errno(to) : sync_name(to);
+}
+
+int rename_to_new_name(const char *from, const char *to)
+{
+    if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
+        return sync_name(to);
+    /* NFS and most FUSE file systems lack that flag. */
+    return access(to, F_OK)
+               ? rename_durably(from, to)
+               : FAIL(EEXIST, "%s has appeared meanwhile and is not overwritten, so %s keeps its name", to,
+                      from);
 }
 
 int output_close(struct output *output, int status)
@@ -140,11 +171,11 @@ int output_close(struct output *output, int status)
 
     struct unfinished *entry = unfinished_of(output);
     if (!status && output->is_durable)
-        status = rename_durably(entry->path, output->target);
+        status = rename_to_new_name(entry->path, output->target);
     else if (!status && rename(entry->path, output->target))
         status = error_from_errno(output->name);
-    if (status)
-        unlink(entry->path);
+    if (status && discard(entry))
+        error_set("%s. What was finished before is in %s", error_message(), entry->path);
     entry->owner = NULL;
     return status;
 }

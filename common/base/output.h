@@ -9,7 +9,8 @@ struct output {
     FILE *file;
     const char *name;      /* as the user gave it */
     char target[PATH_MAX]; /* where the file will appear; empty when it is written in place */
-    bool is_durable;       /* set it once open, and the file is on the disk before it gets its name */
+    bool
+        is_durable; /* set it once open: the file is on the disk before it gets its name, which must be new */
 };
 
 /* NULL, "-" and "/dev/stdout" mean standard output. */
@@ -30,11 +31,19 @@ int output_open(struct output *output, const char *path);
  * Returns `status`, or else its own failure. An output that is zeroed or failed to open is left alone. */
 int output_close(struct output *output, int status);
 
-/* Removes every file that is still being written. Runs at exit, and is safe in a signal handler. */
+/* What has been written so far is worth keeping: should the file not get its name, so much of it stays under
+ * its temporary one. */
+void output_keep(struct output *output);
+
+/* Removes every file that is still being written, but for what is to be kept. Runs at exit, and is safe in a
+ * signal handler. */
 void output_discard_all(void);
 
 /* As rename(), and then waits for the disk to have the new name. */
 int rename_durably(const char *from, const char *to);
+
+/* The same, but it fails if `to` exists. */
+int rename_to_new_name(const char *from, const char *to);
 
 /* Whether the two names are alike, or lead to one regular file. */
 bool is_same_file(const char *a, const char *b);

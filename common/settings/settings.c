@@ -167,6 +167,15 @@ int settings_set(struct settings *settings, const char *key, const char *text)
     return status ? FAIL(-status, "%s: %s", key, error_message()) : 0;
 }
 
+static void print_value(char text[VALUE_TEXT_BYTES], const struct value_spec *spec, const void *object)
+{
+    FILE *file = fmemopen(text, VALUE_TEXT_BYTES, "w");
+    assert(file);
+    text[0] = '\0';
+    value_print(file, spec, object);
+    fclose(file);
+}
+
 void settings_write(const struct settings *settings, FILE *file)
 {
     FOR_SECTIONS (section, settings) {
@@ -176,8 +185,11 @@ void settings_write(const struct settings *settings, FILE *file)
             bool is_text = spec->kind == VALUE_TEXT || spec->kind == VALUE_PATH;
             const char *quote = is_text && strchr(object + spec->offset, '#') ? "\"" : "";
             fprintf(file, "%s = %s", spec->name, quote);
-            value_print(file, spec, object);
-            fprintf(file, "%s\n", quote);
+            char value[VALUE_TEXT_BYTES];
+            print_value(value, spec, object);
+            for (char *line_break; (line_break = strpbrk(value, "\r\n"));) /* a file's name may have one */
+                *line_break = '?';
+            fprintf(file, "%s%s\n", value, quote);
         }
     }
 }
@@ -248,15 +260,6 @@ int settings_take_stored(struct settings *settings, const char *text, enum setti
     }
     free(lines);
     return status;
-}
-
-static void print_value(char text[VALUE_TEXT_BYTES], const struct value_spec *spec, const void *object)
-{
-    FILE *file = fmemopen(text, VALUE_TEXT_BYTES, "w");
-    assert(file);
-    text[0] = '\0';
-    value_print(file, spec, object);
-    fclose(file);
 }
 
 const char *settings_first_difference(const struct settings *a, const struct settings *b)

@@ -224,7 +224,7 @@ int store_close(struct store *store, struct stored_losses losses)
         error_set("%s: %s. 'warptrig inspect' tells how many of its %ju events reached the disk", store->path,
                   strerror(store->failure), (uintmax_t)store->head.events);
     else if (strcmp(store->path, store->final_path) != 0)
-        status = rename_durably(store->path, store->final_path);
+        status = rename_to_new_name(store->path, store->final_path);
     release(store);
     return status;
 }

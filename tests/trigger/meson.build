@@ -28,6 +28,7 @@ exclusive_tests += {
   'day': files('runs/test_day.c'),
   'farm': files('runs/test_farm.c'),
   'masks': files('runs/test_masks.c'),
+  'mishaps': files('runs/test_mishaps.c'),
   'reload': files('l0/test_reload.c'),
   'surroundings': files('test_surroundings.c'),
   'level1_live': files('l1/test_level1_live.c'),

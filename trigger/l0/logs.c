@@ -5,8 +5,9 @@
 
 int logs_open_rings(struct level0 *level0)
 {
-    level0->rings_csv =
-        (struct burst_csv){.file.pattern = level0->trigger.config.rings_path, .columns = RINGS_CSV_COLUMNS};
+    level0->rings_csv = (struct burst_csv){.file.pattern = level0->trigger.config.rings_path,
+                                           .columns = RINGS_CSV_COLUMNS,
+                                           .is_live = trigger_is_live(&level0->trigger)};
     return burst_csv_open(&level0->rings_csv, level0->trigger.runs);
 }
 

@@ -172,5 +172,5 @@ int recording_files_close(struct recording_files *files, bool is_empty, bool is_
     status = close_file(files->settings, settings.text, close_file(files->capture, files->path, status));
     return status || !files->is_of_burst
                ? status
-               : rename_durably(name_of(files, UNFINISHED, false).text, files->path);
+               : rename_to_new_name(name_of(files, UNFINISHED, false).text, files->path);
 }

@@ -51,8 +51,10 @@ int burst_files_open(struct burst_files *files, struct trigger *trigger)
     const char *events = trigger->config.events_path, *tracks = trigger->config.tracks_path;
     files->trigger = trigger;
     files->events.pattern = events;
-    files->tracks =
-        (struct burst_csv){.file.pattern = tracks, .columns = candidates_csv_columns(), .burst_leads = true};
+    files->tracks = (struct burst_csv){.file.pattern = tracks,
+                                       .columns = candidates_csv_columns(),
+                                       .burst_leads = true,
+                                       .is_live = trigger_is_live(trigger)};
     if (events && output_is_stdout(events))
         return FAIL(EUSAGE, "accepted events go to a file: name one, as in -o accepted.mep");
     int status = events && !pattern_has_any(events) ? open_store(files, &(struct books){0}) : 0;

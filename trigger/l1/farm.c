@@ -1,4 +1,5 @@
 #include "common/base/error.h"
+#include "formats/wire/board_map.h"
 #include "trigger/l1/farm_state.h"
 
 #include <stdlib.h>
@@ -15,8 +16,11 @@ static void open_receiver(struct farm *farm, unsigned queue)
     const struct farm_settings *settings = &config->settings->farm;
     struct farm_receiver *receiver = &farm->receivers[queue];
     double ms_ns = config->speed ? 1e6 / config->speed : 0;
+    struct board_map boards;
+    board_map_make(&boards, config->settings, config->geometry);
     struct mep_builder_config builder = {
         .sources = config->sources,
+        .masked_rich_boards = boards.masked_boards,
         .window_events = MEP_WINDOW_EVENTS,
         .window_bytes = MEP_WINDOW_BYTES / farm->queues,
         .timeout_ns = settings->event_timeout_ms * ms_ns,

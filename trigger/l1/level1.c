@@ -54,12 +54,12 @@ static void end_spill(struct level1 *level1, const struct farm_burst *burst)
 static bool collect(struct level1 *level1)
 {
     const struct farm_batch *batch = farm_collect(level1->farm);
+    if (!level1->trigger.runs->in_spill) /* first, as the run may have changed since the last call */
+        burst_files_settle(&level1->files, &level1->books);
     if (trigger_begin_spill(&level1->trigger))
         burst_files_begin(&level1->files, &level1->books);
-    if (!level1->trigger.runs->in_spill) {
-        burst_files_settle(&level1->files, &level1->books);
+    if (!level1->trigger.runs->in_spill)
         return false;
-    }
     if (batch)
         burst_files_write(&level1->files, batch, farm_own_books(level1->farm));
     struct farm_burst burst;
@@ -134,7 +134,9 @@ static int prepare(struct trigger *trigger, unsigned cores)
         .ports = trigger->ports,
         .port_count = config->ports.count,
         .workers = level1->workers,
-        .threads_a_worker = is_live ? 1 : config->threads,
+        .threads_a_worker = is_live ? 1
+                            : asked ? (unsigned)asked
+                                    : config->threads,
         .speed = config->speed,
         .describe = config->tracks_path ? candidates_csv_event : NULL,
         .text_bytes = config->tracks_path ? CANDIDATES_CSV_EVENT_BYTES : 0,

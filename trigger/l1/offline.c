@@ -26,6 +26,7 @@ static void follow_burst(struct level1 *level1, const struct mep_reader *reader)
     level1->files.stored_before = true;
     level1->files.account = reader->burst;
     level1->files.inherited = reader->head.lost;
+    level1->files.inherited.count[LOSS_BURSTS_CUT] += !reader->head.closed;
 }
 
 static void inherit_losses(struct level1 *level1, const struct mep_reader *reader)

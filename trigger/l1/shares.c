@@ -118,14 +118,16 @@ static void take_figures(struct joining *joining, const struct stored_burst *own
 }
 
 /* Absent events and cut bursts are counted anew, for the whole. */
-static void take_losses(struct joining *joining, const struct mep_reader *reader, bool has_figures)
+static void take_losses(struct joining *joining, const struct mep_reader *reader, bool has_burst,
+                        bool has_figures)
 {
     char shortfall[MEP_SHORTFALL_BYTES];
     mep_reader_shortfall(reader, shortfall);
     if (shortfall[0] || !has_figures)
         fprintf(joining->lacks, "%s: %s\n", reader->path,
-                shortfall[0]
-                    ? shortfall
+                shortfall[0] ? shortfall
+                : !has_burst
+                    ? "it holds no such burst"
                     : "it does not say how many events it was sent: join shares before judging them again");
     joining->lacks_figures |= !has_figures;
     struct stored_losses own = mep_reader_losses(reader);
@@ -142,20 +144,20 @@ static int take_file(struct joining *joining, const char *path)
     if (status)
         return status;
     reader->choice = joining->config->defaults->input.only_burst;
-    bool has_figures = false;
+    bool has_burst = false, has_figures = false;
     for (int item; !status && (item = mep_reader_next(reader));)
         if (item < 0 || item == MEP_ITEM_PACKET)
             status = item < 0 ? item : FAIL(EINVAL, "%s is no file of accepted events", path);
         else if (item == MEP_ITEM_SETTINGS)
             status = take_settings(joining, reader);
-        else if (item == MEP_ITEM_BURST)
+        else if (item == MEP_ITEM_BURST && (has_burst = true))
             status = take_burst(joining, reader);
         else if (item == MEP_ITEM_EVENT)
             take_event(joining, &reader->event);
         else if ((has_figures = true))
             take_figures(joining, &reader->burst);
     if (!status)
-        take_losses(joining, reader, has_figures);
+        take_losses(joining, reader, has_burst, has_figures);
     mep_reader_close(reader);
     return status;
 }

@@ -9,7 +9,10 @@ struct burst_csv {
     struct run_file file;
     const char *columns; /* without the two, and without a newline */
     bool burst_leads;    /* it is the first column and the run the last; or else they are the last two */
+    bool is_live;        /* it cannot be made again, so its finished bursts are kept whatever fails later */
     struct output output;
+    bool has_new_burst;
+    int write_errno;
 };
 
 /* For one whose pattern and columns are set. A plain name is opened at once, so that a mistake shows. */
@@ -22,7 +25,7 @@ void burst_csv_write(struct burst_csv *csv, const struct runs *runs, const char 
 
 static inline bool burst_csv_has_failed(const struct burst_csv *csv)
 {
-    return csv->output.file && ferror(csv->output.file);
+    return csv->output.file && csv->write_errno;
 }
 
 /* Between spills: puts the file in place if no more belongs in it. Both are as output_close(). */

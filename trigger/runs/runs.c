@@ -25,10 +25,10 @@ static int write_state(const struct runs *runs)
     FILE *file = fopen(draft.text, "we");
     if (!file)
         return error_from_errno(draft.text);
-    json_t *state =
-        json_pack("{sI sI sb so sO*}", "run", (json_int_t)runs->next.run, "next_burst",
-                  (json_int_t)runs->next.burst, "stopped", runs->is_stopped, "unfinished",
-                  runs->in_spill && runs->is_taken ? runs_json(runs) : json_null(), "orders", runs->orders);
+    json_t *state = json_pack("{sI sI sb so sO* sO* sO*}", "run", (json_int_t)runs->next.run, "next_burst",
+                              (json_int_t)runs->next.burst, "stopped", runs->is_stopped, "unfinished",
+                              runs->in_spill && runs->is_taken ? runs_json(runs) : json_null(), "orders",
+                              runs->orders, "flags", runs->flags, "earlier_runs", runs->earlier);
     bool is_written = !json_dumpf(state, file, JSON_INDENT(2)) && !fflush(file) && !fdatasync(fileno(file));
     json_decref(state);
     if (fclose(file) || !is_written)
@@ -37,11 +37,12 @@ static int write_state(const struct runs *runs)
 }
 
 /* The trigger goes on without its state, as the files' own names still keep it from overwriting any. */
-static void publish(const struct runs *runs)
+static void publish(struct runs *runs)
 {
     struct burst_id id = runs_shown_burst(runs);
     lines_tag_messages(id.run && runs_are_taking(runs) ? PATH(" [run %u, burst %u]", id.run, id.burst) : "");
-    if (runs->folder && write_state(runs))
+    runs->is_unsaved = runs->folder && write_state(runs);
+    if (runs->is_unsaved)
         fprintf(stderr, "warptrig: the state is not saved, and a restart would not know it: %s\n",
                 error_message());
 }
@@ -56,17 +57,17 @@ static void add_note(struct runs *runs, uint64_t from_spill, const char *text)
 static int read_state(struct runs *runs, const char *path)
 {
     json_error_t error;
-    json_t *state = json_load_file(path, 0, &error), *unfinished = NULL, *orders = NULL;
+    json_t *state = json_load_file(path, 0, &error), *unfinished = NULL;
     json_int_t run, burst;
     int is_stopped;
-    if (!state || json_unpack_ex(state, &error, 0, "{sI sI sb s?o s?O}", "run", &run, "next_burst", &burst,
-                                 "stopped", &is_stopped, "unfinished", &unfinished, "orders", &orders)) {
+    if (!state || json_unpack_ex(state, &error, 0, "{sI sI sb s?o s?O s?O s?O}", "run", &run, "next_burst",
+                                 &burst, "stopped", &is_stopped, "unfinished", &unfinished, "orders",
+                                 &runs->orders, "flags", &runs->flags, "earlier_runs", &runs->earlier)) {
         json_decref(state);
         return FAIL(EUSAGE, "%s: %s. Mend it, or remove it and give --run and --burst", path, error.text);
     }
     runs->next = (struct burst_id){run, burst};
     runs->is_stopped = is_stopped;
-    runs->orders = orders;
     runs->has_resumed = true;
     struct path note = path_of("the trigger was started again");
     if (!json_unpack(unfinished, "{sI sI}", "run", &run, "burst", &burst))
@@ -100,6 +101,8 @@ int runs_open(struct runs *runs)
 void runs_close(struct runs *runs)
 {
     json_decref(runs->orders);
+    json_decref(runs->flags);
+    json_decref(runs->earlier);
     json_decref(runs->notes);
     json_decref(runs->files);
 }
@@ -117,10 +120,32 @@ int runs_start(struct runs *runs, struct burst_choice wanted)
                         "%s exists, and no burst is overwritten: begin at %u or later, or with another run",
                         pattern_name(pattern, (struct burst_id){run, first_free - 1}).text, first_free);
     }
-    uint32_t known = run == runs->next.run ? runs->next.burst : 0;
+    runs->earlier = runs->earlier ? runs->earlier : json_object();
+    if (runs->next.burst)
+        json_object_set_new(runs->earlier, PATH("%u", runs->next.run), json_integer(runs->next.burst));
+    uint32_t known = json_integer_value(json_object_get(runs->earlier, PATH("%u", run)));
+    json_object_del(runs->earlier, PATH("%u", run));
     runs->next = (struct burst_id){run, wanted.has_burst ? wanted.id.burst : MAX(known, first_free)};
     publish(runs);
     return 0;
+}
+
+int runs_resume(struct runs *runs, struct burst_choice wanted)
+{
+    json_t *flags = json_pack("{so* so*}", "run", wanted.has_run ? json_integer(wanted.id.run) : NULL,
+                              "burst", wanted.has_burst ? json_integer(wanted.id.burst) : NULL);
+    if (json_object_size(flags) && json_equal(flags, runs->flags)) {
+        fputs("warptrig: --run and --burst are as at the last start, so the numbers go on from the state\n",
+              stderr);
+        wanted = (struct burst_choice){0};
+    }
+    json_decref(runs->flags);
+    runs->flags = flags;
+    runs->is_stopped &= !wanted.has_run || wanted.id.run == runs->next.run;
+    if (runs->is_stopped)
+        fprintf(stderr, "warptrig: run %u is stopped, so nothing is kept until 'warptrig ctl start'\n",
+                runs->next.run);
+    return runs_start(runs, wanted);
 }
 
 void runs_note(struct runs *runs, uint64_t from_spill, const char *text)

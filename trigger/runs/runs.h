@@ -14,6 +14,10 @@ struct runs {
     bool has_resumed;                   /* from an earlier process's state */
     json_t *orders;                     /* the operators' own, which are kept with the state; may be NULL */
 
+    json_t *flags;   /* --run and --burst of the last start; may be NULL, as the next */
+    json_t *earlier; /* by each earlier run's number, its next burst */
+    bool is_unsaved; /* writing the state has failed */
+
     struct burst_id next;
     bool is_stopped; /* from the next spill on: it gets no number and no file */
 
@@ -33,6 +37,10 @@ void runs_close(struct runs *runs);
 /* From the next spill on. Without a burst, it goes on after the last one of that run that is known. Fails for
  * a burst whose files might be overwritten. */
 int runs_start(struct runs *runs, struct burst_choice wanted);
+
+/* The same at the start of the process. If the last one began with that very choice, it has had its effect,
+ * and the numbers go on. A run that was stopped stays so, unless another is named. */
+int runs_resume(struct runs *runs, struct burst_choice wanted);
 
 /* Says that something is different from that spill on, where spills count from the start of the process.
  * Also saves the state. */

@@ -7,6 +7,10 @@
 
 #define AWAIT(condition) "timeout 120 sh -c 'until " condition "; do sleep 0.01; done'"
 
+/* No timeout comes into play, so a burst ends when the next begins or at Ctrl-C. */
+#define FARM \
+    "warptrig run --level l1 --backend cpu --priority 0 --set farm_buffer_mb=16 --set event_timeout_ms=1e6 "
+
 /* The reply, which must say that it was done. */
 #define ctl(state, format, ...) \
     parse_json(run_ok("warptrig ctl --json --state %s " format, state, ##__VA_ARGS__).out)

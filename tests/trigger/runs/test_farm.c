@@ -7,10 +7,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* No timeout comes into play, so a burst ends when the next begins or at Ctrl-C. */
-#define FARM \
-    "warptrig run --level l1 --backend cpu --priority 0 --set farm_buffer_mb=16 --set event_timeout_ms=1e6 "
-
 static void a_share_counts_the_numbers_that_it_is_dealt(void **state)
 {
     for (unsigned shares = 1; shares <= 5; shares++)
@@ -62,6 +58,8 @@ static void shares_join_to_the_whole_or_say_what_they_lack(void **state)
     assert_join("s1.mep menu.mep s3.mep", 1, "another 'accept7'");
     judge("s2.mep -o again.mep");
     assert_join("s1.mep again.mep s3.mep", 3, "before judging them again");
+    assert_join("s1.mep s1.mep s2.mep s3.mep", 2, "named twice");
+    assert_join("s1.mep s3.mep /dev/null", 3, "/dev/null: it holds no such burst");
     assert_contains(run("warptrig trigger burst.pcap --level l1 --share 4/3").err, "not a share");
 }
 

@@ -98,7 +98,10 @@ static enum packet_fate decode(struct mep_builder *builder, const uint8_t *packe
     if (take_in_hand(builder, packet, length) || !mep->fragment_count)
         return PACKET_BAD_HEADER;
     if (!builder->config.sources->place[mep->source][mep->sub_id])
-        return PACKET_UNKNOWN_BOARD;
+        return mep->source == MEP_SOURCE_RICH && mep->sub_id < BOARDS_MAX &&
+                       builder->config.masked_rich_boards >> mep->sub_id & 1
+                   ? PACKET_FOREIGN
+                   : PACKET_UNKNOWN_BOARD;
     return fate_by_deal(&builder->config, mep);
 }
 

@@ -12,6 +12,7 @@ enum { MEP_WINDOW_EVENTS = 32768, MEP_WINDOW_BYTES = 1 << 26 };
 
 struct mep_builder_config {
     const struct mep_sources *sources;
+    uint32_t masked_rich_boards;        /* a bit each. Those that are not among the sources are passed over */
     size_t window_events, window_bytes; /* that may wait at once: powers of two, from 8192 and 1 MiB */
     /* With 0 there is no clock: events wait until the window is full, and so leave in the order of their
      * numbers however they came. */
