@@ -12,6 +12,7 @@ subdir('fuzz')
 subdir('gpu-pipe')
 subdir('lib')
 subdir('pcap-replay')
+subdir('reprocess')
 subdir('rt-config')
 subdir('trigger')
 

@@ -127,6 +127,8 @@ void trigger_end_spill(struct trigger *trigger, json_t *line, int64_t began_ns, 
 
 void trigger_note_failure(struct trigger *trigger, int status)
 {
+    if (status && trigger->failure) /* only the first becomes the command's own error */
+        fprintf(stderr, "warptrig: %s\n", error_message());
     if (!status || trigger->failure)
         return;
     trigger->failure = status;

@@ -88,6 +88,7 @@ static void a_file_that_appears_during_its_burst_is_not_overwritten(void **state
     end_by(SIGINT);
     assert_int_equal(trigger.status, 1);
     assert_contains(trigger.err, "t0.mep.part");
+    assert_contains(trigger.err, "t0.csv.part");
     assert_string_equal(run_ok("cat t0.mep t0.csv").out, "another'sanother's");
     judge("burst.pcap --tracks whole.csv");
     run_ok("warptrig inspect t0.mep.part && cmp whole.csv t0.csv.part%d", trigger.pid);

@@ -1,0 +1,1 @@
+tests += {'reprocess': files('test_reprocess.c')}
