@@ -93,6 +93,7 @@ int track_sample_simulate(struct track_sample *sample, const struct settings *se
     sample->truth = allocate(recipe.events, sizeof(*sample->truth));
     struct straw_model straws = straw_model_of(settings);
     struct kaon_model kaons = kaon_model_of(settings);
+    kaons.settings.decay_in_flight = false; /* a particle with a kink has no one true track to score */
     struct random random = {recipe.seed};
     struct scene scene;
     while (straw_batch_has_room(batch)) {

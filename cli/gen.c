@@ -59,7 +59,7 @@ static void write_truth(void *context, uint64_t event, const struct rich_truth *
 }
 
 #define DECAY_COLUMNS \
-    "decay,in_acceptance,vertex_z_m,track,particle,charge,momentum_gev,slope_x_mrad,slope_y_mrad"
+    "decay,in_acceptance,vertex_z_m,track,particle,charge,momentum_gev,slope_x_mrad,slope_y_mrad,decay_z_m"
 
 /* A row a track, so no event lacks one. */
 static void write_decay(void *context, uint64_t event, const struct rich_truth *truth)
@@ -70,9 +70,12 @@ static void write_decay(void *context, uint64_t event, const struct rich_truth *
     for (unsigned i = 0; i < decay->track_count; i++) {
         const struct decay_track *track = &decay->track[i];
         write_ring(file, event, &truth->ring[i]);
-        fprintf(file, ",%s,%d,%.3f,%u,%s,%d,%.4f,%.4f,%.4f\n", value_choice_name(DECAY_NAMES, decay->channel),
+        fprintf(file, ",%s,%d,%.3f,%u,%s,%d,%.4f,%.4f,%.4f,", value_choice_name(DECAY_NAMES, decay->channel),
                 decay->in_acceptance, decay->z_mm / 1000, i, value_choice_name(TRACK_KIND_NAMES, track->kind),
                 track->charge, track->momentum_gev, 1000 * track->slopes.x, 1000 * track->slopes.y);
+        if (track->kinks.count)
+            fprintf(file, "%.3f", track->kinks.kink[0].z_mm / 1000);
+        fputc('\n', file);
     }
     writing->truth_events = event + 1;
 }

@@ -2,17 +2,16 @@
  * z runs along the beam line from the target, and a slope is dx/dz or dy/dz. */
 #pragma once
 
-#include "common/base/random.h"
-#include "common/physics/kinematics.h"
 #include "fpga-sim/settings/models.h"
+#include "fpga-sim/straws/flight.h"
 
-enum { DECAY_TRACKS_MAX = 3, DECAY_PHOTONS_MAX = 4 };
+enum { DECAY_TRACKS_MAX = 5, DECAY_PHOTONS_MAX = 8 };
 
 /* The pion momenta that the search for pi nu nu uses. */
 enum { ANALYSIS_MIN_GEV = 15, ANALYSIS_MAX_GEV = 35 };
 
 #define TRACK_KIND_NAMES "electron|muon|pion"
-enum track_kind { TRACK_ELECTRON, TRACK_MUON, TRACK_PION };
+enum track_kind { TRACK_ELECTRON, TRACK_MUON, TRACK_PION }; /* each decays to the one before it */
 
 /* The detectors whose sensitive area a track crosses. */
 enum track_reach {
@@ -29,7 +28,8 @@ struct decay_track {
     int charge;
     float momentum_gev;
     struct slopes slopes;
-    unsigned reach; /* of enum track_reach */
+    unsigned reach; /* of enum track_reach, had it not decayed */
+    struct kinks kinks;
 };
 
 struct decay_photon {
@@ -44,7 +44,8 @@ struct decay {
     struct decay_track track[DECAY_TRACKS_MAX];
     struct decay_photon photon[DECAY_PHOTONS_MAX];
 
-    /* Every track reaches every detector, and a lone one has the momentum that the analysis asks for. */
+    /* Every track aims at every detector, and a lone one has the momentum that the analysis asks for. A
+     * decay in flight does not change this. */
     bool in_acceptance;
 
     /* What the vetoes saw, after their holes and inefficiencies. */
@@ -52,10 +53,29 @@ struct decay {
     float lkr_gev;
 };
 
-/* In GeV. */
-struct four_momentum {
-    double energy, x, y, z;
-};
+/* That track of the decay, at time 0. */
+static inline struct charged_particle decay_particle(const struct decay *decay, unsigned index)
+{
+    static const float mass_gev[] = {
+        [TRACK_ELECTRON] = ELECTRON_GEV, [TRACK_MUON] = MUON_GEV, [TRACK_PION] = PION_GEV};
+    const struct decay_track *track = &decay->track[index];
+    return (struct charged_particle){
+        .charge = track->charge,
+        .momentum_gev = track->momentum_gev,
+        .mass_gev = mass_gev[track->kind],
+        .x_mm = decay->x_mm,
+        .y_mm = decay->y_mm,
+        .z_mm = decay->z_mm,
+        .slopes = track->slopes,
+        .kinks = track->kinks,
+    };
+}
 
-/* Adds the tracks and photons of decay->channel, which is a kaon's, to `decay`. Neutrinos are left out. */
-void products_draw(struct random *random, struct four_momentum kaon, struct decay *decay);
+/* No track decays before the calorimeter. */
+static inline bool decay_tracks_survive(const struct decay *decay)
+{
+    unsigned kinks = 0;
+    for (unsigned i = 0; i < decay->track_count; i++)
+        kinks += decay->track[i].kinks.count;
+    return !kinks;
+}

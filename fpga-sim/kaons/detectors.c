@@ -9,32 +9,18 @@ struct aperture {
 
 static const struct aperture rich_entry = {219600, 100, 1100, EDGE_ROUND},
                              rich_mirror = {236873, 100, 1100, EDGE_ROUND},
-                             lkr = {241093, 150, 1130, EDGE_OCTAGON}, muv3 = {246800, 103, 1320, EDGE_SQUARE};
+                             lkr = {CALORIMETER_Z_MM, 150, 1130, EDGE_OCTAGON}, muv3 = {246800, 103, 1320, EDGE_SQUARE};
 static const float pipe_radius_mm = 84, mirror_radius_mm = 1300, vessel_radius_mm = 1600;
 
 static const double muv3_efficiency = 0.995, muon_range_gev = 3, pion_punch_through = 0.01;
 static const double lkr_efficiency = 0.999, lkr_resolution = 0.05, lkr_ionisation_gev = 0.6;
 static const double pion_shower_share = 0.7;
 
-struct charged_particle decay_particle(const struct decay *decay, unsigned track)
+/* The pipe, and every detector's hole, follow the nominal beam through the magnet. `at` is behind it. */
+static struct position from_beam(const struct apparatus *apparatus, struct waypoint at, float z_mm)
 {
-    static const float mass_gev[] = {
-        [TRACK_ELECTRON] = ELECTRON_GEV, [TRACK_MUON] = MUON_GEV, [TRACK_PION] = PION_GEV};
-    return (struct charged_particle){
-        .charge = decay->track[track].charge,
-        .momentum_gev = decay->track[track].momentum_gev,
-        .mass_gev = mass_gev[decay->track[track].kind],
-        .x_mm = decay->x_mm,
-        .y_mm = decay->y_mm,
-        .z_mm = decay->z_mm,
-        .slopes = decay->track[track].slopes,
-    };
-}
-
-/* The pipe, and every detector's hole, follow the nominal beam through the magnet. */
-static struct position from_beam(const struct apparatus *apparatus, const struct track *flight, float z_mm)
-{
-    struct position at = track_position(flight, z_mm), beam = beam_position(apparatus, z_mm);
+    waypoint_go_straight(&at, z_mm);
+    struct position beam = beam_position(apparatus, z_mm);
     beam.x_mm += apparatus->kick_gev / apparatus->beam_gev * (z_mm - MAGNET_Z_MM);
     return (struct position){at.x_mm - beam.x_mm, at.y_mm - beam.y_mm};
 }
@@ -45,9 +31,9 @@ static bool lies_between(struct position at, float inner_mm, float outer_mm)
     return distance2 >= inner_mm * inner_mm && distance2 < outer_mm * outer_mm;
 }
 
-static bool crosses(const struct apparatus *apparatus, const struct track *flight, struct aperture aperture)
+static bool crosses(const struct apparatus *apparatus, const struct waypoint *line, struct aperture aperture)
 {
-    struct position at = from_beam(apparatus, flight, aperture.z_mm);
+    struct position at = from_beam(apparatus, *line, aperture.z_mm);
     float x_mm = fabsf(at.x_mm), y_mm = fabsf(at.y_mm);
     float out_mm = aperture.edge == EDGE_ROUND ? hypotf(x_mm, y_mm) : fmaxf(x_mm, y_mm);
     if (aperture.edge == EDGE_OCTAGON)
@@ -55,23 +41,32 @@ static bool crosses(const struct apparatus *apparatus, const struct track *fligh
     return out_mm < aperture.outer_mm && !lies_between(at, 0, aperture.inner_mm);
 }
 
-static unsigned reach_of(const struct apparatus *apparatus, struct charged_particle particle)
+static struct waypoint waypoint_at(const struct apparatus *apparatus, const struct charged_particle *particle,
+                                   float z_mm)
 {
-    struct track flight = flight_of(apparatus, &particle);
-    return flight_in_acceptance(&flight) * REACHES_STRAWS |
-           (crosses(apparatus, &flight, rich_entry) && crosses(apparatus, &flight, rich_mirror)) *
-               REACHES_RICH |
-           crosses(apparatus, &flight, lkr) * REACHES_LKR | crosses(apparatus, &flight, muv3) * REACHES_MUV3;
+    struct waypoint at = flight_start(particle);
+    flight_advance(apparatus, particle, &at, z_mm);
+    return at;
 }
 
-static double deposit_gev(struct random *random, const struct decay_track *track)
+static unsigned reach_undecayed(const struct apparatus *apparatus, struct charged_particle particle)
 {
-    if (track->kind == TRACK_ELECTRON)
-        return track->momentum_gev;
-    if (track->kind == TRACK_MUON || random_unit(random) > pion_shower_share)
+    particle.kinks.count = 0;
+    struct track flight = flight_of(apparatus, &particle);
+    struct waypoint line = waypoint_at(apparatus, &particle, lkr.z_mm);
+    return flight_in_acceptance(&flight) * REACHES_STRAWS |
+           (crosses(apparatus, &line, rich_entry) && crosses(apparatus, &line, rich_mirror)) * REACHES_RICH |
+           crosses(apparatus, &line, lkr) * REACHES_LKR | crosses(apparatus, &line, muv3) * REACHES_MUV3;
+}
+
+static double deposit_gev(struct random *random, enum track_kind kind, double momentum_gev)
+{
+    if (kind == TRACK_ELECTRON)
+        return momentum_gev;
+    if (kind == TRACK_MUON || random_unit(random) > pion_shower_share)
         return lkr_ionisation_gev;
     double share = random_unit(random) / 2;
-    return track->momentum_gev * (share + random_unit(random) / 2);
+    return momentum_gev * (share + random_unit(random) / 2);
 }
 
 static double measured_gev(struct random *random, double energy_gev)
@@ -80,11 +75,23 @@ static double measured_gev(struct random *random, double energy_gev)
                                                 : 0;
 }
 
-static double muv3_chance(const struct decay_track *track)
+static double muv3_chance(enum track_kind kind, double momentum_gev)
 {
-    if (!(track->reach & REACHES_MUV3) || track->momentum_gev < muon_range_gev)
+    if (momentum_gev < muon_range_gev)
         return 0;
-    return track->kind == TRACK_MUON ? muv3_efficiency : track->kind == TRACK_PION ? pion_punch_through : 0;
+    return kind == TRACK_MUON ? muv3_efficiency : kind == TRACK_PION ? pion_punch_through : 0;
+}
+
+/* The vetoes see whatever the track has become, and nothing decays between them. */
+static void meet_vetoes(const struct apparatus *apparatus, struct random *random,
+                        const struct charged_particle *particle, enum track_kind kind, struct decay *decay)
+{
+    struct waypoint at = waypoint_at(apparatus, particle, lkr.z_mm);
+    kind -= at.kinks_passed;
+    decay->muv3_hits +=
+        random_unit(random) < (crosses(apparatus, &at, muv3) ? muv3_chance(kind, at.momentum_gev) : 0);
+    if (crosses(apparatus, &at, lkr))
+        decay->lkr_gev += measured_gev(random, deposit_gev(random, kind, at.momentum_gev));
 }
 
 void detectors_respond(const struct apparatus *apparatus, struct random *random, struct decay *decay)
@@ -93,33 +100,44 @@ void detectors_respond(const struct apparatus *apparatus, struct random *random,
     decay->in_acceptance =
         decay->track_count > 1 || (lone_gev >= ANALYSIS_MIN_GEV && lone_gev <= ANALYSIS_MAX_GEV);
     for (unsigned i = 0; i < decay->track_count; i++) {
-        struct decay_track *track = &decay->track[i];
-        track->reach = reach_of(apparatus, decay_particle(decay, i));
-        decay->in_acceptance &= track->reach == REACHES_ALL;
-        decay->muv3_hits += random_unit(random) < muv3_chance(track);
-        if (track->reach & REACHES_LKR)
-            decay->lkr_gev += measured_gev(random, deposit_gev(random, track));
+        struct charged_particle particle = decay_particle(decay, i);
+        decay->track[i].reach = reach_undecayed(apparatus, particle);
+        decay->in_acceptance &= decay->track[i].reach == REACHES_ALL;
+        meet_vetoes(apparatus, random, &particle, decay->track[i].kind, decay);
     }
     for (const struct decay_photon *photon = decay->photon; photon < decay->photon + decay->photon_count;
          photon++) {
-        struct charged_particle neutral = decay_particle(decay, 0);
-        neutral.charge = 0;
-        neutral.slopes = photon->slopes;
-        if (reach_of(apparatus, neutral) & REACHES_LKR)
+        struct waypoint line = {decay->x_mm, decay->y_mm, decay->z_mm, .slopes = photon->slopes};
+        if (crosses(apparatus, &line, lkr))
             decay->lkr_gev += measured_gev(random, photon->energy_gev);
     }
 }
 
-struct passage radiator_passage(const struct apparatus *apparatus, const struct track *flight)
+static bool is_in_gas(const struct apparatus *apparatus, struct waypoint line, float z_mm)
 {
-    return (struct passage){from_beam(apparatus, flight, rich_entry.z_mm),
-                            from_beam(apparatus, flight, rich_mirror.z_mm)};
+    return lies_between(from_beam(apparatus, line, z_mm), pipe_radius_mm, vessel_radius_mm);
 }
 
-bool radiator_is_crossed(struct passage passage)
+unsigned radiator_passages(const struct apparatus *apparatus, const struct charged_particle *particle,
+                           struct passage passages[KINKS_MAX + 1])
 {
-    return lies_between(passage.entry, pipe_radius_mm, vessel_radius_mm) ||
-           lies_between(passage.mirror, pipe_radius_mm, vessel_radius_mm);
+    float length_mm = rich_mirror.z_mm - rich_entry.z_mm;
+    unsigned count = 0;
+    for (struct waypoint at = waypoint_at(apparatus, particle, rich_entry.z_mm); at.z_mm < rich_mirror.z_mm;) {
+        float end_mm = rich_mirror.z_mm;
+        if (at.kinks_passed < particle->kinks.count)
+            end_mm = fminf(end_mm, particle->kinks.kink[at.kinks_passed].z_mm);
+        if (is_in_gas(apparatus, at, at.z_mm) || is_in_gas(apparatus, at, end_mm))
+            passages[count++] = (struct passage){from_beam(apparatus, at, rich_entry.z_mm),
+                                                 from_beam(apparatus, at, rich_mirror.z_mm),
+                                                 (at.z_mm - rich_entry.z_mm) / length_mm,
+                                                 (end_mm - rich_entry.z_mm) / length_mm,
+                                                 at.slopes,
+                                                 at.momentum_gev,
+                                                 at.mass_gev};
+        flight_advance(apparatus, particle, &at, end_mm);
+    }
+    return count;
 }
 
 int radiator_disk(struct passage passage, double share, struct slopes slopes)

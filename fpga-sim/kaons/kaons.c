@@ -1,7 +1,8 @@
 #include "fpga-sim/kaons/kaons.h"
 
 #include "fpga-sim/kaons/detectors.h"
-#include "fpga-sim/settings/models.h"
+#include "fpga-sim/kaons/in_flight.h"
+#include "fpga-sim/kaons/products.h"
 
 static const double region_start_mm = 105000, region_end_mm = 180000, kaon_life_mm = 3711;
 static const double beam_width_x_mm = 12, beam_width_y_mm = 7;
@@ -81,9 +82,9 @@ static void draw_decay(const struct kaon_model *model, struct random *random, st
     decay->y_mm += slopes.y * flight_mm;
     decay->z_mm += flight_mm;
 
-    double x = slopes.x, y = slopes.y, along_z = momentum / sqrt(1 + x * x + y * y);
-    products_draw(
-        random, (struct four_momentum){hypot(momentum, KAON_GEV), x * along_z, y * along_z, along_z}, decay);
+    struct products products;
+    products_draw(random, decay->channel, &products);
+    products_launch(random, &products, four_momentum_along(slopes, momentum, KAON_GEV), decay);
 }
 
 void kaon_draw(const struct kaon_model *model, struct random *random, struct decay *decay)
@@ -93,5 +94,7 @@ void kaon_draw(const struct kaon_model *model, struct random *random, struct dec
         draw_halo_muon(model, random, decay);
     else
         draw_decay(model, random, decay);
+    if (model->settings.decay_in_flight)
+        in_flight_draw(&model->apparatus, random, decay);
     detectors_respond(&model->apparatus, random, decay);
 }

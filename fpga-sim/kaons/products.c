@@ -1,11 +1,16 @@
 /* The kinematics of each decay channel. */
-#include "fpga-sim/kaons/decay.h"
+#include "fpga-sim/kaons/products.h"
 
-enum product { PI_PLUS, PI_MINUS, PI_ZERO, MU_PLUS, POSITRON, NEUTRINO, PHOTON };
-
-static const double mass_gev[] = {
-    [PI_PLUS] = PION_GEV,      [PI_MINUS] = PION_GEV, [PI_ZERO] = PI0_GEV, [MU_PLUS] = MUON_GEV,
-    [POSITRON] = ELECTRON_GEV, [NEUTRINO] = 0,        [PHOTON] = 0,
+const struct product_kind product_kinds[PRODUCTS] = {
+    [PI_PLUS] = {211, PION_GEV, .charge = 1, .track = TRACK_PION},
+    [PI_MINUS] = {-211, PION_GEV, .charge = -1, .track = TRACK_PION},
+    [PI_ZERO] = {111, PI0_GEV, .photons = 2},
+    [MU_PLUS] = {-13, MUON_GEV, .charge = 1, .track = TRACK_MUON},
+    [MU_MINUS] = {13, MUON_GEV, .charge = -1, .track = TRACK_MUON},
+    [POSITRON] = {-11, ELECTRON_GEV, .charge = 1, .track = TRACK_ELECTRON},
+    [ELECTRON] = {11, ELECTRON_GEV, .charge = -1, .track = TRACK_ELECTRON},
+    [PHOTON] = {22, 0, .photons = 1},
+    [NEUTRINO] = {12, .mass_gev = 0},
 };
 
 struct channel {
@@ -20,18 +25,23 @@ static double square(double value)
     return value * value;
 }
 
+static double mass_gev(const struct channel *channel, int product)
+{
+    return product_kinds[channel->product[product]].mass_gev;
+}
+
 /* The squared mass of all but the first product. */
 static double recoil_gev2(const struct channel *channel, const double energy[3])
 {
-    return square(KAON_GEV) + square(mass_gev[channel->product[0]]) - 2 * KAON_GEV * energy[0];
+    return square(KAON_GEV) + square(mass_gev(channel, 0)) - 2 * KAON_GEV * energy[0];
 }
 
 /* A pion, a lepton and a neutrino, through a vector current with linear form factors. */
 static double semileptonic_density(const struct channel *channel, const double energy[3])
 {
     const double vector_slope = 0.0297, scalar_slope = 0.0195, ceiling_gev3 = 0.025;
-    double kaon = KAON_GEV, pion2 = square(mass_gev[channel->product[0]]);
-    double lepton2 = square(mass_gev[channel->product[1]]), transfer = recoil_gev2(channel, energy);
+    double kaon = KAON_GEV, pion2 = square(mass_gev(channel, 0));
+    double lepton2 = square(mass_gev(channel, 1)), transfer = recoil_gev2(channel, energy);
     double plus = 1 + vector_slope * transfer / square(PION_GEV);
     double minus = (scalar_slope - vector_slope) * (kaon * kaon - pion2) / square(PION_GEV);
     double pion_lack = (transfer - lepton2) / (2 * kaon); /* below its greatest energy */
@@ -45,7 +55,7 @@ static double three_pion_density(const struct channel *channel, const double ene
 {
     double centre_gev2 = square(KAON_GEV) / 3;
     for (int i = 0; i < 3; i++)
-        centre_gev2 += square(mass_gev[channel->product[i]]) / 3;
+        centre_gev2 += square(mass_gev(channel, i)) / 3;
     return (1 + channel->dalitz_slope * (recoil_gev2(channel, energy) - centre_gev2) / square(PION_GEV)) / 2;
 }
 
@@ -59,52 +69,19 @@ static const struct channel channels[] = {
     [DECAY_PI0_MU_NU] = {{PI_ZERO, MU_PLUS, NEUTRINO}, semileptonic_density, 0},
 };
 
-/* From the rest frame of `parent` to the frame in which that is given. */
-static struct four_momentum boosted(struct four_momentum child, struct four_momentum parent,
-                                    double parent_gev)
-{
-    double energy =
-        (parent.energy * child.energy + parent.x * child.x + parent.y * child.y + parent.z * child.z) /
-        parent_gev;
-    double share = (child.energy + energy) / (parent.energy + parent_gev);
-    return (struct four_momentum){energy, child.x + share * parent.x, child.y + share * parent.y,
-                                  child.z + share * parent.z};
-}
-
-/* Lays momenta that lie in the plane y = 0 in a random orientation. */
-static void tumble(struct random *random, struct four_momentum *momenta, int count)
-{
-    double spin = random_between(random, 0, 2 * M_PI), turn = random_between(random, 0, 2 * M_PI);
-    double cos_tilt = random_between(random, -1, 1), sin_tilt = sqrt(1 - cos_tilt * cos_tilt);
-    for (struct four_momentum *p = momenta; p < momenta + count; p++) {
-        double x = p->x * cos(spin), y = p->x * sin(spin), tilted_x = x * cos_tilt + p->z * sin_tilt;
-        *p = (struct four_momentum){p->energy, tilted_x * cos(turn) - y * sin(turn),
-                                    tilted_x * sin(turn) + y * cos(turn), p->z * cos_tilt - x * sin_tilt};
-    }
-}
-
-static void two_bodies(double parent_gev, const enum product product[2], struct four_momentum momenta[2])
-{
-    double first2 = square(mass_gev[product[0]]);
-    double energy = (square(parent_gev) + first2 - square(mass_gev[product[1]])) / (2 * parent_gev);
-    double momentum = sqrt(energy * energy - first2);
-    momenta[0] = (struct four_momentum){energy, .z = momentum};
-    momenta[1] = (struct four_momentum){parent_gev - energy, .z = -momentum};
-}
-
 /* Phase space is uniform in any two of the energies, wherever the three momenta can close a triangle. */
 static void three_bodies(struct random *random, const struct channel *channel,
                          struct four_momentum momenta[3])
 {
     double released = KAON_GEV;
     for (int i = 0; i < 3; i++)
-        released -= mass_gev[channel->product[i]];
+        released -= mass_gev(channel, i);
     for (;;) {
         double a = random_unit(random), b = random_unit(random);
         double shares[3] = {MIN(a, b), fabs(a - b), 1 - MAX(a, b)}, energy[3], momentum2[3];
         for (int i = 0; i < 3; i++) {
-            energy[i] = mass_gev[channel->product[i]] + released * shares[i];
-            momentum2[i] = square(energy[i]) - square(mass_gev[channel->product[i]]);
+            energy[i] = mass_gev(channel, i) + released * shares[i];
+            momentum2[i] = square(energy[i]) - square(mass_gev(channel, i));
         }
         double first = sqrt(momentum2[0]), along = (momentum2[2] - momentum2[0] - momentum2[1]) / (2 * first);
         if (!(square(along) < momentum2[1]))
@@ -120,52 +97,45 @@ static void three_bodies(struct random *random, const struct channel *channel,
     }
 }
 
-/* What flies backwards gets slopes that miss every detector. */
-static struct slopes slopes_of(struct four_momentum p)
+void products_draw(struct random *random, enum decay_channel drawn, struct products *products)
 {
-    double z = fmax(p.z, 1e-6 * p.energy);
-    return (struct slopes){p.x / z, p.y / z};
+    const struct channel *channel = &channels[drawn];
+    products->count = channel->density ? 3 : 2;
+    for (unsigned i = 0; i < products->count; i++)
+        products->product[i] = channel->product[i];
+    if (channel->density)
+        three_bodies(random, channel, products->momentum);
+    else
+        two_bodies(KAON_GEV, mass_gev(channel, 0), mass_gev(channel, 1), products->momentum);
 }
 
-static void add_photons(struct random *random, struct four_momentum pion, struct decay *decay)
+static void add_photon(struct four_momentum p, struct decay *decay)
+{
+    decay->photon[decay->photon_count++] = (struct decay_photon){p.energy, slopes_of(p)};
+}
+
+static void add_pi0(struct random *random, struct four_momentum pion, struct decay *decay)
 {
     struct four_momentum photons[2];
-    two_bodies(PI0_GEV, (enum product[]){PHOTON, PHOTON}, photons);
+    two_bodies(PI0_GEV, 0, 0, photons);
     tumble(random, photons, 2);
-    for (int i = 0; i < 2; i++) {
-        struct four_momentum p = boosted(photons[i], pion, PI0_GEV);
-        decay->photon[decay->photon_count++] = (struct decay_photon){p.energy, slopes_of(p)};
-    }
+    for (int i = 0; i < 2; i++)
+        add_photon(boosted(photons[i], pion, PI0_GEV), decay);
 }
 
-static void add_track(enum product product, struct four_momentum p, struct decay *decay)
+void products_launch(struct random *random, struct products *products, struct four_momentum kaon,
+                     struct decay *decay)
 {
-    decay->track[decay->track_count++] = (struct decay_track){
-        .kind = product == POSITRON  ? TRACK_ELECTRON
-                : product == MU_PLUS ? TRACK_MUON
-                                     : TRACK_PION,
-        .charge = product == PI_MINUS ? -1 : 1,
-        .momentum_gev = sqrt(p.x * p.x + p.y * p.y + p.z * p.z),
-        .slopes = slopes_of(p),
-    };
-}
-
-void products_draw(struct random *random, struct four_momentum kaon, struct decay *decay)
-{
-    const struct channel *channel = &channels[decay->channel];
-    struct four_momentum momenta[3];
-    int count = channel->density ? 3 : 2;
-    if (count == 3)
-        three_bodies(random, channel, momenta);
-    else
-        two_bodies(KAON_GEV, channel->product, momenta);
-    tumble(random, momenta, count);
-
-    for (int i = 0; i < count; i++) {
-        struct four_momentum p = boosted(momenta[i], kaon, KAON_GEV);
-        if (channel->product[i] == PI_ZERO)
-            add_photons(random, p, decay);
-        else if (channel->product[i] != NEUTRINO)
-            add_track(channel->product[i], p, decay);
+    tumble(random, products->momentum, products->count);
+    for (unsigned i = 0; i < products->count; i++) {
+        const struct product_kind *kind = &product_kinds[products->product[i]];
+        struct four_momentum p = boosted(products->momentum[i], kaon, KAON_GEV);
+        if (kind->charge)
+            decay->track[decay->track_count++] =
+                (struct decay_track){kind->track, kind->charge, momentum_of(p), .slopes = slopes_of(p)};
+        else if (products->product[i] == PI_ZERO)
+            add_pi0(random, p, decay);
+        else if (products->product[i] == PHOTON)
+            add_photon(p, decay);
     }
 }

@@ -200,10 +200,10 @@ static unsigned channel_under(const struct rich_model *model, unsigned disk, dou
     return inside ? *owner_of(model, disk, (int)row, (int)column) : NO_TUBE;
 }
 
-static unsigned draw_photon_count(struct rich_model *model, const struct ring *ring)
+static unsigned draw_photon_count(struct rich_model *model, const struct ring *ring, double gas_share)
 {
     double size = ring->radius_mm / model->radius_max_mm;
-    return random_poisson(&model->random, photons_per_hit * model->electron_hits * size * size);
+    return random_poisson(&model->random, photons_per_hit * model->electron_hits * size * size * gas_share);
 }
 
 /* The channel that a photon of the ring falls on, in that direction from its centre. */
@@ -218,7 +218,7 @@ static unsigned draw_channel(struct rich_model *model, const struct ring *ring, 
 static void shine(struct rich_model *model, struct exposure *exposure, struct ring *ring, unsigned source)
 {
     struct random *random = &model->random;
-    unsigned photons = draw_photon_count(model, ring);
+    unsigned photons = draw_photon_count(model, ring, 1);
 
     /* The beam pipe hides an arc of some rings, and the mirrors' seam deals the light to two disks. */
     double shadow_start = random_between(random, 0, 2 * M_PI);
@@ -275,9 +275,10 @@ unsigned rich_event(struct rich_model *model, struct rich_load load, struct hit 
 static void shine_along(struct rich_model *model, struct exposure *exposure, struct ring *ring,
                         unsigned source, struct passage passage, double cone_slope)
 {
-    for (unsigned photons = draw_photon_count(model, ring); photons; photons--) {
+    for (unsigned photons = draw_photon_count(model, ring, passage.to_share - passage.from_share); photons;
+         photons--) {
         double turn = random_between(&model->random, 0, 2 * M_PI), along_x = cos(turn), along_y = sin(turn);
-        int disk = radiator_disk(passage, random_unit(&model->random),
+        int disk = radiator_disk(passage, random_between(&model->random, passage.from_share, passage.to_share),
                                  (struct slopes){cone_slope * along_x, cone_slope * along_y});
         if (disk >= 0)
             ring->hits += fire(model, exposure, draw_channel(model, ring, along_x, along_y, disk), source);
@@ -292,18 +293,22 @@ unsigned rich_decay(struct rich_model *model, const struct apparatus *apparatus,
     truth->count = truth->decay.track_count;
     for (unsigned i = 0; i < truth->count; i++) {
         struct charged_particle particle = decay_particle(&truth->decay, i);
-        struct track flight = flight_of(apparatus, &particle);
-        struct passage passage = radiator_passage(apparatus, &flight);
-        struct ring *ring = &truth->ring[i];
         truth->track[i] = (struct rich_track){truth->decay.track[i].kind, particle.momentum_gev};
-        *ring = (struct ring){0};
-        if (!radiator_is_crossed(passage))
-            continue;
-        is_crossed = true;
-        ring->x_mm = apparatus->axis_x_mm + apparatus->focal_mm * flight.slope_x_after;
-        ring->y_mm = apparatus->axis_y_mm + apparatus->focal_mm * flight.slopes.y;
-        ring->radius_mm = particle_radius_mm(apparatus, particle.mass_gev, particle.momentum_gev);
-        shine_along(model, &exposure, ring, i, passage, ring->radius_mm / apparatus->focal_mm);
+        truth->ring[i] = (struct ring){0};
+        struct passage passages[KINKS_MAX + 1];
+        unsigned count = radiator_passages(apparatus, &particle, passages);
+        is_crossed |= count > 0;
+        for (unsigned leg = 0; leg < count; leg++) {
+            struct passage passage = passages[leg];
+            struct ring ring = {
+                .x_mm = apparatus->axis_x_mm + apparatus->focal_mm * passage.slopes.x,
+                .y_mm = apparatus->axis_y_mm + apparatus->focal_mm * passage.slopes.y,
+                .radius_mm = particle_radius_mm(apparatus, passage.mass_gev, passage.momentum_gev)};
+            shine_along(model, &exposure, &ring, i * (KINKS_MAX + 1) + leg, passage,
+                        ring.radius_mm / apparatus->focal_mm);
+            if (ring.hits >= truth->ring[i].hits)
+                truth->ring[i] = ring;
+        }
     }
     if (is_crossed)
         add_strays(model, &exposure, stray_hits);

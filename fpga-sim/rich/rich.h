@@ -25,7 +25,8 @@ struct rich_track {
     float momentum_gev;
 };
 
-/* In the kaon beam, entry i is that of decay.track[i], and has a radius of 0 if that gives no light. */
+/* In the kaon beam, entry i is that of decay.track[i], and has a radius of 0 if that gives no light. Of a
+ * track that decays in the gas, it has the ring with more hits. */
 struct rich_truth {
     unsigned count;
     struct ring ring[RICH_RINGS_MAX]; /* `hits` counts the tubes that the ring fired */

@@ -18,6 +18,8 @@ static const struct value_spec kaon_table[] = {
     {"beam_spread", VALUE_NUMBER, KAONS(beam_spread), "SHARE", "0.01", "rms of the kaons' momentum", 0, 0.1},
     {"beam_divergence_mrad", VALUE_NUMBER, KAONS(beam_divergence_mrad), "MRAD", "0.1",
      "rms of their slope, in x and in y", 0, 10},
+    {"decay_in_flight", VALUE_SWITCH, KAONS(decay_in_flight), NULL, "yes",
+     "pions and muons decay on their way through the detectors", 0, 0},
     {"crowd_rings", VALUE_NUMBER, KAONS(crowd_rings), "N", "45",
      "mean in a crowd, whose strays are [finder]'s stray_hits", 0.1, 400},
     {0},

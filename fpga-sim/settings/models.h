@@ -28,6 +28,7 @@ struct kaon_settings {
     enum decay_channel decay;
     double forced_share, halo_share;
     double beam_spread, beam_divergence_mrad;
+    bool decay_in_flight;
     double crowd_rings;
 };
 

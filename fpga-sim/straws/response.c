@@ -20,12 +20,6 @@ struct pulses {
     struct pulse pulse[PULSES_MAX];
 };
 
-/* A straight piece of a particle's path. */
-struct segment {
-    double x_mm, y_mm, z_mm;
-    struct slopes slopes;
-};
-
 struct straw_model straw_model_of(const struct settings *settings)
 {
     return (struct straw_model){settings->straws, settings_apparatus(settings)};
@@ -36,13 +30,6 @@ static void add_pulse(struct pulses *pulses, int channel, double start_ns, doubl
     if (pulses->count < PULSES_MAX)
         pulses->pulse[pulses->count] = (struct pulse){channel, start_ns, end_ns};
     pulses->count++;
-}
-
-static void advance(struct segment *path, double z_mm)
-{
-    path->x_mm += path->slopes.x * (z_mm - path->z_mm);
-    path->y_mm += path->slopes.y * (z_mm - path->z_mm);
-    path->z_mm = z_mm;
 }
 
 static void cross_straw(const struct straw_settings *settings, struct random *random, int channel,
@@ -61,7 +48,7 @@ static void cross_straw(const struct straw_settings *settings, struct random *ra
 
 /* The path has been advanced to the view. */
 static void cross_view(const struct straw_settings *settings, struct random *random, int index,
-                       const struct segment *path, double time_ns, struct pulses *pulses)
+                       const struct waypoint *path, double time_ns, struct pulses *pulses)
 {
     const struct straw_view *view = &straw_views[index];
     double across_mm = view->across_x * path->x_mm + view->across_y * path->y_mm;
@@ -83,21 +70,15 @@ static void cross_view(const struct straw_settings *settings, struct random *ran
 static void cross_spectrometer(const struct straw_model *model, struct random *random,
                                const struct charged_particle *particle, struct pulses *pulses)
 {
-    struct segment path = {particle->x_mm, particle->y_mm, particle->z_mm, particle->slopes};
-    double momentum_gev = particle->momentum_gev;
-    double speed = momentum_gev / hypot(momentum_gev, particle->mass_gev);
-    double scatter = scattering_gev(model->settings.chamber_radiation_lengths) / (speed * momentum_gev) /
-                     sqrt(CHAMBER_VIEWS);
+    struct waypoint path = flight_start(particle);
+    double view_scatter_gev = scattering_gev(model->settings.chamber_radiation_lengths) / sqrt(CHAMBER_VIEWS);
     for (int view = 0; view < STRAW_VIEWS; view++) {
         if (straw_views[view].z_mm < particle->z_mm)
             continue;
-        if (path.z_mm < MAGNET_Z_MM && straw_views[view].z_mm > MAGNET_Z_MM) {
-            advance(&path, MAGNET_Z_MM);
-            path.slopes.x = kicked_slope_x(path.slopes, momentum_gev,
-                                           (float)particle->charge * model->apparatus.kick_gev);
-        }
-        advance(&path, straw_views[view].z_mm);
+        flight_advance(&model->apparatus, particle, &path, straw_views[view].z_mm);
         cross_view(&model->settings, random, view, &path, particle->time_ns, pulses);
+        double momentum2 = (double)path.momentum_gev * path.momentum_gev;
+        double scatter = view_scatter_gev * sqrt(momentum2 + path.mass_gev * path.mass_gev) / momentum2;
         path.slopes.x += (float)(scatter * random_normal(random));
         path.slopes.y += (float)(scatter * random_normal(random));
     }

@@ -185,7 +185,7 @@ static void the_mix_has_the_branching_ratios(void **state)
     }
 }
 
-static const struct decay_track in_pipe = {TRACK_MUON, 1, 75, {0.0012F, 0}, 0};
+static const struct decay_track in_pipe = {TRACK_MUON, 1, 75, {0.0012F, 0}, .reach = 0};
 
 static struct decay respond(struct decay_track track, struct decay_photon photon)
 {
@@ -203,14 +203,14 @@ static void the_muon_veto_has_a_hole_and_edges(void **state)
         unsigned reach;
     } cases[] = {
         {in_pipe, 0},
-        {{TRACK_MUON, 1, 25, {0.0012F, 0.005F}, 0}, REACHES_ALL},
-        {{TRACK_MUON, 1, 75, {0.0012F, 0.0132F}, 0}, REACHES_STRAWS | REACHES_MUV3}, /* 1.28 m up at MUV3 */
-        {{TRACK_MUON, 1, 75, {0.0012F, 0.015F}, 0}, 0},
-        {{TRACK_MUON, 1, 75, {0.0012F, 0.001F}, 0}, 0},             /* 97 mm up at MUV3 */
-        {{TRACK_MUON, 1, 75, {0.0012F, 0.0012F}, 0}, REACHES_MUV3}, /* 116 mm */
-        {{TRACK_MUON, 1, 25, {-0.007F, 0}, 0}, REACHES_ALL},
-        {{TRACK_MUON, 1, 10, {-0.007F, 0}, 0}, 0},            /* the magnet sweeps it out, */
-        {{TRACK_MUON, -1, 10, {-0.007F, 0}, 0}, REACHES_ALL}, /* and this one in */
+        {{TRACK_MUON, 1, 25, {0.0012F, 0.005F}, .reach = 0}, REACHES_ALL},
+        {{TRACK_MUON, 1, 75, {0.0012F, 0.0132F}, .reach = 0}, REACHES_STRAWS | REACHES_MUV3}, /* 1.28 m up at MUV3 */
+        {{TRACK_MUON, 1, 75, {0.0012F, 0.015F}, .reach = 0}, 0},
+        {{TRACK_MUON, 1, 75, {0.0012F, 0.001F}, .reach = 0}, 0},             /* 97 mm up at MUV3 */
+        {{TRACK_MUON, 1, 75, {0.0012F, 0.0012F}, .reach = 0}, REACHES_MUV3}, /* 116 mm */
+        {{TRACK_MUON, 1, 25, {-0.007F, 0}, .reach = 0}, REACHES_ALL},
+        {{TRACK_MUON, 1, 10, {-0.007F, 0}, .reach = 0}, 0},            /* the magnet sweeps it out, */
+        {{TRACK_MUON, -1, 10, {-0.007F, 0}, .reach = 0}, REACHES_ALL}, /* and this one in */
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         unsigned seen = 0;
@@ -286,7 +286,7 @@ static void rings_follow_the_tracks(void **state)
     check_rings("");
     assert_contains(read_file("truth.csv", NULL),
                     "event,x_mm,y_mm,radius_mm,hits,decay,in_acceptance,vertex_z_m,"
-                    "track,particle,charge,momentum_gev,slope_x_mrad,slope_y_mrad\n");
+                    "track,particle,charge,momentum_gev,slope_x_mrad,slope_y_mrad,decay_z_m\n");
 }
 
 static void rings_follow_the_tracks_on_the_real_map(void **state)

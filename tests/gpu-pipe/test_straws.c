@@ -18,7 +18,7 @@ static struct straw_model ideal_model(void)
 /* So stiff that it stays at that x and y. */
 static struct charged_particle straight(float x_mm, float y_mm, float time_ns)
 {
-    return (struct charged_particle){1, 1e7F, MUON_GEV, x_mm, y_mm, 150000, {0, 0}, time_ns};
+    return (struct charged_particle){1, 1e7F, MUON_GEV, x_mm, y_mm, 150000, {0, 0}, .time_ns = time_ns};
 }
 
 static unsigned hits_in(int channel, unsigned count, double *first_ns)
@@ -59,7 +59,7 @@ static void the_magnet_kicks_by_the_charge(void **state)
 {
     struct straw_model model = ideal_model();
     for (int charge = -1; charge <= 1; charge += 2) {
-        struct charged_particle pion = {charge, 10, PION_GEV, 300, 200, 150000, {0, 0}, 0};
+        struct charged_particle pion = {charge, 10, PION_GEV, 300, 200, 150000, {0, 0}, .time_ns = 0};
         struct track flight = flight_of(&model.apparatus, &pion);
         assert_near(track_position(&flight, 194066).x_mm, 300, 1e-3);
         assert_near(track_position(&flight, 218885).x_mm, 300 - charge * 591.2456, 0.01);
@@ -73,7 +73,7 @@ static void holes_edges_and_slow_particles_are_outside(void **state)
     struct charged_particle outside[] = {straight(0, 20, 0),
                                          straight(185, 0, 0),
                                          straight(720, 720, 0),
-                                         {1, 0.1F, ELECTRON_GEV, 0, 300, 150000, {0, 0}, 0}};
+                                         {1, 0.1F, ELECTRON_GEV, 0, 300, 150000, {0, 0}, .time_ns = 0}};
     for (size_t i = 0; i < COUNT_OF(outside); i++) {
         struct track flight = flight_of(&model.apparatus, &outside[i]);
         assert_false(flight_in_acceptance(&flight));

@@ -52,7 +52,7 @@ static struct event_tracks tracks_of(const struct charged_particle *particles, s
 }
 
 /* At z = 140 m the beam is at x = 48.99 mm. This starts 10 mm from it, at right angles to its own way out. */
-static const struct charged_particle known = {1, 20, PION_GEV, 48.99F + 8, -6, 140000, {0.0042F, 0.004F}, 4};
+static const struct charged_particle known = {1, 20, PION_GEV, 48.99F + 8, -6, 140000, {0.0042F, 0.004F}, .time_ns = 4};
 
 static void a_known_track_is_measured(void **state)
 {
@@ -94,7 +94,7 @@ static void only_tracks_in_the_window_are_given(void **state)
 static void a_straight_track_along_the_beam_has_finite_numbers(void **state)
 {
     settings_default(&settings);
-    struct charged_particle muon = {1, 1e7F, MUON_GEV, 300, 500, 140000, {0.0012F, 0}, 0};
+    struct charged_particle muon = {1, 1e7F, MUON_GEV, 300, 500, 140000, {0.0012F, 0}, .time_ns = 0};
     struct event_tracks tracks = tracks_of(&muon, 1);
     assert_int_equal(tracks.count, 1);
     assert_near(tracks.track[0].momentum_gev, 1000, 0.01);
