@@ -4,7 +4,7 @@ fpga_sim_sources = files(
   'card/control.c', 'card/datagrams.c',
   'card/egress.c', 'card/nic.c', 'card/pipeline.c', 'card/report.c', 'card/serve.c',
   'card/sizing.c', 'card/wire.c',
-  'kaons/detectors.c', 'kaons/in_flight.c', 'kaons/kaons.c', 'kaons/products.c',
+  'kaons/detectors.c', 'kaons/file_channel.c', 'kaons/in_flight.c', 'kaons/kaons.c', 'kaons/products.c',
   'l0tp/l0tp.c', 'l0tp/mtp_feed.c', 'l0tp/summary.c',
   'readout/packer.c', 'readout/readout.c',
   'rich/beam.c', 'rich/rich.c',

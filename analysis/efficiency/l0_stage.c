@@ -36,7 +36,7 @@ static int64_t offset_fine(const struct l0_stage *stage, enum l0tp_input input)
 }
 
 static void decide(struct l0_stage *stage, const struct l0tp_trigger *trigger, enum l0tp_input timed_by,
-                   uint32_t selections)
+                   uint64_t selections)
 {
     struct record *record = stage->record;
     if (l0tp_is_special(trigger->word))
@@ -52,14 +52,14 @@ static void decide(struct l0_stage *stage, const struct l0tp_trigger *trigger, e
 static void take_trigger(void *context, const struct l0tp_trigger *trigger)
 {
     const struct l0tp_settings *settings = &((struct l0_stage *)context)->settings->l0tp;
-    uint32_t masks = trigger->masks | !!(trigger->word & L0TP_CONTROL) << L0TP_CONTROL_MASK;
+    uint64_t masks = trigger->masks | !!(trigger->word & L0TP_CONTROL) << L0TP_CONTROL_MASK;
     decide(context, trigger, trigger->word & L0TP_PHYSICS ? settings->reference : settings->control,
-           masks << SELECTION_MASK0 | 1U << SELECTION_L0);
+           masks << SELECTION_MASK0 | selection_bit(SELECTION_L0));
 }
 
 static void take_classic_trigger(void *context, const struct l0tp_trigger *trigger)
 {
-    decide(context, trigger, L0TP_TALK, 1U << SELECTION_CLASSIC);
+    decide(context, trigger, L0TP_TALK, selection_bit(SELECTION_CLASSIC));
 }
 
 /* `answered_ns` is NULL for an MTP that is not ours. */
@@ -69,6 +69,12 @@ static void offer(struct l0_stage *stage, const uint8_t *mtp, size_t length, con
     mtp_decode(mtp, length, &packet.header, packet.primitives);
     packet.input = answered_ns ? L0TP_RICH : l0tp_input_of(packet.header.source);
     packet.arrival_ns = answered_ns ? *answered_ns : (packet.header.frame + 1) * FRAME_NS;
+    for (unsigned i = 0; answered_ns && i < packet.header.count; i++) {
+        uint8_t lines = packet.primitives[i].id >> PRIMITIVE_MENU_SHIFT;
+        if (lines)
+            decide(stage, &(struct l0tp_trigger){.time_fine = primitive_time_fine(packet.primitives[i])},
+                   L0TP_RICH, lines << SELECTION_BIT0);
+    }
     l0tp_take(stage->l0tp, &packet);
     l0tp_take(stage->classic, &packet);
 }
@@ -90,6 +96,7 @@ static void take_event(void *context, const struct logged_event *event)
     const struct l0_stage *stage = context;
     struct record *record = stage->record;
     record->events++;
+    record->events_unjudged += event->flaw != EVENT_WHOLE;
     struct particle_span near =
         record_near(record, event->time_fine - stage->board_offset_fine, record->window_fine);
     for (size_t i = near.first; i < near.end; i++) {
@@ -145,20 +152,26 @@ void l0_stage_close(struct l0_stage *stage)
     free(stage);
 }
 
-int l0_stage_run(struct l0_stage *stage, const struct beam_config *beam, struct record *record)
+int l0_stage_run(struct l0_stage *stage, const struct beam_config *beam, uint16_t spill,
+                 struct record *record)
 {
-    static struct trigger_summary summary;
+    record->particle_count = record->decision_count = record->events = record->events_unjudged = 0;
+    l0tp_shuffle_downscales(stage->l0tp, beam->seed ^ 0x10);
+    l0tp_shuffle_downscales(stage->classic, beam->seed ^ 0xc1a);
+    struct trigger_summary summary;
     struct trigger_config config = {
         stage->settings,          beam->geometry,  .speed = 1, .take_answer = take_answer,
         .take_event = take_event, .context = stage};
     struct spill_sinks sinks = {take_board_packet, NULL, NULL, stage};
-    stage->extras = (struct spill_extras){.mtp = take_side_mtp, .particle = take_particle};
+    stage->extras = (struct spill_extras){.number = spill, .mtp = take_side_mtp, .particle = take_particle};
     stage->record = record;
     int status = trigger_start(&stage->trigger, &level0_steps, &config);
     if (!status)
         status = spill_generate(beam, stage->settings, &sinks, &stage->extras, &(struct spill_tally){0});
     status = trigger_stop(stage->trigger, status, &summary);
+    summary_free(&summary);
     record->frames = stage->extras.frames;
+    record->links = stage->extras.links;
     l0tp_end_burst(stage->l0tp);
     l0tp_end_burst(stage->classic);
     return status;

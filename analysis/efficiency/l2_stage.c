@@ -15,6 +15,7 @@ struct l2_stage {
     struct record *record;
     struct readout *readout;
     size_t particles_added;
+    uint32_t first_number; /* of its events. From 0, every downscaled line would keep each stretch's first */
     struct unpacker unpacker;
     struct levels *levels;
     struct level_work work;
@@ -47,7 +48,8 @@ static bool trigger_of(const struct l2_stage *stage, size_t item, struct l0tp_tr
 
 static void keep(struct l2_stage *stage, size_t item, const struct level_verdict *verdict)
 {
-    uint32_t selections = verdict->lines << SELECTION_ACCEPT0 | level_accepts(verdict) << SELECTION_L2;
+    uint64_t selections = (uint64_t)verdict->lines << SELECTION_ACCEPT0 | (uint64_t)level_accepts(verdict)
+                                                                              << SELECTION_L2;
     if (stage->task == L2_JUDGE)
         stage->record->decision[item].selections |= selections;
     else if (verdict->candidate_count == 1)
@@ -65,6 +67,8 @@ static int read_all(struct l2_stage *stage, size_t items)
                 stage->item[level_batch_count(batch)] = item;
                 status = read_out(stage, &trigger);
             }
+        for (size_t i = 0; i < level_batch_count(batch); i++)
+            batch->event[i].number += stage->first_number;
         if (!status)
             status = levels_run(stage->levels, &stage->work);
         for (size_t i = 0; i < level_batch_count(batch) && !status; i++)
@@ -81,6 +85,7 @@ int l2_stage_run(enum l2_task task, const struct settings *settings, const struc
     struct l2_stage *stage = allocate(1, sizeof(*stage));
     stage->task = task;
     stage->record = record;
+    stage->first_number = random_below(&(struct random){beam->seed ^ 0x12}, INT32_MAX);
     unpacker_set_up(&stage->unpacker, beam->geometry, &settings->straws);
     stage->readout = readout_open(settings, beam->geometry, beam->seed);
     int status = levels_open(&stage->levels, settings, beam->geometry, 1);

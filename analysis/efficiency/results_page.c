@@ -10,8 +10,8 @@
 static const char *const channel_colour[] = {
     [DECAY_PI_NU_NU] = BLUE, [DECAY_MU_NU] = ORANGE, [DECAY_PI_PI0] = GREEN};
 
-static const struct axis momentum_axis = {
-    0, MOMENTUM_BINS *MOMENTUM_BIN_GEV, false, false, UNIT_PLAIN, "Momentum, GeV"};
+static const struct axis momentum_axis = {0,          MOMENTUM_BINS *MOMENTUM_BIN_GEV, false, false,
+                                          UNIT_PLAIN, "True momentum, GeV/c"};
 
 static void write_key(FILE *page, const char *colour, const char *name, const char *rest)
 {
@@ -24,7 +24,7 @@ static void draw_efficiency(const struct study *study, const struct axis *up, en
 {
     fprintf(page, "<g stroke=\"%s\" fill=\"%s\">", colour, colour);
     for (int bin = 0; bin < MOMENTUM_BINS; bin++) {
-        struct figure kept = figure_kept(&study->signal[load][bin], selection);
+        struct figure kept = figure_kept(&study->counts.signal[load][bin], selection);
         double x = chart_position(&momentum_axis, (bin + 0.5) * MOMENTUM_BIN_GEV);
         if (!isnan(kept.value))
             fprintf(page,
@@ -38,7 +38,7 @@ static void draw_efficiency(const struct study *study, const struct axis *up, en
 
 static void plot_efficiency(const struct study *study, FILE *page)
 {
-    enum selection signal = SELECTION_MASK0 + study->config.signal_mask;
+    enum selection signal = SELECTION_MASK0 + study->config.signal.mask;
     const struct {
         enum load load;
         enum selection selection;
@@ -47,13 +47,15 @@ static void plot_efficiency(const struct study *study, FILE *page)
                   {LOAD_ISOLATED, signal, BLUE},
                   {LOAD_FULL, signal, ORANGE},
                   {LOAD_FULL, SELECTION_L2, GREEN}};
-    fputs("<h2>Efficiency against momentum</h2>\n<p>Of pinunu whose pion reaches every detector, by its true "
-          "momentum in GeV/c. The dashed lines bound the acceptance.\n<p>",
-          page);
+    fprintf(
+        page,
+        "<h2>Efficiency against momentum</h2>\n<p>Of %s whose tracks all aim at every detector, decays in "
+        "flight included, by the fastest track. The dashed lines bound the acceptance of a lone track.\n<p>",
+        channel_name(study->config.signal.channel));
     for (size_t i = 0; i < COUNT_OF(curves); i++)
         write_key(page, curves[i].colour, selection_name(curves[i].selection),
                   curves[i].load == LOAD_FULL ? " at the full rate" : " isolated");
-    struct axis up = {0, 1, false, true, UNIT_SHARE, "Efficiency"};
+    struct axis up = {0, 1, false, true, UNIT_SHARE, "Events kept, %"};
     chart_begin(page, "Efficiency against momentum", &momentum_axis, &up);
     chart_line(page, &momentum_axis, ANALYSIS_MIN_GEV, "budget");
     chart_line(page, &momentum_axis, ANALYSIS_MAX_GEV, "budget");
@@ -65,12 +67,12 @@ static void plot_efficiency(const struct study *study, FILE *page)
 static void draw_radii(const struct study *study, const struct axis *up, enum decay_channel channel,
                        float mass_gev, FILE *page)
 {
-    const struct measurements *measured = &study->measured[channel];
+    const struct radii *radii = &study->radii[channel];
     fprintf(page, "<path stroke=\"%s\" stroke-width=\"2.5\" stroke-linecap=\"round\" opacity=\".6\" d=\"",
             channel_colour[channel]);
-    for (size_t i = 0; i < measured->point_count; i++)
-        fprintf(page, "M%.1f %.1fh0", chart_position(&momentum_axis, measured->point[i].momentum_gev),
-                chart_position(up, measured->point[i].radius_mm));
+    for (size_t i = 0; i < radii->count; i++)
+        fprintf(page, "M%.1f %.1fh0", chart_position(&momentum_axis, radii->point[i].momentum_gev),
+                chart_position(up, radii->point[i].radius_mm));
 
     enum { STEPS = 600 };
     struct apparatus apparatus = settings_apparatus(study->config.settings);
@@ -86,14 +88,13 @@ static void draw_radii(const struct study *study, const struct axis *up, enum de
 
 static void plot_radius(const struct study *study, FILE *page)
 {
-    fputs(
-        "<h2>Radius against momentum</h2>\n<p>The radius in mm that L0 found, by the true momentum in GeV/c. "
-        "The lines are the true radii.\n<p>",
-        page);
+    fputs("<h2>Radius against momentum</h2>\n<p>The radius that L0 found, for isolated pinunu and munu. "
+          "The lines are the true radii; a pion that has decayed gives a muon's ring.\n<p>",
+          page);
     write_key(page, channel_colour[DECAY_PI_NU_NU], "pions", "");
     write_key(page, channel_colour[DECAY_MU_NU], "muons", "");
     double radius_max_mm = study->config.settings->finder.radius_max_mm;
-    struct axis up = {0.4 * radius_max_mm, 1.06 * radius_max_mm, false, true, UNIT_PLAIN, "Radius, mm"};
+    struct axis up = {0.4 * radius_max_mm, 1.06 * radius_max_mm, false, true, UNIT_PLAIN, "Found radius, mm"};
     chart_begin(page, "Radius against momentum", &momentum_axis, &up);
     draw_radii(study, &up, DECAY_PI_NU_NU, PION_GEV, page);
     draw_radii(study, &up, DECAY_MU_NU, MUON_GEV, page);
@@ -120,32 +121,35 @@ static void draw_spectrum(const struct mass2_spectrum *spectrum, const struct ax
 static void plot_missing_mass(const struct study *study, enum mass_source source, const char *title,
                               FILE *page)
 {
-    fprintf(
-        page,
-        "<h2>%s</h2>\n<p>In GeV&sup2;, for a pion and the nominal kaon: the share of a channel's isolated "
-        "events in acceptance in each 0.002. The dashed line is the pi0's.\n<p>",
-        title);
-    FOR_CHANNELS (channel)
+    fprintf(page,
+            "<h2>%s</h2>\n<p>For a pion and the nominal kaon, of a channel's isolated "
+            "events in acceptance. The dashed line is the pi0's.\n<p>",
+            title);
+    FOR_CHANNELS (study, channel)
         if (channel_is_measured(channel))
             write_key(page, channel_colour[channel], channel_name(channel), "");
-    struct axis across = {-0.12, 0.14, false, false, UNIT_PLAIN, "Missing mass&sup2;, GeV&sup2;"},
-                up = {1e-4, 1, true, true, UNIT_SHARE, "Share of events"};
+    struct axis across = {-0.12, 0.14, false, false, UNIT_PLAIN, "Squared missing mass, GeV&sup2;"},
+                up = {1e-4, 1, true, true, UNIT_SHARE, "Events in each 0.002 GeV&sup2;, %"};
     chart_begin(page, title, &across, &up);
     chart_line(page, &across, PI0_GEV * PI0_GEV, "budget");
-    FOR_CHANNELS (channel)
+    FOR_CHANNELS (study, channel)
         if (channel_is_measured(channel))
-            draw_spectrum(&study->measured[channel].mass2[source], &across, &up, channel_colour[channel],
-                          page);
+            draw_spectrum(&study->counts.measured[channel].mass2[source], &across, &up,
+                          channel_colour[channel], page);
     chart_end(page, NULL, 0);
 }
 
 void results_write_page(const struct study *study, FILE *page)
 {
     FILE *text = report_begin(page);
-    fputs("<title>Rates and efficiencies</title>\n<h1>Rates and efficiencies</h1>\n<pre>", page);
-    results_print(study, text);
-    fputs("</pre>\n", page);
+    struct sheet sheet = {text, .page = page};
+    fputs("<title>Rates and efficiencies</title>\n<h1>Rates and efficiencies</h1>\n", page);
+    results_show_beam(study, &sheet);
+    results_show_warnings(study, &sheet);
+    results_show_signal(study, &sheet);
+    results_show_simplifications(study, &sheet);
     plot_efficiency(study, page);
+    results_show_tables(study, &sheet);
     plot_radius(study, page);
     plot_missing_mass(study, MASS_FROM_TRACKS, "Squared missing mass from tracks", page);
     plot_missing_mass(study, MASS_FROM_RINGS, "Squared missing mass from rings alone", page);

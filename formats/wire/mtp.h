@@ -13,6 +13,9 @@ enum {
     MTP_BYTES_MAX = MTP_HEADER_BYTES + 2 * 4 + 4 * MTP_PRIMITIVES_MAX, /* as we write it: two timestamps */
 };
 
+/* The readout takes this many triggers a second. */
+#define L0_BUDGET_HZ 1e6
+
 /* The bits of our primitive IDs. */
 enum {
     PRIMITIVE_RINGS_0 = 1 << 0, /* then one ring, two, and three or more */

@@ -9,7 +9,8 @@ struct aperture {
 
 static const struct aperture rich_entry = {219600, 100, 1100, EDGE_ROUND},
                              rich_mirror = {236873, 100, 1100, EDGE_ROUND},
-                             lkr = {CALORIMETER_Z_MM, 150, 1130, EDGE_OCTAGON}, muv3 = {246800, 103, 1320, EDGE_SQUARE};
+                             lkr = {CALORIMETER_Z_MM, 150, 1130, EDGE_OCTAGON},
+                             muv3 = {246800, 103, 1320, EDGE_SQUARE};
 static const float pipe_radius_mm = 84, mirror_radius_mm = 1300, vessel_radius_mm = 1600;
 
 static const double muv3_efficiency = 0.995, muon_range_gev = 3, pion_punch_through = 0.01;
@@ -123,7 +124,8 @@ unsigned radiator_passages(const struct apparatus *apparatus, const struct charg
 {
     float length_mm = rich_mirror.z_mm - rich_entry.z_mm;
     unsigned count = 0;
-    for (struct waypoint at = waypoint_at(apparatus, particle, rich_entry.z_mm); at.z_mm < rich_mirror.z_mm;) {
+    for (struct waypoint at = waypoint_at(apparatus, particle, rich_entry.z_mm);
+         at.z_mm < rich_mirror.z_mm;) {
         float end_mm = rich_mirror.z_mm;
         if (at.kinks_passed < particle->kinks.count)
             end_mm = fminf(end_mm, particle->kinks.kink[at.kinks_passed].z_mm);

@@ -2,7 +2,6 @@
 
 #include "fpga-sim/kaons/detectors.h"
 #include "fpga-sim/kaons/in_flight.h"
-#include "fpga-sim/kaons/products.h"
 
 static const double region_start_mm = 105000, region_end_mm = 180000, kaon_life_mm = 3711;
 static const double beam_width_x_mm = 12, beam_width_y_mm = 7;
@@ -18,7 +17,7 @@ static const double branching_ratio[DECAY_HALO] = {
 
 struct kaon_model kaon_model_of(const struct settings *settings)
 {
-    return (struct kaon_model){models_of(settings)->kaons, settings_apparatus(settings)};
+    return (struct kaon_model){models_of(settings)->kaons, settings_apparatus(settings), NULL};
 }
 
 static enum decay_channel draw_channel(const struct kaon_settings *settings, struct random *random)
@@ -83,7 +82,10 @@ static void draw_decay(const struct kaon_model *model, struct random *random, st
     decay->z_mm += flight_mm;
 
     struct products products;
-    products_draw(random, decay->channel, &products);
+    if (decay->channel == DECAY_FILE)
+        file_channel_draw(model->file, random, &products);
+    else
+        products_draw(random, decay->channel, &products);
     products_launch(random, &products, four_momentum_along(slopes, momentum, KAON_GEV), decay);
 }
 
@@ -97,4 +99,18 @@ void kaon_draw(const struct kaon_model *model, struct random *random, struct dec
     if (model->settings.decay_in_flight)
         in_flight_draw(&model->apparatus, random, decay);
     detectors_respond(&model->apparatus, random, decay);
+}
+
+const char *const *kaon_simplifications(const struct settings *settings)
+{
+    static const char *const sentences[] = {
+        "Pions and muons never decay in flight, as decay_in_flight is off.",
+        "The only backgrounds are the six main decays in the decay region, and halo muons. The rate is even.",
+        "There are no radiative or Dalitz decays, and no polarisation.",
+        "Nothing interacts in matter, but for scattering in the straws. The RICH's optics are perfect.",
+        "The vetoes' response, the halo and the stray hits are round figures, not fitted to data.",
+        "There is no photon veto but the calorimeter, no kaon tagger and no beam tracker.",
+        NULL,
+    };
+    return sentences + models_of(settings)->kaons.decay_in_flight;
 }

@@ -4,7 +4,18 @@
 #include "fpga-sim/kaons/decay.h"
 #include "fpga-sim/kaons/four_momentum.h"
 
-enum product { PI_PLUS, PI_MINUS, PI_ZERO, MU_PLUS, MU_MINUS, POSITRON, ELECTRON, PHOTON, NEUTRINO, PRODUCTS };
+enum product {
+    PI_PLUS,
+    PI_MINUS,
+    PI_ZERO,
+    MU_PLUS,
+    MU_MINUS,
+    POSITRON,
+    ELECTRON,
+    PHOTON,
+    NEUTRINO,
+    PRODUCTS
+};
 
 extern const struct product_kind {
     int32_t pdg_id;
@@ -14,7 +25,8 @@ extern const struct product_kind {
     unsigned photons;      /* that it is, or decays to at once */
 } product_kinds[PRODUCTS];
 
-/* Of one decay, in the kaon's frame. They must make no more tracks and photons than a `struct decay` holds. */
+/* Of one decay, in the kaon's frame. They must make no more tracks and photons than a `struct decay` holds.
+ */
 struct products {
     unsigned count;
     enum product product[DECAY_TRACKS_MAX + DECAY_PHOTONS_MAX];

@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/base/queue.h"
+#include "common/base/random.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,7 @@ struct l0tp {
     uint64_t frames;   /* read in this burst */
     int64_t seen_fine; /* the latest time that has been looked up */
     struct input input[L0TP_INPUTS];
+    uint64_t cycle[L0TP_MASKS + 1]; /* a mask keeps the match at which this is a multiple of its downscale */
 
     bool driven[L0TP_LINES]; /* from outside the settings' schedule */
     bool on[L0TP_LINES];
@@ -81,6 +83,13 @@ bool l0tp_uses(const struct l0tp *l0tp, enum l0tp_input input)
 const struct l0tp_counts *l0tp_counts(const struct l0tp *l0tp)
 {
     return &l0tp->counts;
+}
+
+void l0tp_shuffle_downscales(struct l0tp *l0tp, uint64_t seed)
+{
+    struct random random = {seed};
+    for (unsigned mask = 0; mask <= L0TP_CONTROL_MASK; mask++)
+        l0tp->cycle[mask] = random_below(&random, l0tp->settings->mask[mask].downscale);
 }
 
 void l0tp_set_choke(struct l0tp *l0tp, bool on)
@@ -209,7 +218,8 @@ static bool fires(struct l0tp *l0tp, unsigned number, const uint16_t id[L0TP_INP
         if ((id[i] & mask->cared[i]) != mask->wanted[i])
             return false;
     struct l0tp_mask_counts *counts = &l0tp->counts.mask[number];
-    bool kept = counts->matched++ % mask->downscale == 0;
+    bool kept = l0tp->cycle[number]++ % mask->downscale == 0;
+    counts->matched++;
     counts->kept += kept;
     return kept;
 }

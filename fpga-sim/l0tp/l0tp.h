@@ -49,6 +49,10 @@ void l0tp_close(struct l0tp *l0tp);
 /* Whether it waits for that input: the reference, and those that a mask names. It ignores the others. */
 bool l0tp_uses(const struct l0tp *l0tp, enum l0tp_input input);
 
+/* Puts each downscale at a random point of its cycle, as in the middle of a long run. Otherwise a mask keeps
+ * its first match, which a short run's rate would show. */
+void l0tp_shuffle_downscales(struct l0tp *l0tp, uint64_t seed);
+
 /* The first packet begins a burst. */
 void l0tp_take(struct l0tp *l0tp, const struct l0tp_packet *packet);
 void l0tp_end_burst(struct l0tp *l0tp);

@@ -278,8 +278,9 @@ static void shine_along(struct rich_model *model, struct exposure *exposure, str
     for (unsigned photons = draw_photon_count(model, ring, passage.to_share - passage.from_share); photons;
          photons--) {
         double turn = random_between(&model->random, 0, 2 * M_PI), along_x = cos(turn), along_y = sin(turn);
-        int disk = radiator_disk(passage, random_between(&model->random, passage.from_share, passage.to_share),
-                                 (struct slopes){cone_slope * along_x, cone_slope * along_y});
+        int disk =
+            radiator_disk(passage, random_between(&model->random, passage.from_share, passage.to_share),
+                          (struct slopes){cone_slope * along_x, cone_slope * along_y});
         if (disk >= 0)
             ring->hits += fire(model, exposure, draw_channel(model, ring, along_x, along_y, disk), source);
     }
@@ -300,10 +301,10 @@ unsigned rich_decay(struct rich_model *model, const struct apparatus *apparatus,
         is_crossed |= count > 0;
         for (unsigned leg = 0; leg < count; leg++) {
             struct passage passage = passages[leg];
-            struct ring ring = {
-                .x_mm = apparatus->axis_x_mm + apparatus->focal_mm * passage.slopes.x,
-                .y_mm = apparatus->axis_y_mm + apparatus->focal_mm * passage.slopes.y,
-                .radius_mm = particle_radius_mm(apparatus, passage.mass_gev, passage.momentum_gev)};
+            struct ring ring = {.x_mm = apparatus->axis_x_mm + apparatus->focal_mm * passage.slopes.x,
+                                .y_mm = apparatus->axis_y_mm + apparatus->focal_mm * passage.slopes.y,
+                                .radius_mm =
+                                    particle_radius_mm(apparatus, passage.mass_gev, passage.momentum_gev)};
             shine_along(model, &exposure, &ring, i * (KINKS_MAX + 1) + leg, passage,
                         ring.radius_mm / apparatus->focal_mm);
             if (ring.hits >= truth->ring[i].hits)

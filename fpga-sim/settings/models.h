@@ -19,6 +19,7 @@ enum decay_channel {
     DECAY_PI0_E_NU,
     DECAY_PI0_MU_NU,
     DECAY_HALO, /* no decay: a muon that comes with the beam */
+    DECAY_FILE, /* a user's own, which no setting names */
     DECAY_CHANNELS,
 };
 

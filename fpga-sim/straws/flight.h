@@ -45,7 +45,7 @@ struct waypoint {
 
 static inline struct waypoint flight_start(const struct charged_particle *particle)
 {
-    return (struct waypoint){particle->x_mm,         particle->y_mm,     particle->z_mm, particle->slopes,
+    return (struct waypoint){particle->x_mm,         particle->y_mm,     particle->z_mm,   particle->slopes,
                              particle->momentum_gev, particle->mass_gev, .kinks_passed = 0};
 }
 

@@ -204,7 +204,8 @@ static void the_muon_veto_has_a_hole_and_edges(void **state)
     } cases[] = {
         {in_pipe, 0},
         {{TRACK_MUON, 1, 25, {0.0012F, 0.005F}, .reach = 0}, REACHES_ALL},
-        {{TRACK_MUON, 1, 75, {0.0012F, 0.0132F}, .reach = 0}, REACHES_STRAWS | REACHES_MUV3}, /* 1.28 m up at MUV3 */
+        {{TRACK_MUON, 1, 75, {0.0012F, 0.0132F}, .reach = 0},
+         REACHES_STRAWS | REACHES_MUV3}, /* 1.28 m up at MUV3 */
         {{TRACK_MUON, 1, 75, {0.0012F, 0.015F}, .reach = 0}, 0},
         {{TRACK_MUON, 1, 75, {0.0012F, 0.001F}, .reach = 0}, 0},             /* 97 mm up at MUV3 */
         {{TRACK_MUON, 1, 75, {0.0012F, 0.0012F}, .reach = 0}, REACHES_MUV3}, /* 116 mm */

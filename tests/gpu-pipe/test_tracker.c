@@ -52,7 +52,8 @@ static struct event_tracks tracks_of(const struct charged_particle *particles, s
 }
 
 /* At z = 140 m the beam is at x = 48.99 mm. This starts 10 mm from it, at right angles to its own way out. */
-static const struct charged_particle known = {1, 20, PION_GEV, 48.99F + 8, -6, 140000, {0.0042F, 0.004F}, .time_ns = 4};
+static const struct charged_particle known = {1,  20,     PION_GEV,          48.99F + 8,
+                                              -6, 140000, {0.0042F, 0.004F}, .time_ns = 4};
 
 static void a_known_track_is_measured(void **state)
 {

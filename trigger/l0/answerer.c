@@ -2,10 +2,7 @@
 
 #include "trigger/l0/primitives.h"
 
-/* The readout takes this many triggers a second, and each unjudged primitive makes one. */
-static const double l0_budget_hz = 1e6;
-
-/* So many beyond that raise choke. One lost packet does not, even at 40 MHz. */
+/* So many unjudged primitives beyond the L0 budget raise choke. One lost packet does not, even at 40 MHz. */
 enum { FLOOD_EVENTS = 512 };
 
 void answerer_open(struct answerer *answerer, const struct answerer_config *config)
@@ -72,7 +69,7 @@ static size_t answer(struct answerer *answerer, struct stream_turn turn, int64_t
     header.count = outcome.count;
     if (outcome.is_dead)
         frame_ranges_add(&log->dead, header.frame, header.frame);
-    double flood_events = answerer->flood_events + outcome.unjudged - l0_budget_hz * FRAME_NS / NS_PER_S;
+    double flood_events = answerer->flood_events + outcome.unjudged - L0_BUDGET_HZ * FRAME_NS / NS_PER_S;
     answerer->flood_events = MIN(MAX(flood_events, 0), FLOOD_EVENTS + 1);
     counter_add(&answerer->counts.frames_answered, 1);
 
