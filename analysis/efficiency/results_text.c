@@ -11,7 +11,9 @@ static struct shown shown(const struct sheet *sheet, struct figure figure, doubl
 {
     struct shown shown = {"-"};
     decimals += scale * figure.error * pow(10, decimals) < 0.5;
-    if (!isnan(figure.value))
+    if (figure.value > 0 && scale * figure.value * pow(10, decimals) < 0.5)
+        snprintf(shown.text, sizeof(shown.text), "<%.*f", decimals, pow(10, -decimals));
+    else if (!isnan(figure.value))
         snprintf(shown.text, sizeof(shown.text), "%.*f%s%.*f", decimals, scale * figure.value,
                  sheet->page ? "\u00a0\u00b1\u00a0" : "+-", decimals,
                  fmax(scale * figure.error, pow(10, -decimals)));

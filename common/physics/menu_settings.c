@@ -13,15 +13,16 @@
 
 const struct value_spec menu_settings_table[] = {
     BIT_ROW(4, "any:"),
-    BIT_ROW(5, "pion: rings 0, hits 4..9 | rings 1, hits ..24, momentum_gev ..41, angle_mrad 1.5..10.5"),
+    BIT_ROW(5, "pion: rings 0, hits 4..9 | rings 1, hits ..24, momentum_gev ..41, angle_mrad 1.5..10.5 | "
+               "rings 2, momentum_gev ..41, missing_mass2_gev2 -0.02..0.06"),
     BIT_ROW(6, "multi_track: rings 2.."),
     BIT_ROW(7, NULL),
     BIT_ROW(8, NULL),
     BIT_ROW(9, NULL),
     BIT_ROW(10, NULL),
     BIT_ROW(11, NULL),
-    ACCEPT_ROW(0, "pinunu: tracks 1, charge 1, momentum_gev 14..36, vertex_z_m 95..185, approach_mm ..30, "
-                  "mass_gev 0.13..0.2, missing_mass2_gev2 -0.01.."),
+    ACCEPT_ROW(0, "pinunu: tracks 1, charge 1, momentum_gev 14..36, vertex_z_m 95..185, approach_mm ..50, "
+                  "mass_gev 0.128..0.2, missing_mass2_gev2 -0.01.."),
     ACCEPT_ROW(1, "multi_track: l0_mask 3, tracks 3.., vertex_z_m 95..185, approach_mm ..30"),
     ACCEPT_ROW(2, "control: /100"),
     ACCEPT_ROW(3, NULL),

@@ -266,9 +266,9 @@ static void check_rings(const char *flags)
     assert_true(json_at(result, "quality.efficiency") > 0.97);
     assert_true(json_at(result, "quality.centre_rms_mm") < 3);
 
-    char *rows =
-        run_ok("awk -F, '$6 == \"pipipi\" && $7 && $4 { print $2, $3, $4, $11, $12, $13, $14 }' truth.csv")
-            .out;
+    char *rows = run_ok("awk -F, '$6 == \"pipipi\" && $7 && $4 && $15 == \"\" { print $2, $3, $4, $11, $12, "
+                        "$13, $14 }' truth.csv")
+                     .out;
     unsigned count = 0;
     for (; *rows; rows++, count++) {
         enum { X, Y, RADIUS, CHARGE, MOMENTUM, SLOPE_X, SLOPE_Y, COLUMNS };

@@ -7,7 +7,7 @@
 #include "formats/mep/unpack.h"
 #include "formats/raw/front_end.h"
 #include "formats/wire/lan.h"
-#include "fpga-sim/settings/models.h"
+#include "fpga-sim/kaons/kaons.h"
 #include "gpu-pipe/levels/levels.h"
 #include "gpu-pipe/raw/raw_builder.h"
 #include "pcap-replay/capture/capture.h"
@@ -241,6 +241,23 @@ static void read_truth(const char *path)
     truth_close(reader);
 }
 
+/* What is read must also fly. */
+static void read_decays(const char *path)
+{
+    struct file_channel channel;
+    struct kaon_model model = kaon_model_of(&settings);
+    model.settings.decay = DECAY_FILE;
+    model.file = &channel;
+    if (file_channel_load(&channel, path)) {
+        require(strstr(error_message(), path));
+    } else {
+        struct decay decay;
+        kaon_draw(&model, &(struct random){channel.count}, &decay);
+        require(decay.track_count && isfinite(decay.track[0].momentum_gev) && isfinite(decay.lkr_gev));
+    }
+    file_channel_free(&channel);
+}
+
 static void read_settings(const char *path)
 {
     static struct settings read;
@@ -262,6 +279,8 @@ static const struct target {
     {"hits.csv", NULL, read_events},
     {"geometry.csv", NULL, read_geometry},
     {"truth.csv", NULL, read_truth},
+    {"decays.hepmc3", NULL, read_decays},
+    {"decays.csv", NULL, read_decays},
     {"settings.ini", NULL, read_settings},
     {"meps", fuzz_meps, NULL},
     {"accepted.mep", NULL, read_accepted},

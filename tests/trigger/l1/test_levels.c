@@ -9,13 +9,15 @@
 static struct settings settings;
 static struct outcome *outcomes;
 
-/* Half the beam is that channel, so the pile-up is heavier than the mix's. */
+/* Half the beam is that channel, so the pile-up is heavier than the mix's. Tracks are told by their true
+ * momentum, so none may decay. */
 static size_t study(enum decay_channel channel, size_t particles)
 {
     settings_default(&settings);
     settings.finder.backend = BACKEND_CPU;
     models_of(&settings)->kaons.decay = channel;
     models_of(&settings)->kaons.forced_share = 0.5;
+    models_of(&settings)->kaons.decay_in_flight = false;
     free(outcomes);
     return rig_study(&settings, 77, particles, channel, &outcomes);
 }
