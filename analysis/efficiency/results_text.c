@@ -124,7 +124,7 @@ void results_show_signal(const struct study *study, struct sheet *sheet)
         sheet_say(sheet, SHEET_SENTENCE,
                   "Surviving: the %s%% in which no track decays before the calorimeter.",
                   shown(sheet, figure_survival(study, signal->channel), 100, 1).text);
-    if (!isnan(figure_rate_ratio(study).value))
+    if (figure_rate_ratio(study).value > 0)
         sheet_say(sheet, SHEET_SENTENCE, "%s fires %s times as often as classic, the multiplicity trigger.",
                   selection_name(mask), shown(sheet, figure_rate_ratio(study), 1, 3).text);
     show_identification(study, sheet);

@@ -140,10 +140,12 @@ static void na62s_map_and_the_built_in_one_are_told_apart(void **state)
     assert_near(json_at(judge_lossy("burst.mep --geometry %s", map), "books.bursts_misfit"), 1, 0);
 }
 
+/* A bare capture carries no menu, so it is given the line that was the default then. */
 static void old_captures_and_recordings_give_the_same_primitives(void **state)
 {
     run_ok("cp " FIXTURES
-           "/* . && warptrig trigger boards.pcap -o got.csv && cmp got.csv boards.primitives.csv");
+           "/* . && warptrig trigger boards.pcap -o got.csv --set \"$(sed -n s,^bit5.=.,bit5=,p recording.pcap.ini)\" && "
+           "cmp got.csv boards.primitives.csv");
     json_t *summary =
         parse_json(run_ok("warptrig trigger recording.pcap --backend cpu --json -o got.csv").out);
     run_ok("cmp got.csv recording.primitives.csv");
