@@ -16,17 +16,26 @@ add_project_arguments(kernel_flags, language: 'c')
 root = include_directories('.', 'include')
 threads = dependency('threads')
 jansson = dependency('jansson')
+python_only = get_option('python_only')
 
 # Each may include only those before it: scripts/check-includes.
 subdir('common')
 subdir('formats')
-subdir('rt-config')
+if not python_only
+  subdir('rt-config')
+endif
 subdir('gpu-pipe')
-subdir('dpdk-rx')
+if not python_only
+  subdir('dpdk-rx')
+endif
 subdir('pcap-replay')
 subdir('trigger')
 subdir('fpga-sim')
 subdir('lib')
+if python_only
+  subdir('python')
+  subdir_done()
+endif
 subdir('analysis')
 subdir('bench')
 subdir('cli')

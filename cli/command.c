@@ -7,11 +7,11 @@
 #include "formats/accepted/reader.h"
 #include "formats/csv/straw_map_csv.h"
 #include "fpga-sim/settings/models.h"
+#include "trigger/files/source.h"
 
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { FLAGS_MAX = 64, FIRST_FLAG = 256, HELP_COLUMN = 30 };
 
@@ -130,8 +130,9 @@ static int parse_burst(struct burst_choice *choice, const char *text)
     return status ? status : command_parse_number(&choice->id.burst, "--burst", colon ? colon + 1 : text);
 }
 
-static int lay_given(const struct invocation *invocation, struct settings *settings)
+static int lay_given(const void *context, struct settings *settings)
 {
+    const struct invocation *invocation = context;
     const struct flags *flags = invocation->flags;
     const struct general_options *general = &flags->general;
     int status = general->settings[0] ? settings_read(settings, general->settings) : 0;
@@ -152,20 +153,15 @@ static int lay_given(const struct invocation *invocation, struct settings *setti
     return general->plugin[0] ? plugin_load(settings, general->plugin) : 0;
 }
 
-int command_lay_given(const struct invocation *invocation, struct settings *settings)
+struct given_settings command_given(const struct invocation *invocation)
 {
-    uint64_t *mtu = &settings->network.mtu, mtu_before = *mtu;
-    *mtu = 0;
-    int status = lay_given(invocation, settings);
-    if (!*mtu) /* a TEL62's slice may not fit an ordinary frame */
-        *mtu = settings->input.input == INPUT_TEL62 ? MTU_MAX : mtu_before;
-    return status;
+    return (struct given_settings){lay_given, invocation};
 }
 
 int command_reread_settings(const struct invocation *invocation, struct settings *settings)
 {
     settings_default(settings);
-    return command_lay_given(invocation, settings);
+    return given_settings_lay(command_given(invocation), settings);
 }
 
 const char *command_settings_path(const struct invocation *invocation)
@@ -215,34 +211,12 @@ static const char *path_of(const struct flag *flag)
                                                           : "";
 }
 
-static const char *file_of(const char *operand)
-{
-    return strcmp(operand, "-") ? operand : "/dev/stdin";
-}
-
-/* There may be thousands, so only those with the same inode number are compared. */
-static int check_operands(struct paths operands)
-{
-    struct stat about;
-    ino_t *inode = allocate(operands.count, sizeof(*inode));
-    int status = 0;
-    for (size_t i = 0; i < operands.count && !status; i++) {
-        inode[i] = stat(file_of(operands.item[i]), &about) ? 0 : about.st_ino;
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (inode[earlier] == inode[i] &&
-                is_same_file(file_of(operands.item[i]), file_of(operands.item[earlier])))
-                status = FAIL(EUSAGE, "%s is named twice, and would count twice", operands.item[i]);
-    }
-    free(inode);
-    return status;
-}
-
 /* Any flag may name an output, so its file must be no other flag's, no operand and no channel map. An
  * operand or an INPUT of "-" is the file on standard input. */
 static int check_files(const struct flags *flags, const struct invocation *invocation)
 {
     const struct paths *operands = &invocation->operands;
-    if (check_operands(*operands))
+    if (paths_check_distinct(*operands))
         return -EUSAGE;
     const char *named[2 + FLAGS_MAX] = {invocation->settings.detector.geometry,
                                         invocation->settings.straws.straw_map};
@@ -255,7 +229,7 @@ static int check_files(const struct flags *flags, const struct invocation *invoc
         if (!path[0] || !strcmp(path, "-"))
             continue;
         for (size_t i = 0; i < count + operands->count; i++)
-            if (is_same_file(path, i < count ? named[i] : file_of(operands->item[i - count])))
+            if (is_same_file(path, i < count ? named[i] : path_of_input(operands->item[i - count])))
                 return FAIL(EUSAGE, "%s is named twice, and would be overwritten", path);
         named[count++] = path;
     }
@@ -383,14 +357,12 @@ static int parse_and_run(const struct command *command, void *options, int argc,
         return FAIL(EUSAGE, "missing %s", command->operands);
     const char *flagged[FLAGS_MAX];
     struct paths inputs = inputs_of(command, &invocation, flagged);
-    if ((status = command_lay_given(&invocation, &invocation.settings)) ||
+    if ((status = given_settings_lay(command_given(&invocation), &invocation.settings)) ||
         (status = check_files(&flags, &invocation)) || (status = check_outputs(&invocation, &inputs)))
         return status;
     status = stored_settings_adopt(&invocation, &inputs, command->only_describes);
-    if (inputs.count && path_has_ending(inputs.item[0], ".hld") && !command_has_flag(&invocation, "from")) {
-        invocation.settings.input.input = INPUT_TRB3;
-        invocation.settings.input.continuous = true;
-    }
+    if (inputs.count && !command_has_flag(&invocation, "from"))
+        source_follow_ending(&invocation.settings, inputs.item[0]);
     if (!status)
         status = prepare_straws(&invocation.settings.straws);
     if (command->settle)

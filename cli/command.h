@@ -4,6 +4,7 @@
 #include "common/base/error.h"
 #include "common/input/paths.h"
 #include "common/settings/settings.h"
+#include "trigger/files/adoption.h"
 
 #include <jansson.h>
 
@@ -43,10 +44,10 @@ enum { EXIT_USAGE = 2, EXIT_LOSS = 3 /* finished, but data was lost, unjudged or
  * FILE. */
 int command_main(const struct command *command, int argc, char **argv);
 
-/* Lays --settings, the flags and --plugin over `settings`. */
-int command_lay_given(const struct invocation *invocation, struct settings *settings);
+/* --settings, the flags and --plugin. */
+struct given_settings command_given(const struct invocation *invocation);
 
-/* Whether there is anything for that to lay. */
+/* Whether there are any of those. */
 bool command_gives_settings(const struct invocation *invocation);
 
 /* Whether the command offers this flag. */

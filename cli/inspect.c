@@ -37,7 +37,7 @@ static int inspect_capture(const struct invocation *invocation, const struct geo
     if (!status)
         options->json ? print_json_line(stdout, survey_json(survey)) : survey_print(survey);
     free(survey);
-    return !status && recording_tell_gaps(invocation->operands) ? EXIT_LOSS : status;
+    return !status && recording_tell_gaps(stderr, invocation->operands) ? EXIT_LOSS : status;
 }
 
 static int inspect_meps(const struct invocation *invocation, const struct geometry *geometry)

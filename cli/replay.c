@@ -103,7 +103,7 @@ static int plan(struct job *job)
         return FAIL(EINVAL, "%s takes no time, so no loop of it fills --seconds: give --rate or --flat-out",
                     path);
 
-    job->input_has_gaps = recording_tell_gaps(job->feed.config.paths);
+    job->input_has_gaps = recording_tell_gaps(stderr, job->feed.config.paths);
     /* A trigger's --speed stretches the traffic that it records. */
     double detector_speed = MIN(options->speed * recording_speed(path), 1);
     job->config = (struct replay_config){

@@ -8,21 +8,19 @@
 #include "common/base/progress.h"
 #include "formats/csv/geometry_csv.h"
 #include "formats/csv/rings_csv.h"
+#include "lib/internal.h"
 #include "rt-config/thread.h"
 #include "trigger/l0/raw/raw_path.h"
 
-#include <dlfcn.h>
-#include <float.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
 
 struct rings_options {
     char output[VALUE_TEXT_BYTES], truth[VALUE_TEXT_BYTES], plot[VALUE_TEXT_BYTES],
         plot_events[VALUE_TEXT_BYTES];
     uint64_t threads;
     enum source_format format;
-    bool shapes, json;
+    bool shapes, bits, json;
 };
 
 #define AT(field) offsetof(struct rings_options, field)
@@ -33,6 +31,7 @@ static const struct value_spec rings_options[] = {
      0},
     {"shapes", VALUE_SWITCH, AT(shapes), NULL, NULL, "add each ring's ellipse and its own hits to its row", 0,
      0},
+    {"bits", VALUE_SWITCH, AT(bits), NULL, NULL, "add the event's trigger bits to its rows", 0, 0},
     {"truth", VALUE_PATH, AT(truth), "TRUTH", NULL,
      "print the quality against these true rings, not the rows", 0, 0},
     {"plot", VALUE_PATH, AT(plot), "SVG", NULL, "draw events with their tubes, hits and rings", 0, 0},
@@ -68,52 +67,12 @@ static int check_flags(const struct rings_options *options)
 {
     if (options->plot_events[0] && !options->plot[0])
         return FAIL(EUSAGE, "--plot-events needs --plot");
-    if (options->shapes && !options->output[0] && !prints_rows(options))
-        return FAIL(EUSAGE, "--shapes adds to the rows: name a file for them with -o");
+    if ((options->shapes || options->bits) && !options->output[0] && !prints_rows(options))
+        return FAIL(EUSAGE, "--%s adds to the rows: name a file for them with -o",
+                    options->shapes ? "shapes" : "bits");
     if (prints_summary(options) + prints_rows(options) + !strcmp(options->plot, "-") > 1)
         return FAIL(EUSAGE, "only one of the rows, the plot and the summary can go to standard output");
     return 0;
-}
-
-static int configure(struct warptrig_config *config, const struct settings *settings, FILE *geometry_file)
-{
-    char text[VALUE_TEXT_BYTES];
-    snprintf(text, sizeof(text), "/proc/self/fd/%d", fileno(geometry_file));
-    int status = settings->detector.geometry[0] ? warptrig_config_set(config, "geometry", text) : 0;
-    for (const struct value_spec *spec = finder_settings_table; spec->name && !status; spec++) {
-        FILE *value = fmemopen(memset(text, 0, sizeof(text)), sizeof(text), "w");
-        if (!value)
-            return error_from_errno(spec->name);
-        value_print(value, spec, &settings->finder);
-        fclose(value);
-        status = warptrig_config_set(config, spec->name, text);
-    }
-    Dl_info plugin;
-    if (!status && settings->finder.kernel && dladdr(settings->finder.kernel, &plugin))
-        status = warptrig_config_plugin(config, plugin.dli_fname);
-    return status;
-}
-
-/* The library reads the geometry from a file. The user's may be a pipe that has been read already, so it gets
- * a copy. */
-static int open_finder(struct warptrig_finder **finder, const struct settings *settings,
-                       const struct geometry *geometry)
-{
-    int status =
-        settings_menu(&(struct menu){0}, settings, MENU_L0); /* unused here, but a bad one is refused */
-    if (status)
-        return status;
-    FILE *copy = fdopen(memfd_create("geometry", MFD_CLOEXEC), "w");
-    if (!copy)
-        return error_from_errno("a copy of the geometry");
-    geometry_write(geometry, FLT_DECIMAL_DIG, copy);
-    struct warptrig_config *config = warptrig_config_new();
-    status = fflush(copy) ? error_from_errno("a copy of the geometry") : configure(config, settings, copy);
-    if (!status)
-        status = warptrig_finder_open(finder, config);
-    warptrig_config_free(config);
-    fclose(copy);
-    return status;
 }
 
 static int job_open(struct job *job, const struct invocation *invocation)
@@ -138,7 +97,7 @@ static int job_open(struct job *job, const struct invocation *invocation)
     geometry_copy(&job->finder_geometry, &job->geometry);
     if (source_corrects_times(job->pipeline.source))
         raw_path_clear_times(&job->finder_geometry);
-    return open_finder(&job->pipeline.finder, settings, &job->finder_geometry);
+    return library_finder_open(&job->pipeline.finder, settings, &job->finder_geometry);
 }
 
 static int deliver(void *state, const struct chunk *chunk)
@@ -146,14 +105,14 @@ static int deliver(void *state, const struct chunk *chunk)
     struct job *job = state;
     if (job->csv.file) {
         if (!job->events)
-            fputs(job->pipeline.wants_shapes ? RINGS_CSV_SHAPED_HEADER : RINGS_CSV_HEADER, job->csv.file);
+            rings_csv_header(job->csv.file, chunk->extras);
         if (fwrite(chunk->csv, 1, chunk->csv_bytes, job->csv.file) < chunk->csv_bytes)
             return error_from_errno(job->csv.name);
     }
     for (size_t i = 0; (job->grader.reader || job->plot) && i < chunk->batch.count; i++) {
-        int status = job->grader.reader
-                         ? grader_add(&job->grader, chunk->numbers[i], slot_rings(&chunk->slots[i]))
-                         : 0;
+        /* A truth file has no bursts, so it counts stored events through. */
+        uint64_t number = chunk->extras.bursts ? job->events + i : chunk->numbers[i];
+        int status = job->grader.reader ? grader_add(&job->grader, number, slot_rings(&chunk->slots[i])) : 0;
         if (status)
             return status;
         if (job->plot)
@@ -172,6 +131,7 @@ static int job_run(struct job *job, const struct rings_options *options)
     job->pipeline.threads = options->threads ? options->threads : usable_cores();
     job->pipeline.wants_csv = job->csv.file;
     job->pipeline.wants_shapes = options->shapes;
+    job->pipeline.wants_bits = options->bits;
     job->pipeline.deliver = deliver;
     job->pipeline.state = job;
     job->progress = progress_start("events", prints_rows(options));

@@ -69,7 +69,7 @@ static int open_job(struct job *job, const struct invocation *invocation)
     if (status || (options->output[0] && (status = output_open(&job->csv, options->output))) ||
         (status = mtp_feeds_open(&job->feeds, &feeds)))
         return status;
-    job->input_has_gaps = recording_tell_gaps(invocation->operands);
+    job->input_has_gaps = recording_tell_gaps(stderr, invocation->operands);
     if (job->csv.file)
         l0tp_csv_write_header(job->csv.file);
     if (!feeds.port)

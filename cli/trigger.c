@@ -14,6 +14,8 @@
 
 enum { BUFFER_BYTES = 1 << 23, TALLIES = 1 << 22 };
 
+#define PRIMITIVES_HEADER "spill,frame,time_fine,id,run,burst\n"
+
 struct options {
     char output[VALUE_TEXT_BYTES], rings[VALUE_TEXT_BYTES], tracks[VALUE_TEXT_BYTES], mtps[VALUE_TEXT_BYTES],
         filter[VALUE_TEXT_BYTES];
@@ -44,6 +46,9 @@ struct job {
     struct feed feed;
     struct reception reception;
     const struct trigger_config *config;
+    struct trigger *trigger;
+    struct burst_id first_burst;
+    struct run_file primitives_file;
     struct output primitives;
     struct emitted_file mtps; /* in detector time; a failed write shows when it is flushed */
     /* By an MTP's CRC: how many more were recorded than made again. So their order does not matter. */
@@ -60,6 +65,27 @@ static void take_recorded_answer(void *job, const uint8_t *mtp, size_t length)
     ++*surplus_of(job, mtp, length);
 }
 
+static int open_primitives(struct job *job, struct burst_id id)
+{
+    struct run_file *file = &job->primitives_file;
+    file->first = id;
+    file->name = (pattern_has_any(file->pattern) ? pattern_new_name : pattern_name)(file->pattern, id);
+    pattern_make_folders(file->pattern, file->name.text);
+    return output_open(&job->primitives, file->name.text);
+}
+
+static void follow_burst(struct job *job, struct burst_id id)
+{
+    const struct run_file *file = &job->primitives_file;
+    if (!job->primitives.file || id.burst == file->first.burst || !pattern_has(file->pattern, 'b'))
+        return;
+    int status = output_close(&job->primitives, 0);
+    if (status || (status = open_primitives(job, id)))
+        trigger_note_failure(job->trigger, status);
+    else
+        fputs(PRIMITIVES_HEADER, job->primitives.file);
+}
+
 static void take_answer(void *context, uint16_t spill, int64_t now_ns, const uint8_t *mtp, size_t length)
 {
     struct job *job = context;
@@ -69,9 +95,12 @@ static void take_answer(void *context, uint16_t spill, int64_t now_ns, const uin
     emitted_write_mtp(&job->mtps, &job->config->settings->network, llround(now_ns * job->config->speed), mtp,
                       length);
     mtp_decode(mtp, length, &header, primitives);
+    struct burst_id id = job->first_burst;
+    id.burst += job->trigger->steps->spills_begun(job->trigger) - 1;
+    follow_burst(job, id);
     for (unsigned i = 0; job->primitives.file && i < header.count; i++)
-        fprintf(job->primitives.file, "%u,%u,%u,0x%04x\n", spill, primitives[i].frame,
-                primitives[i].time_fine, primitives[i].id);
+        fprintf(job->primitives.file, "%u,%u,%u,0x%04x,%u,%u\n", spill, primitives[i].frame,
+                primitives[i].time_fine, primitives[i].id, id.run, id.burst);
 }
 
 static void print_summary(const struct job *job, const struct options *options)
@@ -111,15 +140,18 @@ static int check_any_used(const struct job *job, struct trigger *trigger)
 static int run_level0(struct job *job, const struct options *options, const struct trigger_config *config)
 {
     job->config = config;
+    job->first_burst = config->runs->next;
+    job->primitives_file.pattern = options->output[0] ? options->output : "-";
     int status = options->output[0] || !(options->json || options->mtps[0])
-                     ? output_open(&job->primitives, given(options->output))
+                     ? open_primitives(job, job->first_burst)
                      : 0;
     if (status || (status = emitted_open(&job->mtps, options->mtps)))
         return output_close(&job->primitives, status);
     struct trigger *trigger;
     if (!(status = trigger_start(&trigger, &level0_steps, config))) {
+        job->trigger = trigger;
         if (job->primitives.file)
-            fputs("spill,frame,time_fine,id\n", job->primitives.file);
+            fputs(PRIMITIVES_HEADER, job->primitives.file);
         status = trigger_play(trigger, &job->feed.tape, &job->feed);
     }
     if (!status)
@@ -145,9 +177,10 @@ static int check_flags(const struct options *options)
     return command_check_csv_path(options->rings);
 }
 
-static int follow_settings(const void *invocation, const struct mep_reader *reader, struct settings *settings)
+static int follow_settings(const void *context, const struct mep_reader *reader, struct settings *settings)
 {
-    return stored_settings_follow(invocation, reader, settings);
+    (void)context;
+    return stored_settings_follow(reader, settings);
 }
 
 static int run_level1(struct job *job, const struct invocation *invocation,
@@ -158,9 +191,8 @@ static int run_level1(struct job *job, const struct invocation *invocation,
     struct trigger *trigger;
     int status = trigger_start(&trigger, &level1_steps, config);
     if (!status)
-        status = config->speed
-                     ? trigger_play(trigger, &job->feed.tape, &job->feed)
-                     : level1_read_file((struct level1 *)trigger, path, follow_settings, invocation);
+        status = config->speed ? trigger_play(trigger, &job->feed.tape, &job->feed)
+                               : level1_read_file((struct level1 *)trigger, path, follow_settings, NULL);
     if (!status && config->speed)
         status = check_any_used(job, trigger);
     if (!status)

@@ -3,10 +3,11 @@
  *
  * Errors. A function that gives an int gives 0, or a negative errno value after which warptrig_error() says
  * what went wrong. Nothing is printed, and bad files, settings or hits never end the process. Nor does a lack
- * of memory, except of the last megabyte that warptrig_finder_open() needs. A NULL handle gives -EINVAL.
+ * of memory. A NULL handle gives -EINVAL.
  *
- * Threads. Any number of threads may share a finder. A configuration, a batch or a stream serves one thread
- * at a time. A finder outlives its batches and streams. Every _free() and _close() takes NULL. */
+ * Threads. Any number of threads may share a finder. Any other object serves one thread at a time. A
+ * finder outlives its batches and streams, and its rows until they are done. Every _free() and _close() takes
+ * NULL. */
 #ifndef WARPTRIG_H
 #define WARPTRIG_H
 
@@ -169,6 +170,111 @@ int warptrig_stream_flush(struct warptrig_stream *stream);
 
 /* Flushes, and frees the stream even if that fails. */
 int warptrig_stream_close(struct warptrig_stream *stream);
+
+/* ---- Arrays: many events as columns, and their rings as columns. The Python module is made of these. */
+
+/* Why an event is unjudged, as in the rings CSV. */
+enum warptrig_reason {
+    WARPTRIG_JUDGED,
+    WARPTRIG_INCOMPLETE,
+    WARPTRIG_TOO_LARGE,
+    WARPTRIG_TIMED_OUT,
+    WARPTRIG_UNSOUND
+};
+
+/* All arrays after `channel` may be NULL. */
+struct warptrig_events {
+    size_t count, hit_count;
+    const int64_t *offsets; /* count + 1 entries: event i has the hits from offsets[i] up to offsets[i + 1] */
+    const uint32_t *channel;
+    const double *hit_time_ns; /* after the event's time_ns, or from anywhere without that */
+
+    /* By event. */
+    const double *time_ns;
+    const int64_t *event;       /* its number */
+    const uint8_t *unjudged;    /* enum warptrig_reason */
+    const int32_t *run, *burst; /* of stored events, and -1 for any others among them; only a reader's */
+};
+
+#define WARPTRIG_NO_CHANNEL UINT32_MAX
+
+/* Gives each point the channel of the tube that it lies on, or WARPTRIG_NO_CHANNEL. *off_centre counts those
+ * that lie on one, but over a tenth of the tubes' pitch from its centre. */
+int warptrig_channels(const struct warptrig_finder *finder, size_t count, const double *x_mm,
+                      const double *y_mm, uint32_t *channel, size_t *off_centre);
+
+/* The reverse; NaN for a channel that the geometry lacks. */
+int warptrig_positions(const struct warptrig_finder *finder, size_t count, const uint32_t *channel,
+                       double *x_mm, double *y_mm);
+
+/* The rows of the rings CSV: one for each ring, and one with NaN and 0 for an event without any. Only
+ * warptrig_rows_open() makes them, and the columns may be read only once `is_done`. */
+struct warptrig_rows {
+    size_t is_done, count;
+    size_t unknown_hits, untimely_hits; /* left out: the geometry lacks their channel, or they are strays */
+    int64_t *first_row;                 /* as the events' offsets */
+
+    int64_t *event;
+    double *time_ns;
+    float *x_mm, *y_mm, *radius_mm;
+    int32_t *hits;
+    float *rms_mm;
+    double *ring_time_ns;
+    uint8_t *unjudged;
+    uint16_t *bits;
+
+    /* With shapes; else NULL. The rows' own hits lie end to end in `own_hit`, as indices of the events' hits.
+     */
+    float *ellipse_x_mm, *ellipse_y_mm, *major_mm, *minor_mm, *tilt_deg;
+    int32_t *own_hits;
+    size_t own_hit_count;
+    int64_t *own_hit;
+};
+
+/* The events' arrays must stay until the rows are done or closed. Up to `threads` work on them, the caller's
+ * among them. Hits are taken as those of a hit CSV are. *rows is NULL after a failure. */
+int warptrig_rows_open(struct warptrig_rows **rows, struct warptrig_finder *finder,
+                       const struct warptrig_events *events, unsigned threads, int with_shapes);
+void warptrig_rows_close(struct warptrig_rows *rows);
+
+/* Works on up to two million hits, so call it until `is_done`. A failure is final. */
+int warptrig_rows_find(struct warptrig_rows *rows);
+
+/* ---- Readers: the events of any input of `warptrig rings`. */
+
+struct warptrig_input {
+    const char *const *paths; /* read as one stream */
+    size_t path_count;
+    const char *format; /* as --format; NULL goes by the names' ending */
+    int32_t run, burst; /* as --burst; -1 for any */
+};
+
+/* What a finder must know to judge a reader's events as the command does. */
+struct warptrig_origin {
+    const char *settings, *geometry; /* the texts of their files: those stored, with the given ones on top */
+    const char *plugin;              /* its name; or empty */
+    int has_corrected_times;         /* the geometry's t0_ns have been taken off the hits */
+};
+
+struct warptrig_reader;
+
+/* Settings that are stored with the input are the defaults, and the configuration is laid on top, for which
+ * its files are read again. *opened is NULL after a failure. */
+int warptrig_reader_open(struct warptrig_reader **opened, const struct warptrig_config *config,
+                         const struct warptrig_input *input);
+void warptrig_reader_close(struct warptrig_reader *reader);
+
+/* Gives up to `most` events, which stay until the next call; none at the end. A failure is final. */
+int warptrig_reader_next(struct warptrig_reader *reader, size_t most, struct warptrig_events *events);
+
+/* After the end: the lines that the command prints about what it left out. *has_loss is 1 if the input has
+ * lost data. Both of these stay until the reader is closed. */
+const char *warptrig_reader_remarks(const struct warptrig_reader *reader, int *has_loss);
+const struct warptrig_origin *warptrig_reader_origin(const struct warptrig_reader *reader);
+
+/* As warptrig_finder_open(), with the configuration laid on top of the origin's settings. */
+int warptrig_finder_open_for(struct warptrig_finder **finder, const struct warptrig_config *config,
+                             const struct warptrig_origin *origin);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,5 @@
 #include "common/base/error.h"
 #include "common/settings/plugin.h"
-#include "formats/csv/geometry_csv.h"
 #include "fpga-sim/settings/models.h"
 #include "lib/internal.h"
 
@@ -8,8 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A key and its value; or, with an empty key, the name of a settings file. */
+struct change {
+    struct change *next;
+    const char *text;
+    char key[];
+};
+
+/* The changes are kept, so that they can be laid on top of stored settings too. */
 struct warptrig_config {
-    struct settings settings;
+    struct change *first;
+    struct settings settings; /* the defaults with all of them */
     char plugin[VALUE_TEXT_BYTES];
 };
 
@@ -24,67 +32,84 @@ const char *warptrig_error(void)
 }
 
 /* The caller's locale may write numbers with a comma. Files and defaults do not. */
-static locale_t enter_c_locale(void)
+int library_call(int (*work)(void *state), void *state)
 {
-    return uselocale(newlocale(LC_ALL_MASK, "C", NULL));
-}
-
-static void leave_c_locale(locale_t callers)
-{
+    locale_t callers = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+    int status = survive_out_of_memory(work, state);
     freelocale(uselocale(callers));
+    return status;
 }
 
-/* Of the defaults, for NULL. On the heap, as the caller's stack may be small. */
-static struct warptrig_config *copy_of(const struct warptrig_config *original)
+static int set_defaults(void *settings)
 {
-    struct warptrig_config *config = calloc(1, sizeof(*config));
-    if (!config) {
-        error_set("no room for a configuration");
-    } else if (original) {
-        *config = *original;
-    } else {
-        locale_t callers = enter_c_locale();
-        settings_default(&config->settings);
-        leave_c_locale(callers);
-    }
-    return config;
+    settings_default(settings);
+    return 0;
 }
 
 struct warptrig_config *warptrig_config_new(void)
 {
-    return copy_of(NULL);
+    struct warptrig_config *config = calloc(1, sizeof(*config));
+    if (config)
+        library_call(set_defaults, &config->settings);
+    else
+        error_set("no room for a configuration");
+    return config;
 }
 
 void warptrig_config_free(struct warptrig_config *config)
 {
+    for (struct change *change; config && (change = config->first); free(change))
+        config->first = change->next;
     free(config);
 }
 
-/* Without a key, `text` names a file. */
+static int apply(struct settings *settings, const char *key, const char *text)
+{
+    return key[0] ? settings_set(settings, key, text) : settings_read(settings, text);
+}
+
+struct request {
+    struct warptrig_config *config;
+    const char *key, *text;
+    struct settings *draft; /* on the heap, as the caller's stack may be small */
+};
+
+static int try_change(void *state)
+{
+    struct request *request = state;
+    request->draft = allocate(1, sizeof(*request->draft));
+    *request->draft = request->config->settings;
+    int status = apply(request->draft, request->key, request->text);
+    if (status)
+        return status;
+    struct change **last = &request->config->first;
+    while (*last)
+        last = &(*last)->next;
+    size_t key_bytes = strlen(request->key) + 1, text_bytes = strlen(request->text) + 1;
+    *last = allocate(1, sizeof(**last) + key_bytes + text_bytes);
+    (*last)->text = memcpy(mempcpy((*last)->key, request->key, key_bytes), request->text, text_bytes);
+    request->config->settings = *request->draft;
+    return 0;
+}
+
 static int change(struct warptrig_config *config, const char *key, const char *text)
 {
-    if (!config)
-        return FAIL_NULL("configuration");
-    struct warptrig_config *draft = copy_of(config);
-    if (!draft)
-        return -ENOMEM;
-    locale_t callers = enter_c_locale();
-    int status = key ? settings_set(&draft->settings, key, text) : settings_read(&draft->settings, text);
-    leave_c_locale(callers);
-    if (!status)
-        *config = *draft;
-    free(draft);
+    struct request request = {config, key, text, NULL};
+    int status = config ? library_call(try_change, &request) : FAIL_NULL("configuration");
+    free(request.draft);
     return status;
 }
 
 int warptrig_config_read(struct warptrig_config *config, const char *path)
 {
-    return path ? change(config, NULL, path) : FAIL_NULL("settings file's name");
+    return path ? change(config, "", path) : FAIL_NULL("settings file's name");
 }
 
 int warptrig_config_set(struct warptrig_config *config, const char *key, const char *value)
 {
-    return key && value ? change(config, key, value) : FAIL_NULL("setting's key or value");
+    if (!key || !value)
+        return FAIL_NULL("setting's key or value");
+    return key[0] ? change(config, key, value) : FAIL(EINVAL, "unknown setting ''");
 }
 
 int warptrig_config_plugin(struct warptrig_config *config, const char *path)
@@ -97,36 +122,36 @@ int warptrig_config_plugin(struct warptrig_config *config, const char *path)
     return 0;
 }
 
-static int open_with(struct warptrig_finder **opened, struct warptrig_config *draft,
-                     struct geometry *geometry)
+const char *library_plugin(const struct warptrig_config *config)
 {
-    struct settings *settings = &draft->settings;
-    int status = draft->plugin[0] ? plugin_load(settings, draft->plugin) : 0;
-    if (status || (status = geometry_load(geometry, settings->detector.geometry)))
-        return status;
-    struct warptrig_finder *finder = allocate(1, sizeof(*finder));
-    pthread_mutex_init(&finder->gpu, NULL);
-    for (unsigned line = 0; line < MENU_LINES; line++)
-        memcpy(finder->line_name[line], settings->menu.line[MENU_L0][line].name, MENU_NAME_BYTES);
-    channel_set_add(&finder->live, geometry, TUBE_LIVE);
-    status = settings_menu(&finder->menu, settings, MENU_L0);
-    if (!status)
-        status = finder_open(&finder->engine, &settings->finder, geometry, 1);
-    if (status)
-        warptrig_finder_close(finder);
-    *opened = status ? NULL : finder;
-    return status;
+    return config ? config->plugin : "";
 }
 
-int warptrig_finder_open(struct warptrig_finder **finder, const struct warptrig_config *config)
+static int load_plugin(const struct warptrig_config *config, struct settings *settings)
 {
-    *finder = NULL;
-    struct warptrig_config *draft = copy_of(config);
-    struct geometry geometry = {0};
-    locale_t callers = enter_c_locale();
-    int status = draft ? open_with(finder, draft, &geometry) : FAIL(ENOMEM, "no room for a finder");
-    leave_c_locale(callers);
-    geometry_release(&geometry);
-    free(draft);
-    return status;
+    return library_plugin(config)[0] ? plugin_load(settings, config->plugin) : 0;
+}
+
+static int lay_changes(const void *context, struct settings *settings)
+{
+    const struct warptrig_config *config = context;
+    int status = 0;
+    for (const struct change *change = config ? config->first : NULL; change && !status;
+         change = change->next)
+        status = apply(settings, change->key, change->text);
+    return status ? status : load_plugin(config, settings);
+}
+
+struct given_settings library_given(const struct warptrig_config *config)
+{
+    return (struct given_settings){lay_changes, config};
+}
+
+int library_settings(struct settings *settings, const struct warptrig_config *config)
+{
+    if (config)
+        *settings = config->settings;
+    else
+        settings_default(settings);
+    return load_plugin(config, settings);
 }

@@ -12,6 +12,7 @@ void warptrig_finder_close(struct warptrig_finder *finder)
     if (!finder)
         return;
     finder_close(finder->engine);
+    geometry_release(&finder->geometry);
     pthread_mutex_destroy(&finder->gpu);
     free(finder);
 }

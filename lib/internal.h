@@ -5,6 +5,7 @@
 #include "common/settings/settings.h"
 #include "gpu-pipe/backend/batches.h"
 #include "include/warptrig.h"
+#include "trigger/files/adoption.h"
 
 #include <pthread.h>
 
@@ -14,7 +15,22 @@ struct warptrig_finder {
     struct menu menu;
     char line_name[MENU_LINES][MENU_NAME_BYTES];
     struct channel_set live;
+    struct geometry geometry;
+    bool uses_hit_times;
 };
+
+/* Runs set-up code for a caller of the library: in the C locale, and without ending the process. */
+int library_call(int (*work)(void *state), void *state);
+
+/* A configuration, which may be NULL: on top of the defaults; to be laid on others; its plugin's name, or "".
+ */
+int library_settings(struct settings *settings, const struct warptrig_config *config);
+struct given_settings library_given(const struct warptrig_config *config);
+const char *library_plugin(const struct warptrig_config *config);
+
+/* For the command line too. */
+int library_finder_open(struct warptrig_finder **opened, const struct settings *settings,
+                        const struct geometry *geometry);
 
 static inline bool library_is_live(const struct warptrig_finder *finder, struct warptrig_hit hit)
 {

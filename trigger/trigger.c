@@ -177,7 +177,7 @@ bool trigger_supervise(struct trigger *trigger)
 int trigger_play(struct trigger *trigger, struct tape *tape, struct feed *feed)
 {
     int status = 0;
-    trigger->input_has_gaps |= feed && recording_tell_gaps(feed->config.paths);
+    trigger->input_has_gaps |= feed && recording_tell_gaps(stderr, feed->config.paths);
     for (size_t offset = 0; status >= 0;) {
         const struct tape_packet *packet = tape_peek(tape, offset);
         if (!packet) {

@@ -4,7 +4,6 @@
 
 #include "common/base/error.h"
 #include "common/event/batch_threads.h"
-#include "formats/csv/rings_csv.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +36,7 @@ static int chunk_allocate(struct chunk *chunk, struct warptrig_finder *finder, s
     };
     chunk->slots = (const struct ring_slot *)chunk->storage->rings;
     chunk->numbers = reallocate(NULL, events, sizeof(*chunk->numbers));
+    chunk->bursts = reallocate(NULL, events, sizeof(*chunk->bursts));
     chunk->csv = reallocate(NULL, 1, rings_csv_bytes(events, hits)); /* most pages are never touched */
     return 0;
 }
@@ -47,6 +47,7 @@ static void chunk_free(struct chunk *chunk)
     free(chunk->batch.time_fine);
     free(chunk->batch.flaw);
     free(chunk->numbers);
+    free(chunk->bursts);
     free(chunk->csv);
 }
 
@@ -56,7 +57,9 @@ static int read_chunk(const struct circle *circle, struct chunk *chunk)
     int status = chunk->storage ? 0 : chunk_allocate(chunk, pipeline->finder, circle->chunk_events);
     chunk->batch.count = 0;
     if (!status)
-        status = source_read_numbered(pipeline->source, &chunk->batch, chunk->numbers);
+        status = source_read_named(pipeline->source, &chunk->batch, chunk->numbers, chunk->bursts);
+    chunk->extras = (struct rings_csv_extras){pipeline->wants_shapes, pipeline->wants_bits,
+                                              source_has_bursts(pipeline->source)};
     chunk->progress = source_progress(pipeline->source);
     return status;
 }
@@ -78,6 +81,23 @@ static int format_shaped(const struct warptrig_finder *finder, const struct chun
     return status;
 }
 
+static int format_event(const struct warptrig_finder *finder, const struct chunk *chunk, size_t event,
+                        char **end)
+{
+    const struct event_batch *batch = &chunk->batch;
+    const struct rings_csv_extras extras = chunk->extras;
+    char *rows = *end;
+    int status = extras.shapes ? format_shaped(finder, chunk, event, end) : 0;
+    if (!extras.shapes)
+        *end = rings_csv_event(rows, chunk->numbers[event], batch->time_fine[event], batch->flaw[event],
+                               slot_rings(&chunk->slots[event]));
+    if (extras.bits || extras.bursts) {
+        uint32_t bits = batch->flaw[event] ? WARPTRIG_UNJUDGED : warptrig_batch_bits(chunk->storage, event);
+        *end = rings_csv_extend(rows, *end, extras, bits, &chunk->bursts[event]);
+    }
+    return status;
+}
+
 static int find_and_format(void *state, uint64_t number)
 {
     struct circle *circle = state;
@@ -92,10 +112,8 @@ static int find_and_format(void *state, uint64_t number)
         batch->flaw[i] = flaw_with_rings(batch->flaw[i], rings);
         chunk->ring_count += batch->flaw[i] ? 0 : rings->count;
         chunk->unjudged += batch->flaw[i] != EVENT_WHOLE;
-        if (circle->pipeline->wants_csv && circle->pipeline->wants_shapes)
-            status = format_shaped(circle->pipeline->finder, chunk, i, &end);
-        else if (circle->pipeline->wants_csv)
-            end = rings_csv_event(end, chunk->numbers[i], batch->time_fine[i], batch->flaw[i], rings);
+        if (circle->pipeline->wants_csv)
+            status = format_event(circle->pipeline->finder, chunk, i, &end);
     }
     chunk->csv_bytes = end - chunk->csv;
     return status;

@@ -30,7 +30,7 @@ struct panel {
 
 struct plot {
     const struct geometry *geometry;
-    size_t chosen_count, next_chosen, panel_count;
+    size_t chosen_count, panel_count;
     uint64_t chosen[PANELS_MAX]; /* rising */
     struct panel panel[PANELS_MAX];
 };
@@ -95,13 +95,15 @@ void plot_close(struct plot *plot)
     free(plot);
 }
 
-static bool is_chosen(struct plot *plot, uint64_t number)
+/* Stored events' numbers come again in each burst. The first is drawn. */
+static bool is_chosen(const struct plot *plot, uint64_t number)
 {
     if (!plot->chosen_count)
         return plot->panel_count < PANELS_DEFAULT;
-    while (plot->next_chosen < plot->chosen_count && plot->chosen[plot->next_chosen] < number)
-        plot->next_chosen++;
-    return plot->next_chosen < plot->chosen_count && plot->chosen[plot->next_chosen] == number;
+    bool is_wanted = bsearch(&number, plot->chosen, plot->chosen_count, sizeof(number), by_number);
+    for (size_t i = 0; is_wanted && i < plot->panel_count; i++)
+        is_wanted = plot->panel[i].number != number;
+    return is_wanted;
 }
 
 void plot_offer(struct plot *plot, uint64_t number, const struct event_batch *batch, size_t index,

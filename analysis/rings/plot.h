@@ -13,7 +13,7 @@ struct plot;
 int plot_open(struct plot **plot, const char *events, const struct geometry *geometry);
 void plot_close(struct plot *plot);
 
-/* Keeps event `index` of the batch if its `number` was chosen. Numbers must rise. `truth` may be NULL. */
+/* Keeps event `index` of the batch if its `number` was chosen and is new. `truth` may be NULL. */
 void plot_offer(struct plot *plot, uint64_t number, const struct event_batch *batch, size_t index,
                 const struct event_rings *rings, const struct truth_event *truth);
 

@@ -1,11 +1,13 @@
 #include "common/base/error.h"
 
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static _Thread_local char message[1024];
+static _Thread_local jmp_buf *rescue;
 
 void error_set(const char *format, ...)
 {
@@ -22,8 +24,23 @@ const char *error_message(void)
     return message;
 }
 
+int survive_out_of_memory(int (*work)(void *state), void *state)
+{
+    jmp_buf here, *outer = rescue;
+    if (setjmp(here)) {
+        rescue = outer;
+        return FAIL(ENOMEM, "out of memory");
+    }
+    rescue = &here;
+    int status = work(state);
+    rescue = outer;
+    return status;
+}
+
 static void *or_exit(void *memory)
 {
+    if (!memory && rescue)
+        longjmp(*rescue, 1);
     if (!memory) {
         fputs("warptrig: out of memory\n", stderr);
         exit(EXIT_FAILURE);

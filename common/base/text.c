@@ -2,8 +2,8 @@
 
 const char *count_text(uint64_t count)
 {
-    static char texts[8][32];
-    static unsigned calls;
+    static _Thread_local char texts[8][32];
+    static _Thread_local unsigned calls;
     char *text = texts[calls++ % COUNT_OF(texts)] + sizeof(texts[0]) - 1;
     for (unsigned digits = 0; !digits || count; digits++, count /= 10) {
         if (digits && digits % 3 == 0)

@@ -8,6 +8,8 @@ struct burst_id {
     uint32_t burst;
 };
 
+#define BURST_UNKNOWN ((struct burst_id){UINT32_MAX, UINT32_MAX})
+
 /* Zeroed, it takes every burst. */
 struct burst_choice {
     bool has_run, has_burst;

@@ -1,11 +1,13 @@
 #include "common/input/paths.h"
 
 #include "common/base/error.h"
+#include "common/base/output.h"
 #include "common/input/input.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool ends_with(const char *path, size_t length, const char *ending)
 {
@@ -29,6 +31,28 @@ bool path_has_ending(const char *path, const char *ending)
     while (length && (isdigit((unsigned char)path[length - 1]) || path[length - 1] == '.'))
         length--;
     return ends_with(path, length, ending);
+}
+
+const char *path_of_input(const char *input)
+{
+    return strcmp(input, "-") ? input : "/dev/stdin";
+}
+
+/* There may be thousands, so only those with the same inode number are compared. */
+int paths_check_distinct(struct paths paths)
+{
+    struct stat about;
+    ino_t *inode = allocate(paths.count, sizeof(*inode));
+    int status = 0;
+    for (size_t i = 0; i < paths.count && !status; i++) {
+        inode[i] = stat(path_of_input(paths.item[i]), &about) ? 0 : about.st_ino;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (inode[earlier] == inode[i] &&
+                is_same_file(path_of_input(paths.item[i]), path_of_input(paths.item[earlier])))
+                status = FAIL(EINVAL, "%s is named twice, and would count twice", paths.item[i]);
+    }
+    free(inode);
+    return status;
 }
 
 void paths_name(struct paths paths, char name[PATHS_NAME_BYTES])

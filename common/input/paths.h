@@ -16,6 +16,12 @@ struct paths {
 /* Whether it ends so, in either case, but for a rotation's number and a compressor's ending: "a.csv.2.gz". */
 bool path_has_ending(const char *path, const char *ending);
 
+/* A name by which the input can be examined: "-" is /dev/stdin. */
+const char *path_of_input(const char *input);
+
+/* Fails if two of them are one file. */
+int paths_check_distinct(struct paths paths);
+
 /* What messages call them together: "a.pcap", or "a.pcap and 11 more". */
 enum { PATHS_NAME_BYTES = PATH_MAX + 32 };
 void paths_name(struct paths paths, char name[PATHS_NAME_BYTES]);

@@ -24,6 +24,13 @@ int mep_reader_open(struct mep_reader **opened, const char *path, FILE *file)
     return 0;
 }
 
+void mep_reader_number_after(struct mep_reader *reader, struct mep_reader *earlier)
+{
+    reader->unnumbered = earlier->unnumbered;
+    reader->unnumbered_end = earlier->unnumbered_end;
+    earlier->unnumbered = NULL;
+}
+
 void mep_reader_close(struct mep_reader *reader)
 {
     if (!reader)

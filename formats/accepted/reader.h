@@ -44,6 +44,10 @@ struct mep_reader {
 /* Reads `file`, which stays the caller's; or with NULL opens `path`. That must outlive the reader. */
 int mep_reader_open(struct mep_reader **opened, const char *path, FILE *file);
 
+/* Has a new reader number the bursts of run 0 as if its file were joined to that of `earlier`, which must
+ * then be closed. */
+void mep_reader_number_after(struct mep_reader *reader, struct mep_reader *earlier);
+
 /* NULL is left alone. */
 void mep_reader_close(struct mep_reader *reader);
 

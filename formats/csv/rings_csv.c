@@ -128,3 +128,35 @@ char *rings_csv_shaped_event(char *text, uint64_t event, int64_t time_fine, enum
     }
     return text;
 }
+
+char *rings_csv_extend(char *rows, char *end, struct rings_csv_extras extras, uint32_t bits,
+                       const struct burst_id *burst)
+{
+    char tail[PREFIX_BYTES], *tail_end = tail;
+    if (extras.bits)
+        tail_end = put_whole(stpcpy(tail_end, ","), bits);
+    if (extras.bursts && burst->run == BURST_UNKNOWN.run)
+        tail_end = stpcpy(tail_end, ",,");
+    else if (extras.bursts)
+        tail_end = put_whole(stpcpy(put_whole(stpcpy(tail_end, ","), burst->run), ","), burst->burst);
+    *tail_end++ = '\n';
+
+    size_t tail_bytes = tail_end - tail;
+    char *new_end = end;
+    for (const char *row = rows; row < end; row = (char *)rawmemchr(row, '\n') + 1)
+        new_end += tail_bytes - 1;
+    for (char *to = new_end, *row; end > rows; end = row) { /* the last first, so that each moves once */
+        row = memrchr(rows, '\n', end - 1 - rows);
+        row = row ? row + 1 : rows;
+        to = memcpy(to - tail_bytes, tail, tail_bytes);
+        to = memmove(to - (end - 1 - row), row, end - 1 - row);
+    }
+    return new_end;
+}
+
+void rings_csv_header(FILE *file, struct rings_csv_extras extras)
+{
+    fprintf(file, RINGS_CSV_COLUMNS "%s%s%s\n",
+            extras.shapes ? ",ellipse_x_mm,ellipse_y_mm,major_mm,minor_mm,tilt_deg,own_hits,channels" : "",
+            extras.bits ? ",bits" : "", extras.bursts ? ",run,burst" : "");
+}

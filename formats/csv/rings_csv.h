@@ -1,13 +1,20 @@
 /* Found rings as rows of CSV: docs/files.md describes the columns. */
 #pragma once
 
+#include "common/event/burst.h"
 #include "common/event/event.h"
 #include "include/warptrig.h"
 
+#include <stdio.h>
+
 #define RINGS_CSV_COLUMNS "event,time_ns,x_mm,y_mm,radius_mm,hits,rms_mm,ring_time_ns,unjudged"
-#define RINGS_CSV_HEADER RINGS_CSV_COLUMNS "\n"
-#define RINGS_CSV_SHAPED_HEADER \
-    RINGS_CSV_COLUMNS ",ellipse_x_mm,ellipse_y_mm,major_mm,minor_mm,tilt_deg,own_hits,channels\n"
+
+/* The columns that may follow those, in this order. */
+struct rings_csv_extras {
+    bool shapes, bits, bursts;
+};
+
+void rings_csv_header(FILE *file, struct rings_csv_extras extras);
 
 /* A row takes at most this much room, scratch bytes past its end included. */
 enum { RINGS_CSV_ROW_BYTES = 128, RINGS_CSV_EVENT_BYTES = EVENT_RINGS_MAX * RINGS_CSV_ROW_BYTES };
@@ -25,11 +32,17 @@ struct csv_shapes {
     const int16_t *owners;
 };
 
-/* The same, with the columns of RINGS_CSV_SHAPED_HEADER. */
+/* The same, with the columns of the shapes. */
 char *rings_csv_shaped_event(char *text, uint64_t event, int64_t time_fine, enum event_flaw flaw,
                              const struct event_rings *rings, const struct csv_shapes *shapes);
 
-/* Room for the rows, of either kind, of events with so many hits in all. */
+/* Adds the bits and the burst, as far as `extras` has them, to each of one event's rows. Returns their new
+ * end.
+ */
+char *rings_csv_extend(char *rows, char *end, struct rings_csv_extras extras, uint32_t bits,
+                       const struct burst_id *burst);
+
+/* Room for the rows, with any extras, of events with so many hits in all. */
 static inline size_t rings_csv_bytes(size_t events, size_t hits)
 {
     return (events * SMALL_RINGS_MAX + hits / HITS_A_RING_ROOM) * 2 * RINGS_CSV_ROW_BYTES +

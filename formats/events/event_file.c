@@ -2,6 +2,7 @@
 
 #include "common/input/input.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -9,6 +10,32 @@ enum {
     RING_HITS_LEAST = 4,            /* of which any finder makes a ring */
     RING_SPREAD_FINE = 32,          /* 3.1 ns: the hits of one ring lie this near to each other */
 };
+
+void event_file_remark(FILE *file, const char *path, const char *what, uint64_t count)
+{
+    if (count)
+        fprintf(file, "warptrig: %s: %s: %" PRIu64 "\n", path, what, count);
+}
+
+bool event_file_print_remarks(FILE *file, const char *path, const struct event_file_remarks *remarks)
+{
+    char unknown[128];
+    snprintf(unknown, sizeof(unknown),
+             "hits left out because the geometry lacks their channel (such as %u; check --geometry)",
+             remarks->first_unknown_channel);
+    event_file_remark(file, path, unknown, remarks->unknown_hits);
+    event_file_remark(file, path, "hits left out as too far from their trigger's time",
+                      remarks->untimely_hits);
+    event_file_remark(file, path, "packets of other detectors passed over", remarks->foreign_packets);
+    event_file_remark(file, path, "fragments of special triggers passed over", remarks->special_fragments);
+    event_file_remark(file, path, "fragments in which a board reports an error", remarks->error_fragments);
+    event_file_remark(file, path, "fragments passed over as repeated or too late",
+                      remarks->dropped_fragments);
+    event_file_remark(file, path, "packets passed over as numbered out of place", remarks->stray_packets);
+    if (remarks->shortfall[0])
+        fprintf(file, "warptrig: %s: %s\n", path, remarks->shortfall);
+    return remarks->shortfall[0] || remarks->stray_packets;
+}
 
 int event_file_next(struct event_file *file, const struct event_format *format)
 {

@@ -18,6 +18,12 @@ struct event_file_remarks {
     char shortfall[512]; /* what a file of accepted events lacks; or empty */
 };
 
+/* Prints one line, unless the count is 0. */
+void event_file_remark(FILE *file, const char *path, const char *what, uint64_t count);
+
+/* Prints them all. True if the input lacks data. */
+bool event_file_print_remarks(FILE *file, const char *path, const struct event_file_remarks *remarks);
+
 struct event_file {
     struct paths paths; /* read one after another */
     size_t opened;      /* how many of them */
@@ -29,8 +35,10 @@ struct event_file {
     struct burst_choice only_burst;
     void *state; /* the format's own: state_bytes, zeroed */
     struct event_file_remarks remarks;
-    uint64_t
-        *numbers; /* NULL, or a place for each event of the batch; a format that numbers events fills it */
+    /* Each is NULL, or a place for each event of the batch. A format that numbers events fills the first. */
+    uint64_t *numbers;
+    struct burst_id *bursts;
+    bool has_bursts; /* the first event was a stored one, so the format fills both */
 };
 
 struct event_format {

@@ -22,7 +22,7 @@ struct missed_note missed_note_of(uint64_t packets_missed, bool run_has_ended)
 
 const char *recording_settings_path(const char *capture_path)
 {
-    static char path[PATH_MAX + 16];
+    static _Thread_local char path[PATH_MAX + 16];
     snprintf(path, sizeof(path), "%s.ini", capture_path);
     return path;
 }
@@ -50,7 +50,7 @@ struct burst_id recording_first_burst(const char *capture_path)
     return is_stated ? id : (struct burst_id){0};
 }
 
-static bool tell_gaps(const char *capture_path)
+static bool tell_gaps(FILE *remarks, const char *capture_path)
 {
     FILE *file = fopen(recording_settings_path(capture_path), "re");
     if (!file)
@@ -64,18 +64,18 @@ static bool tell_gaps(const char *capture_path)
         }
     fclose(file);
     if (missed)
-        fprintf(stderr, "warptrig: %s lacks %s packets, which could not be recorded\n", capture_path,
+        fprintf(remarks, "warptrig: %s lacks %s packets, which could not be recorded\n", capture_path,
                 count_text(missed));
     if (!has_ended)
-        fprintf(stderr, "warptrig: %s may lack its last packets: its run was killed, or is still going\n",
+        fprintf(remarks, "warptrig: %s may lack its last packets: its run was killed, or is still going\n",
                 capture_path);
     return missed || !has_ended;
 }
 
-bool recording_tell_gaps(struct paths captures)
+bool recording_tell_gaps(FILE *remarks, struct paths captures)
 {
     bool has_gaps = false;
     for (size_t i = 0; i < captures.count; i++)
-        has_gaps |= tell_gaps(captures.item[i]);
+        has_gaps |= tell_gaps(remarks, captures.item[i]);
     return has_gaps;
 }

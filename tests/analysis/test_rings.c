@@ -74,7 +74,7 @@ static void ringless_and_unjudged_events_have_a_row(void **state)
                "event,channel,time_ns\n0,1,0\n4,1,0\n4,2,100\n4,3,200\n4,4,300\n4,5,400\n4,9999,0\n");
     struct process rings = run("warptrig rings hits.csv");
     assert_int_equal(rings.status, 3);
-    assert_string_equal(rings.out, RINGS_CSV_HEADER "0,0.00,,,,,,,\n4,0.00,,,,,,,too_large\n");
+    assert_string_equal(rings.out, RINGS_CSV_COLUMNS "\n0,0.00,,,,,,,\n4,0.00,,,,,,,too_large\n");
     assert_contains(rings.err, "the geometry lacks their channel (such as 9999; check --geometry): 1\n");
     assert_contains(rings.err, "2 events, 1 unjudged, 0 rings");
 

@@ -137,7 +137,7 @@ static void the_default_masks_keep_unjudged_events(void **state)
     json_t *trigger = json_done("trigger lossy.pcap --backend cpu -o primitives.csv");
     size_t count = 0;
     char *rows = strchr(read_file("primitives.csv", NULL), '\n') + 1;
-    for (; *rows; count++, rows++) {
+    for (; *rows; count++, rows = strchr(rows, '\n') + 1) {
         int64_t frame = strtol(strchr(rows, ',') + 1, &rows, 10), time_fine = strtol(rows + 1, &rows, 10);
         first[count] = (struct stamp){frame * FRAME_FINE + time_fine, strtol(rows + 1, &rows, 16)};
     }

@@ -31,7 +31,7 @@ static void the_library_exports_its_header_and_needs_no_dpdk(void **state)
                             .out);
     assert_contains(run_ok("readelf -d " LIBRARY).out, "[libwarptrig.so.1]");
     const char *needs = run_ok("ldd " LIBRARY).out;
-    assert_true(!strstr(needs, "librte") && !strstr(needs, "libpcap") && !strstr(needs, "libcuda"));
+    assert_true(!strstr(needs, "librte") && !strstr(needs, "libcuda"));
 }
 
 /* The tubes of one disk near a circle, as a line for examples/stream.c. */

@@ -193,6 +193,56 @@ static void no_configuration_means_the_defaults(void **state)
     warptrig_finder_close(other);
 }
 
+static struct warptrig_reader *reader_of(const char *path)
+{
+    struct warptrig_reader *reader;
+    assert_int_equal(warptrig_reader_open(&reader, NULL, &(struct warptrig_input){&path, 1, NULL, -1, -1}),
+                     0);
+    return reader;
+}
+
+static void a_readers_events_become_rows_on_several_threads(void **state)
+{
+    struct warptrig_reader *reader = reader_of("events.m2egp");
+    struct warptrig_finder *own;
+    assert_int_equal(warptrig_finder_open_for(&own, NULL, warptrig_reader_origin(reader)), 0);
+    size_t event = 0;
+    for (struct warptrig_events flat = {.count = 1}; flat.count;) {
+        struct warptrig_rows *rows;
+        assert_int_equal(warptrig_reader_next(reader, SIZE_MAX, &flat), 0);
+        assert_int_equal(warptrig_rows_open(&rows, own, &flat, 3, true), 0);
+        while (!rows->is_done)
+            assert_int_equal(warptrig_rows_find(rows), 0);
+        for (size_t i = 0; i < flat.count; i++, event++) {
+            assert_int_equal(rows->first_row[i + 1] - rows->first_row[i], MAX(wanted[event].count, 1));
+            assert_int_equal(rows->event[rows->first_row[i]], event);
+            for (unsigned ring = 0; ring < wanted[event].count; ring++)
+                assert_true(rows->x_mm[rows->first_row[i] + ring] == wanted[event].ring[ring].x_mm);
+        }
+        warptrig_rows_close(rows);
+    }
+    int has_loss;
+    assert_int_equal(event, EVENTS);
+    assert_string_equal(warptrig_reader_remarks(reader, &has_loss), "");
+    assert_false(has_loss);
+    warptrig_finder_close(own);
+    warptrig_reader_close(reader);
+}
+
+static void offsets_that_leave_the_arrays_are_refused(void **state)
+{
+    static const int64_t offsets[][3] = {{0, 2, 4}, {-1, 1, 3}, {0, 3, 1}, {INT64_MIN, INT64_MAX, 0}};
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+        struct warptrig_events flat = {2, 3, offsets[i], .channel = (uint32_t[]){1, 2, 3}};
+        struct warptrig_rows *rows;
+        assert_int_equal(warptrig_rows_open(&rows, finder, &flat, 2, true), 0);
+        assert_int_equal(warptrig_rows_find(rows), -EINVAL);
+        assert_contains(warptrig_error(), "has the hits from");
+        assert_int_equal(warptrig_rows_find(rows), -EINVAL);
+        warptrig_rows_close(rows);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +253,8 @@ int main(void)
         cmocka_unit_test(an_empty_batch_takes_any_event),
         cmocka_unit_test(handles_that_failed_to_open_are_refused),
         cmocka_unit_test(no_configuration_means_the_defaults),
+        cmocka_unit_test(a_readers_events_become_rows_on_several_threads),
+        cmocka_unit_test(offsets_that_leave_the_arrays_are_refused),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

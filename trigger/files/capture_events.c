@@ -122,31 +122,34 @@ double capture_events_bytes(const struct capture_events *events)
     return counts->wire_bytes + counts->packets * PCAP_RECORD_BYTES;
 }
 
-bool capture_events_remark(const struct capture_events *events,
-                           void (*remark)(const char *path, const char *what, uint64_t count))
+bool capture_events_remark(const struct capture_events *events, FILE *remarks)
 {
     const char *path = events->file->path;
     char what[128];
     for (enum capture_fate fate = CAPTURE_USED + 1; fate < CAPTURE_FATES; fate++) {
         snprintf(what, sizeof(what), "packets %s", capture_fate_names[fate].phrase);
-        remark(path, what, capture_counts(events->reader)->fate[fate]);
+        event_file_remark(remarks, path, what, capture_counts(events->reader)->fate[fate]);
     }
     if (events->raw)
-        return (int)raw_events_remark(events->raw) | (int)recording_tell_gaps(events->file->paths);
+        return (int)raw_events_remark(events->raw, remarks) |
+               (int)recording_tell_gaps(remarks, events->file->paths);
     for (enum packet_fate fate = PACKET_USED + 1; fate < PACKET_FATE_COUNT; fate++) {
         snprintf(what, sizeof(what), "packets dropped as %s", packet_fate_name(fate));
-        remark(path, what, events->frames.fates[fate]);
+        event_file_remark(remarks, path, what, events->frames.fates[fate]);
     }
     const struct frame_tally *tally = &events->frames.tally;
-    remark(path, "datagrams put together from IP fragments", capture_counts(events->reader)->reassembled);
-    remark(path, "frames incomplete, whose events are unjudged", tally->incomplete);
-    remark(path, "frames with an unsound board, whose events are unjudged", tally->unsound);
+    event_file_remark(remarks, path, "datagrams put together from IP fragments",
+                      capture_counts(events->reader)->reassembled);
+    event_file_remark(remarks, path, "frames incomplete, whose events are unjudged", tally->incomplete);
+    event_file_remark(remarks, path, "frames with an unsound board, whose events are unjudged",
+                      tally->unsound);
     for (uint32_t boards = tally->unsound_boards; boards; boards &= boards - 1)
-        fprintf(stderr, "warptrig: %s: board %d is out of time, or short of hits\n", path,
+        fprintf(remarks, "warptrig: %s: board %d is out of time, or short of hits\n", path,
                 __builtin_ctz(boards));
-    remark(path, "frames that were judged, but are suspect", tally->suspect);
-    remark(path, "frames missing altogether", tally->absent);
-    remark(path, "frames passed over as numbered out of place", tally->wild);
-    remark(path, "spills that lack their end", tally->spills_cut);
-    return recording_tell_gaps(events->file->paths) || frame_tally_shows_loss(tally, events->frames.fates);
+    event_file_remark(remarks, path, "frames that were judged, but are suspect", tally->suspect);
+    event_file_remark(remarks, path, "frames missing altogether", tally->absent);
+    event_file_remark(remarks, path, "frames passed over as numbered out of place", tally->wild);
+    event_file_remark(remarks, path, "spills that lack their end", tally->spills_cut);
+    return recording_tell_gaps(remarks, events->file->paths) ||
+           frame_tally_shows_loss(tally, events->frames.fates);
 }

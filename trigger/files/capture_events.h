@@ -17,7 +17,5 @@ int capture_events_read(struct capture_events *events, struct event_batch *batch
 /* What the packets read so far take in a plain pcap file. */
 double capture_events_bytes(const struct capture_events *events);
 
-/* Calls `remark` for each way in which packets or frames can be lost, with how many were. True if data was.
- */
-bool capture_events_remark(const struct capture_events *events,
-                           void (*remark)(const char *path, const char *what, uint64_t count));
+/* Says in `remarks` how many packets or frames were lost in each way. True if data was. */
+bool capture_events_remark(const struct capture_events *events, FILE *remarks);

@@ -18,7 +18,7 @@ struct mep_file {
     struct mep_sources sources;
     struct books books;
     struct mep_builder *builder;
-    bool ended;
+    bool has_event, ended;
     struct board_event tel62;
     uint8_t meps[BOARDS_MAX * MEP_BYTES_MAX];
 };
@@ -73,8 +73,22 @@ static int examine(struct event_file *file, const struct mep_fragment *fragment)
     return 0;
 }
 
-/* Its fragments have been examined. A special trigger makes no event. */
-static void add_event(struct event_file *file, const struct mep_event *event, struct event_batch *batch)
+/* The first event decides, so that all rows have the same columns. */
+static void name_event(struct event_file *file, size_t index, uint32_t number, const struct burst_id *burst)
+{
+    struct mep_file *state = file->state;
+    file->has_bursts |= burst && !state->has_event;
+    state->has_event = true;
+    if (file->has_bursts && file->numbers)
+        file->numbers[index] = number;
+    if (file->has_bursts && file->bursts)
+        file->bursts[index] = burst ? *burst : BURST_UNKNOWN;
+}
+
+/* Its fragments have been examined. A special trigger makes no event. `burst` is NULL unless it was stored.
+ */
+static void add_event(struct event_file *file, const struct mep_event *event, const struct burst_id *burst,
+                      struct event_batch *batch)
 {
     struct mep_file *state = file->state;
     struct board_event *tel62 = &state->tel62;
@@ -95,19 +109,21 @@ static void add_event(struct event_file *file, const struct mep_event *event, st
     }
     if (file->hit_times)
         file->remarks.untimely_hits += keep_timely(&loose);
+    name_event(file, batch->count, event->number, burst);
     loose_finish(file, &loose, board_mask == file->geometry->board_mask ? EVENT_WHOLE : EVENT_INCOMPLETE,
                  batch);
 }
 
 static int take_stored(struct event_file *file, const struct mep_event *event, struct event_batch *batch)
 {
+    const struct mep_file *state = file->state;
     struct mep_fragment fragments[MEP_FRAGMENTS_MAX];
     mep_event_fragments(event, fragments);
     bool is_judged = event->fate == MEP_ACCEPTED; /* any other may have been kept with its damage */
     for (unsigned i = 0; i < event->fragment_count; i++)
         if (fragments[i].source == MEP_SOURCE_RICH && examine(file, &fragments[i]) && is_judged)
             return -EINVAL;
-    add_event(file, event, batch);
+    add_event(file, event, &state->reader->burst.id, batch);
     return 0;
 }
 
@@ -126,14 +142,15 @@ static int take_packet(struct event_file *file)
 /* A pipe cannot be read ahead for its geometry, so the built-in one may be in use only for want of it. */
 static int check_piped_geometry(const struct event_file *file, const char *stored)
 {
-    static struct geometry built_in;
     if (!stored || !input_is_pipe(file->paths.item[0]))
         return 0;
+    struct geometry built_in = {0};
     geometry_default(&built_in);
     char *fallback = geometry_text(&built_in), *in_use = geometry_text(file->geometry);
     bool is_wrong = !strcmp(in_use, fallback) && strcmp(in_use, stored) != 0;
     free(fallback);
     free(in_use);
+    geometry_release(&built_in);
     return is_wrong ? FAIL(EINVAL,
                            "%s has its own geometry, which cannot be taken from a pipe: name the file, or "
                            "give --geometry",
@@ -167,9 +184,13 @@ static int end_file(struct event_file *file)
         mep_builder_flush(state->builder);
     if (status <= 0)
         return status;
-    mep_reader_close(state->reader);
+    struct mep_reader *earlier = state->reader;
     state->reader = NULL;
-    return mep_reader_open(&state->reader, file->path, file->file);
+    status = mep_reader_open(&state->reader, file->path, file->file);
+    if (!status && !file->only_burst.has_burst) /* a burst is chosen by its number in its own file */
+        mep_reader_number_after(state->reader, earlier);
+    mep_reader_close(earlier);
+    return status;
 }
 
 static int read_on(struct event_file *file, struct event_batch *batch)
@@ -209,7 +230,7 @@ static int read_meps(struct event_file *file, struct event_batch *batch)
         if (news == MEP_EVENT) {
             mep_builder_copy(state->builder, state->meps);
             event.meps = state->meps;
-            add_event(file, &event, batch);
+            add_event(file, &event, NULL, batch);
         } else if (news == MEP_NOTHING) {
             if (state->ended)
                 break;

@@ -151,10 +151,10 @@ int raw_events_read(struct raw_events *events, struct event_batch *batch)
     return 0;
 }
 
-bool raw_events_remark(const struct raw_events *events)
+bool raw_events_remark(const struct raw_events *events, FILE *remarks)
 {
     struct books books = books_of(events);
     books.bursts_cut += events->has_ended && !events->last.ends_burst && !events->settings->input.continuous;
-    books_print_causes(stderr, &books, NULL);
+    books_print_causes(remarks, &books, NULL);
     return books_show_loss(&books);
 }

@@ -15,5 +15,5 @@ void raw_events_close(struct raw_events *events);
 /* Adds events while batch_has_room(). Fails for a capture without any slice. */
 int raw_events_read(struct raw_events *events, struct event_batch *batch);
 
-/* Says on standard error what was lost or left out; true if data was lost. */
-bool raw_events_remark(const struct raw_events *events);
+/* Says in `remarks` what was lost or left out; true if data was lost. */
+bool raw_events_remark(const struct raw_events *events, FILE *remarks);

@@ -5,7 +5,6 @@
 #include "formats/events/event_file.h"
 #include "trigger/files/capture_events.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -51,6 +50,14 @@ static uint64_t size_of_all(struct paths paths)
     return bytes;
 }
 
+void source_follow_ending(struct settings *settings, const char *path)
+{
+    if (path_has_ending(path, ".hld")) {
+        settings->input.input = INPUT_TRB3;
+        settings->input.continuous = true;
+    }
+}
+
 int source_open_all(struct event_source **source, struct paths paths, enum source_format format,
                     const struct settings *settings, const struct geometry *geometry)
 {
@@ -76,7 +83,7 @@ int source_open_all(struct event_source **source, struct paths paths, enum sourc
                   paths.count == 1 ? opened->name : "each file", error_message());
     opened->failed = status < 0;
     if (status < 0)
-        source_close(opened);
+        source_free(opened);
     else
         *source = opened;
     return MIN(status, 0);
@@ -94,12 +101,14 @@ int source_open(struct event_source **source, const char *path, const struct set
     return source_open_as(source, path, SOURCE_BY_ENDING, settings, geometry);
 }
 
-int source_read_numbered(struct event_source *source, struct event_batch *batch, uint64_t *numbers)
+int source_read_named(struct event_source *source, struct event_batch *batch, uint64_t *numbers,
+                      struct burst_id *bursts)
 {
     size_t before = batch->count;
     for (size_t i = before; numbers && i < batch->capacity; i++)
         numbers[i] = source->events + i - before;
     source->file.numbers = numbers;
+    source->file.bursts = bursts;
     int status = source->format ? source->format->read(&source->file, batch)
                                 : capture_events_read(source->capture, batch);
     event_file_sift(&source->file, batch, before);
@@ -111,9 +120,24 @@ int source_read_numbered(struct event_source *source, struct event_batch *batch,
     return status;
 }
 
+int source_read_numbered(struct event_source *source, struct event_batch *batch, uint64_t *numbers)
+{
+    return source_read_named(source, batch, numbers, NULL);
+}
+
 int source_read(struct event_source *source, struct event_batch *batch)
 {
     return source_read_numbered(source, batch, NULL);
+}
+
+bool source_has_bursts(const struct event_source *source)
+{
+    return source->file.has_bursts;
+}
+
+bool source_has_hit_times(const struct event_source *source)
+{
+    return source->format != &m2egp_format;
 }
 
 bool source_corrects_times(const struct event_source *source)
@@ -133,38 +157,18 @@ double source_progress(const struct event_source *source)
                                          : -1; /* a compressed capture outgrows it */
 }
 
-static void remark(const char *path, const char *what, uint64_t count)
+bool source_remark(const struct event_source *source, FILE *remarks)
 {
-    if (count)
-        fprintf(stderr, "warptrig: %s: %s: %" PRIu64 "\n", path, what, count);
+    if (!source || source->failed)
+        return false;
+    bool has_loss = event_file_print_remarks(remarks, source->name, &source->file.remarks);
+    return (source->capture && capture_events_remark(source->capture, remarks)) || has_loss;
 }
 
-/* True if the file lacks data. */
-static bool print_remarks(const char *path, const struct event_file_remarks *remarks)
-{
-    char unknown[128];
-    snprintf(unknown, sizeof(unknown),
-             "hits left out because the geometry lacks their channel (such as %u; check --geometry)",
-             remarks->first_unknown_channel);
-    remark(path, unknown, remarks->unknown_hits);
-    remark(path, "hits left out as too far from their trigger's time", remarks->untimely_hits);
-    remark(path, "packets of other detectors passed over", remarks->foreign_packets);
-    remark(path, "fragments of special triggers passed over", remarks->special_fragments);
-    remark(path, "fragments in which a board reports an error", remarks->error_fragments);
-    remark(path, "fragments passed over as repeated or too late", remarks->dropped_fragments);
-    remark(path, "packets passed over as numbered out of place", remarks->stray_packets);
-    if (remarks->shortfall[0])
-        fprintf(stderr, "warptrig: %s: %s\n", path, remarks->shortfall);
-    return remarks->shortfall[0] || remarks->stray_packets;
-}
-
-bool source_close(struct event_source *source)
+void source_free(struct event_source *source)
 {
     if (!source)
-        return false;
-    bool has_loss = !source->failed && print_remarks(source->name, &source->file.remarks);
-    if (!source->failed && source->capture)
-        has_loss |= capture_events_remark(source->capture, remark);
+        return;
     capture_events_close(source->capture);
     if (source->file.file)
         fclose(source->file.file);
@@ -173,5 +177,11 @@ bool source_close(struct event_source *source)
     free(source->file.state);
     free(source->ordered);
     free(source);
+}
+
+bool source_close(struct event_source *source)
+{
+    bool has_loss = source_remark(source, stderr);
+    source_free(source);
     return has_loss;
 }

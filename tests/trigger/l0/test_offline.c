@@ -10,7 +10,7 @@ static void finds_the_rings_that_rings_does(void **state)
                "got.csv | cmp - want.csv",
                queues, queues);
     run_ok("cmp 1.csv 4.csv");
-    assert_contains(read_file("1.csv", NULL), "spill,frame,time_fine,id\n0,0,");
+    assert_contains(read_file("1.csv", NULL), "spill,frame,time_fine,id,run,burst\n0,0,");
 }
 
 /* The capture's clock runs the timeouts: without it the silent frames would never be answered. */

@@ -52,8 +52,8 @@ static void every_fragment_is_stored_as_it_came(void **state)
     assert_true(json_is_null(json_object_get(stored, "missing")));
     assert_contains(json_string_value(json_array_get(json_object_get(stored, "settings"), 0)),
                     "accept7 = all:");
-    assert_string_equal(run_ok("warptrig rings --format mep all.events").out,
-                        run_ok("warptrig rings burst.mep").out);
+    assert_string_equal(run_ok("warptrig rings --format mep all.events | cut -d, -f2-9").out,
+                        run_ok("warptrig rings burst.mep | cut -d, -f2-").out);
 
     run_ok("cat all.events all.events > twice.mep");
     assert_near(json_at(inspect("twice.mep"), "stored.events"), 2 * json_at(about, "stored.events"), 0);
@@ -87,7 +87,7 @@ static void the_first_version_stays_readable(void **state)
     assert_near(json_at(about, "stored.fates.incomplete"), 1, 0);
     assert_near(json_at(about, "stored.bursts.2"), 1, 0);
     struct process rings = run("warptrig rings old.mep");
-    assert_contains(rings.out, "\n0,24951.06,");
+    assert_contains(rings.out, "\n263,24951.06,,,,,,,incomplete,0,2\n");
     assert_contains(rings.err,
                     "old.mep: 3 later events could not be written; 4 events were shed under overload; "
                     "5 events never reached the run; 6 bursts reached it without their start or their end\n");
