@@ -2,7 +2,7 @@
 
 build_packages=(gcc g++ meson ninja-build pkg-config libdpdk-dev libpcap-dev zlib1g-dev libinih-dev
     libarchive-dev libjansson-dev libhwloc-dev libmicrohttpd-dev libsystemd-dev libcmocka-dev)
-test_packages=(iproute2 tshark wireshark-common tcpreplay zstd lz4 xz-utils bzip2)
+test_packages=(iproute2 tshark wireshark-common tcpreplay zstd lz4 xz-utils bzip2 python3-numpy python3-pytest)
 
 apt_get() {
     local as_root=()

@@ -40,6 +40,8 @@ foreach name, sources : tests + exclusive_tests
        timeout: 300, is_parallel: name in tests)
 endforeach
 
+subdir('python')
+
 # For the bundle, those that need a GPU as one program: each would carry its own kernels and CUDA runtime.
 gpu_suites = []
 gpu_list = ''
