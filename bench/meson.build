@@ -9,3 +9,5 @@ bench_dep = declare_dependency(
   link_with: static_library('bench', bench_sources, dependencies: bench_needs),
   dependencies: bench_needs,
 )
+
+executable('library-stream', 'library_stream.c', dependencies: library_dep)
