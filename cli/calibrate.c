@@ -7,6 +7,7 @@
 #include "trigger/files/source.h"
 #include "trigger/l0/raw/raw_path.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,6 +69,50 @@ static int check_enough(const struct calibration *calibration, const struct invo
     return 0;
 }
 
+static bool sources_split_events(const struct calibration *calibration)
+{
+    double earliest_ns = INFINITY, latest_ns = -INFINITY;
+    for (unsigned i = 0; i < calibration->source_count; i++) {
+        const struct tdc_source *source = &calibration->source[i];
+        double t0_ns = channels_t0_ns(&calibration->geometry, source->first_channel, source->channel_count);
+        earliest_ns = fmin(earliest_ns, t0_ns);
+        latest_ns = fmax(latest_ns, t0_ns);
+    }
+    return latest_ns - earliest_ns >= calibration->settings->detector.merge_window_ns - 1;
+}
+
+static int measure_rings(struct calibration *calibration, const struct invocation *invocation)
+{
+    int status = calibrate_finder(calibration);
+    if (status || (status = check_enough(calibration, invocation)) || !calibration->has_channels)
+        return status;
+    return calibrate_rings(calibration);
+}
+
+/* Raw hits of sources that are far apart in time were built into separate events, which hold only arcs. So
+ * the events are built again, with the t0_ns just measured. The finder must not take those off once more. */
+static int measure_rings_in_time(struct calibration *calibration, struct event_batch *events,
+                                 const struct invocation *invocation)
+{
+    if (input_is_pipe(invocation->operands.item[0]))
+        return FAIL(ESPIPE,
+                    "the sources are far apart in time, so the data is read twice: save it as a file");
+    events->count = 0;
+    int status = read_events(events, invocation->operands, calibration);
+    if (status)
+        return status;
+    struct geometry *geometry = &calibration->geometry;
+    float *t0_ns = allocate(geometry->channel_count, sizeof(*t0_ns));
+    for (unsigned channel = 0; channel < geometry->channel_count; channel++)
+        t0_ns[channel] = geometry->tube[channel].t0_ns;
+    raw_path_clear_times(geometry);
+    status = measure_rings(calibration, invocation);
+    for (unsigned channel = 0; channel < geometry->channel_count; channel++)
+        geometry->tube[channel].t0_ns = t0_ns[channel];
+    free(t0_ns);
+    return status;
+}
+
 static int calibrate(struct calibration *calibration, struct event_batch *events,
                      const struct invocation *invocation)
 {
@@ -87,8 +132,10 @@ static int calibrate(struct calibration *calibration, struct event_batch *events
         calibrate_channels(calibration);
         calibrate_times(calibration);
     }
-    if ((status = calibrate_finder(calibration)) || (status = check_enough(calibration, invocation)) ||
-        (calibration->has_channels && (status = calibrate_rings(calibration))))
+    status = input != INPUT_BOARDS && sources_split_events(calibration)
+                 ? measure_rings_in_time(calibration, events, invocation)
+                 : measure_rings(calibration, invocation);
+    if (status)
         return status;
     (options->json ? calibration_print_json : calibration_print_text)(calibration);
     fflush(stdout);

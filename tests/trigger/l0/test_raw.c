@@ -195,7 +195,10 @@ static void calibrate_measures_offsets_of_microseconds_and_fine_times(void **sta
         run_ok("warptrig gen -o late.pcap --input %s --events 20000 --set board_offsets_ns=0,5,90000,1234 "
                "--set fine_spread=40",
                *input);
-        run_done("warptrig calibrate late.pcap --input %s -o mended.csv", *input);
+        json_t *result = json_done("calibrate late.pcap --input %s -o mended.csv", *input),
+               *in_time = json_done("calibrate clean.pcap --input %s", *input);
+        assert_near(json_at(result, "finder.radius_max_mm"), json_at(in_time, "finder.radius_max_mm"), 1);
+        assert_near(json_at(result, "finder.electron_hits"), json_at(in_time, "finder.electron_hits"), 0.5);
         json_t *mended = json_done("rings late.pcap --input %s --geometry mended.csv -o x.csv", *input);
         assert_near(json_at(mended, "rings"), json_at(clean, "rings"), 0.01 * json_at(clean, "rings"));
         assert_near(json_at(mended, "events"), json_at(clean, "events"), 0.01 * json_at(clean, "events"));
