@@ -348,7 +348,8 @@ bool mep_is_accepted_file(const char *path)
     FILE *file;
     if (input_is_pipe(path) || input_open(&file, path))
         return false;
-    bool is_stored = fread(start, sizeof(start), 1, file) &&
+    /* A log may begin with the program's name too, but text has no zero byte, and the head's headers do. */
+    bool is_stored = fread(start, sizeof(start), 1, file) && memchr(start, 0, sizeof(start)) &&
                      memmem(start, sizeof(start), STORED_MAGIC, strlen(STORED_MAGIC));
     fclose(file);
     return is_stored;

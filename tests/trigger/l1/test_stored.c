@@ -255,6 +255,12 @@ static void no_flag_overwrites_events_under_any_name(void **state)
     run_ok("cmp kept.dat copy.dat");
 }
 
+static void a_log_of_our_messages_is_not_taken_for_events(void **state)
+{
+    write_text("shift.log", "warptrig: ready on memif:boards, finding rings on the CPU\n");
+    run_ok("warptrig inspect burst.mep >>shift.log");
+}
+
 /* Judges it, and the result again. Each time `figure` of the new file's head must be `count`. */
 static void check_generations(const char *path, const char *figure, double count, const char *counter)
 {
@@ -304,6 +310,7 @@ int main(void)
         cmocka_unit_test(a_full_disk_keeps_what_was_written_and_counts_the_rest),
         cmocka_unit_test(earlier_data_is_never_touched),
         cmocka_unit_test(no_flag_overwrites_events_under_any_name),
+        cmocka_unit_test(a_log_of_our_messages_is_not_taken_for_events),
         cmocka_unit_test(judging_again_keeps_the_record_of_a_loss),
     };
     return cmocka_run_group_tests(tests, simulate_burst, NULL);
