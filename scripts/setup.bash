@@ -1,6 +1,7 @@
 # What the scripts share: installing Debian or Ubuntu packages, and building. Source it from the project's root.
 
-build_packages=(gcc g++ meson ninja-build pkg-config libdpdk-dev libpcap-dev zlib1g-dev libinih-dev
+# Without dpkg-dev, Meson installs the library in lib64, where Debian does not look.
+build_packages=(gcc g++ dpkg-dev meson ninja-build pkg-config libdpdk-dev libpcap-dev zlib1g-dev libinih-dev
     libarchive-dev libjansson-dev libhwloc-dev libmicrohttpd-dev libsystemd-dev libcmocka-dev)
 test_packages=(iproute2 tshark wireshark-common tcpreplay zstd lz4 xz-utils bzip2 python3-numpy python3-pytest)
 
@@ -29,6 +30,6 @@ configure() {
 
 # compile DIR [TARGET...]
 compile() {
-    [[ -f $1/warptrig ]] || echo "Building in $1/" >&2
+    [[ -f $1/warptrig ]] || echo "Building in $1/, which takes a few minutes" >&2
     ninja --quiet -C "$@" >&2
 }
