@@ -65,6 +65,8 @@ struct stored_settings {
     char line_name[8][32];
 };
 
+enum { STORED_STAMPS = 32 };
+
 struct stored_burst {
     struct burst_id id;
     uint8_t share, shares, deal_events_log2, saw_end;
@@ -72,6 +74,12 @@ struct stored_burst {
     int64_t first_event, last_event; /* of all that came, stored or not. They count on past the 24-bit wrap */
     uint64_t events;
     int64_t start_utc_ns, end_utc_ns; /* 0 if it was not live */
+
+    /* The first and last event of each of the share's first turns in the deal, stored or not. Their
+     * neighbours went to other hosts. Zero for one that was not judged. */
+    struct stored_stamp {
+        uint32_t number, timestamp;
+    } stamps[STORED_STAMPS];
 };
 
 /* The MEP's header has the event's number, and the fragment's its timestamp. The event's MEPs follow. */
@@ -82,6 +90,6 @@ struct stored_decision {
     uint32_t checksum; /* of those MEPs */
 };
 
-static_assert(sizeof(struct stored_head) == 88 && sizeof(struct stored_burst) == 56 &&
+static_assert(sizeof(struct stored_head) == 88 && sizeof(struct stored_burst) == 312 &&
                   sizeof(struct stored_decision) == 16 && MENU_LINES == 8 && MENU_NAME_BYTES == 32,
               "stored in files");

@@ -104,6 +104,17 @@ static void introduce_burst(struct burst_files *files, const struct settings *se
     files->has_burst = true;
 }
 
+static void stamp(struct stored_burst *account, const struct mep_event *event)
+{
+    uint32_t last_place = (1U << account->deal_events_log2) - 1, place = event->number & last_place;
+    uint32_t turn = (event->number >> account->deal_events_log2) / account->shares;
+    if (turn >= STORED_STAMPS / 2 || (place && place != last_place) || mep_fate_is_unjudged(event->fate))
+        return;
+    struct stored_stamp *stamp = &account->stamps[2 * turn + !!place];
+    if (!stamp->timestamp) /* numbers wrap */
+        *stamp = (struct stored_stamp){event->number, event->timestamp};
+}
+
 void burst_files_write(struct burst_files *files, const struct farm_batch *batch, struct books *own_books)
 {
     const bool is_taken = files->trigger->runs->is_taken;
@@ -113,12 +124,15 @@ void burst_files_write(struct burst_files *files, const struct farm_batch *batch
     int64_t start_ns = clock_thread_ns();
     if (is_taken && files->store)
         introduce_burst(files, batch->settings);
-    for (const struct mep_event *event = batch->events; event < batch->events + batch->count; event++)
+    for (const struct mep_event *event = batch->events; event < batch->events + batch->count; event++) {
+        if (files->account.shares > 1)
+            stamp(&files->account, event);
         if (event->fate != MEP_REJECTED)
             counter_add(!is_taken                                          ? &own_books->events_outside_run
                         : files->store && store_event(files->store, event) ? &own_books->events_stored
                                                                            : &own_books->events_unstored,
                         1);
+    }
     files->store_ns += clock_thread_ns() - start_ns;
 }
 

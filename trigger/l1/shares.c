@@ -20,9 +20,7 @@ struct joining {
     struct settings settings;
     char *geometry, *straw_map;
 
-    struct stamp {
-        uint32_t timestamp, number;
-    } * stamps;
+    struct stored_stamp stamps[SHARES_MAX * STORED_STAMPS];
     size_t stamp_count;
 };
 
@@ -97,11 +95,6 @@ static void take_event(struct joining *joining, const struct mep_event *event)
     joining->joined->events_unjudged += mep_fate_is_unjudged(event->fate);
     if (joining->store)
         store_event(joining->store, event);
-    if (mep_fate_is_unjudged(event->fate))
-        return; /* its time may be wrong */
-    if (powerof2(joining->stamp_count + 1))
-        joining->stamps = reallocate(joining->stamps, 2 * (joining->stamp_count + 1), sizeof(struct stamp));
-    joining->stamps[joining->stamp_count++] = (struct stamp){event->timestamp, event->number};
 }
 
 static void take_figures(struct joining *joining, const struct stored_burst *own)
@@ -115,6 +108,9 @@ static void take_figures(struct joining *joining, const struct stored_burst *own
     all->end_utc_ns = MAX(all->end_utc_ns, own->end_utc_ns);
     all->events += own->events;
     all->saw_end |= own->saw_end;
+    for (const struct stored_stamp *stamp = own->stamps; stamp < own->stamps + STORED_STAMPS; stamp++)
+        if (stamp->timestamp && joining->stamp_count < COUNT_OF(joining->stamps))
+            joining->stamps[joining->stamp_count++] = *stamp;
 }
 
 /* Absent events and cut bursts are counted anew, for the whole. */
@@ -162,31 +158,23 @@ static int take_file(struct joining *joining, const char *path)
     return status;
 }
 
-static int32_t numbers_after(const struct stamp *later, const struct stamp *earlier)
+static int by_number(const void *left, const void *right)
 {
-    return (int32_t)((later->number - earlier->number) << 8) >> 8;
+    const struct stored_stamp *a = left, *b = right;
+    return (a->number > b->number) - (a->number < b->number);
 }
 
-static int by_time(const void *left, const void *right)
-{
-    const struct stamp *a = left, *b = right;
-    return a->timestamp != b->timestamp ? (a->timestamp > b->timestamp) - (a->timestamp < b->timestamp)
-                                        : numbers_after(a, b);
-}
-
-/* MEPs name no burst, but a burst's numbers rise with its times. Those of two bursts soon contradict each
+/* MEPs name no burst, but a burst's times rise with its numbers. Those of two bursts soon contradict each
  * other. */
 static int check_order(struct joining *joining)
 {
-    if (joining->first.shares == 1 || !joining->stamps)
-        return 0;
-    qsort(joining->stamps, joining->stamp_count, sizeof(struct stamp), by_time);
-    for (const struct stamp *stamp = joining->stamps + 1; stamp < joining->stamps + joining->stamp_count;
-         stamp++)
-        if (numbers_after(stamp, stamp - 1) <= 0)
+    struct stored_stamp *stamps = joining->stamps;
+    qsort(stamps, joining->stamp_count, sizeof(*stamps), by_number);
+    for (size_t i = 1; i < joining->stamp_count; i++)
+        if (stamps[i].timestamp < stamps[i - 1].timestamp)
             return FAIL(EINVAL,
                         "these are not shares of one burst: event %u has an earlier time than event %u",
-                        stamp[-1].number, stamp->number);
+                        stamps[i].number, stamps[i - 1].number);
     return 0;
 }
 
@@ -245,7 +233,6 @@ int shares_join(struct joined_shares *joined, const struct shares_config *config
     fclose(joining->lacks);
     free(joining->geometry);
     free(joining->straw_map);
-    free(joining->stamps);
     free(joining);
     return status;
 }

@@ -145,8 +145,8 @@ static void na62s_map_and_the_built_in_one_are_told_apart(void **state)
 /* A bare capture carries no menu, so it is given the line that was the default then. */
 static void old_captures_and_recordings_give_the_same_primitives(void **state)
 {
-    run_ok("cp " FIXTURES
-           "/* . && warptrig trigger boards.pcap -o got.csv --set \"$(sed -n s,^bit5.=.,bit5=,p recording.pcap.ini)\" && "
+    run_ok("cp " FIXTURES "/* . && warptrig trigger boards.pcap -o got.csv --set \"$(sed -n "
+           "s,^bit5.=.,bit5=,p recording.pcap.ini)\" && "
            "cut -d, -f-4 got.csv | cmp - boards.primitives.csv");
     json_t *summary =
         parse_json(run_ok("warptrig trigger recording.pcap --backend cpu --json -o got.csv").out);

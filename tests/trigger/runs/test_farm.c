@@ -51,10 +51,12 @@ static void shares_join_to_the_whole_or_say_what_they_lack(void **state)
     run_ok("cp s1.mep twin.mep && head -c -3000 s2.mep >cut.mep");
     assert_join("s1.mep twin.mep s2.mep", 1, "the same share");
     assert_join("s1.mep cut.mep s3.mep", 3, "cut.mep: ");
-    /* Only stored events can contradict each other, and the menu keeps too few of so short a burst. */
-    judge("burst.pcap --share 1/2 --set accept7=all: -o own.mep");
-    judge("other.pcap --share 2/2 --set accept7=all: -o stranger.mep");
-    assert_join("own.mep stranger.mep -o never.mep", 1, "not shares of one burst");
+    for (int seed = 2; seed < 10; seed++) {
+        run_ok(SIMULATE "other%d.pcap --seed %d", seed, seed);
+        judge("other%d.pcap --share 2/3 -o stranger%d.mep", seed, seed);
+
+        assert_join(text("s1.mep stranger%d.mep s3.mep -o never.mep", seed), 1, "not shares of one burst");
+    }
     run_ok("! ls never.mep*");
     judge("burst.pcap --share 2/3 --set 'accept7=more: tracks 2' -o menu.mep");
     assert_join("s1.mep menu.mep s3.mep", 1, "another 'accept7'");
