@@ -37,7 +37,7 @@ int survive_out_of_memory(int (*work)(void *state), void *state)
     return status;
 }
 
-static void *or_exit(void *memory)
+void *or_exit(void *memory)
 {
     if (!memory && rescue)
         longjmp(*rescue, 1);

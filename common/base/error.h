@@ -29,7 +29,10 @@ static inline int error_from_errno(const char *subject)
 __attribute__((returns_nonnull, malloc)) void *allocate(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, size_t size);
 
-/* Gives work(state); or -ENOMEM where those two would end the process. What `work` had half made is lost. */
+/* The same for what another function has allocated, such as fmemopen(): NULL ends the process. */
+__attribute__((returns_nonnull)) void *or_exit(void *memory);
+
+/* Gives work(state); or -ENOMEM where those three would exit. What `work` had half made is lost. */
 int survive_out_of_memory(int (*work)(void *state), void *state);
 
 C_API_END

@@ -1,6 +1,7 @@
 #include "common/settings/settings.h"
 
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "common/straws/straws.h"
 
 #include <ctype.h>
@@ -169,8 +170,7 @@ int settings_set(struct settings *settings, const char *key, const char *text)
 
 static void print_value(char text[VALUE_TEXT_BYTES], const struct value_spec *spec, const void *object)
 {
-    FILE *file = fmemopen(text, VALUE_TEXT_BYTES, "w");
-    assert(file);
+    FILE *file = or_exit(fmemopen(text, VALUE_TEXT_BYTES, "w"));
     text[0] = '\0';
     value_print(file, spec, object);
     fclose(file);
@@ -194,15 +194,14 @@ void settings_write(const struct settings *settings, FILE *file)
     }
 }
 
+static void print_settings(const void *settings, FILE *file)
+{
+    settings_write(settings, file);
+}
+
 char *settings_text(const struct settings *settings)
 {
-    char *text;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    assert(file);
-    settings_write(settings, file);
-    fclose(file);
-    return text;
+    return printed_text(print_settings, settings);
 }
 
 static bool is_among(const char *word, const char *const *words)

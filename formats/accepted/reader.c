@@ -325,8 +325,7 @@ void mep_reader_shortfall(const struct mep_reader *reader, char text[MEP_SHORTFA
 {
     const struct stored_head *head = &reader->head;
     text[0] = '\0';
-    FILE *words = fmemopen(text, MEP_SHORTFALL_BYTES, "w");
-    assert(words);
+    FILE *words = or_exit(fmemopen(text, MEP_SHORTFALL_BYTES, "w"));
     if (head->version && !head->closed && reader->events)
         fprintf(words,
                 "its run has not closed it, so whatever was accepted after event %u of burst %u is missing",

@@ -1,5 +1,6 @@
 #include "formats/csv/geometry_csv.h"
 
+#include "common/base/text.h"
 #include "formats/csv/csv.h"
 
 #include <float.h>
@@ -192,13 +193,12 @@ void geometry_write(const struct geometry *geometry, int digits, FILE *file)
     }
 }
 
+static void print_exactly(const void *geometry, FILE *file)
+{
+    geometry_write(geometry, FLT_DECIMAL_DIG, file);
+}
+
 char *geometry_text(const struct geometry *geometry)
 {
-    char *text;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    assert(file);
-    geometry_write(geometry, FLT_DECIMAL_DIG, file);
-    fclose(file);
-    return text;
+    return printed_text(print_exactly, geometry);
 }

@@ -6,3 +6,6 @@ exclusive_tests += {
   'plugins': files('test_plugins.c', 'installed.c'),
   'second_detector': files('test_second_detector.c'),
 }
+if get_option('b_sanitize') == 'none'
+  tests += {'no_memory': files('test_no_memory.c')}
+endif
