@@ -18,7 +18,7 @@
 
 #define BLANKS " \t\r\n"
 
-enum { STATUS_FINAL = 1 };
+enum { STATUS_UNSET, STATUS_FINAL, STATUS_DECAYED };
 
 /* The products are taken to begin at one point, so they may lie no further apart. */
 static const double displacement_max_mm = 1;
@@ -227,6 +227,28 @@ static int check_final(struct reader *reader, int id, const struct place **first
     return 0;
 }
 
+static bool has_products(const struct event *event, int id)
+{
+    for (int other = 1; other <= event->count; other++)
+        if (parent_of(event, other) == id)
+            return true;
+    return false;
+}
+
+/* Beside a listed kaon, such a particle would pass for an unseen one that is left out. Any other status is a
+ * generator's own bookkeeping. */
+static int check_not_lost(struct reader *reader, int id)
+{
+    const struct event *event = &reader->event;
+    const struct entry *entry = &event->entry[id];
+    if ((entry->status != STATUS_UNSET && entry->status != STATUS_DECAYED) ||
+        entry->particle.pdg_id == PDG_KAON_PLUS || has_products(event, id))
+        return 0;
+    return FAIL_AT(reader, event->line,
+                   "particle %d (PDG ID %d) has status %d and no products: give the final particles status 1",
+                   id, entry->particle.pdg_id, entry->status);
+}
+
 static int end_event(struct reader *reader)
 {
     struct event *event = &reader->event;
@@ -240,7 +262,7 @@ static int end_event(struct reader *reader)
     for (int id = 1; id <= event->count; id++) {
         const struct listed_particle *particle = &event->entry[id].particle;
         bool is_final = event->entry[id].status == STATUS_FINAL;
-        if (is_final && check_final(reader, id, &first))
+        if (is_final ? check_final(reader, id, &first) : check_not_lost(reader, id))
             return -EINVAL;
         double unit = event->gev_a_unit;
         if (is_final || particle->pdg_id == PDG_KAON_PLUS)

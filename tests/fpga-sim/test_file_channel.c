@@ -49,6 +49,8 @@ static void every_form_gives_the_same_decay(void **state)
         START EVENT END,
         START "W nominal\\|other\nT tool\\|1\\|text\n" EVENT "A 0 note 3\n" END START "W nominal\n" EVENT,
         WITH_PHOTONS("MM"),
+        START
+        "E 0 1 4\n" KAON_LINE PI_PLUS_LINE PI_ZERO_LINE("1") "P 4 1 211 0 0 0.2 0.25 0.14 3\n", /* history */
         "\xef\xbb\xbf\r\nHepMC::Asciiv3-START_EVENT_LISTING\r\nE 3 1 3 @ 1 2 3 0\r\nU MEV CM\r\nW 2e-3 5\r\n"
         "P 1 0 321 0 0 75000 75001.6 493.677 4\r\nV -1 0 [1] @ 0 0 12000 12000\r\n"
         "P 2 -1 211 205.14 0 37694.7 37695.5 139.57 1\r\nP 3 -1 111 -205.14 0 37305.8 37306.6 134.98 1\r\n",
@@ -133,6 +135,9 @@ static void mistakes_are_named_with_their_line(void **state)
          "an origin that the event lacks"},
         {START "E 0 1 2\n" KAON_LINE "P 2 2 211 0 0 0.20514 0.24812 0.13957 1\n",
          "an origin that the event lacks"},
+        {START "E 0 1 3\n" KAON_LINE PI_PLUS_LINE PI_ZERO_LINE("2"),
+         "decays:3: particle 3 (PDG ID 111) has status 2 and no products"},
+        {START "E 0 1 3\n" KAON_LINE PI_PLUS_LINE PI_ZERO_LINE("0"), "has status 0 and no products"},
         {WITH_PHOTONS("CM"), "particle 4 begins 5 mm from the others"},
         {START "E 0 2 4\n" KAON_LINE "P 2 1 211 0 0 0.2 0.2 0.1 2\nP 3 2 -13 0 0 0.1 0.1 0.1 1\n"
                "P 4 2 14 0 0 0.1 0.1 0 1\n",
