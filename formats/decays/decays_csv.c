@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { EVENT, PDG_ID, PX, PY, PZ, ENERGY, WEIGHT };
 
@@ -47,12 +48,27 @@ static int take_particle(struct csv *csv, struct listed_decay *decay)
     return 0;
 }
 
+static int read_header(struct csv *csv, FILE *file, const char *name)
+{
+    int status = csv_start(csv, file, name, columns);
+    if (status == -EINVAL)
+        return FAIL(EINVAL,
+                    "%s (decays are a CSV of event, pdg_id, px_gev, py_gev, pz_gev and energy_gev, or text "
+                    "that begins with HepMC::)",
+                    error_message());
+    /* Passed over as unknown, "weights" or "event_weight" would leave all decays alike. */
+    if (!status && csv->position[WEIGHT] < 0 &&
+        (strcasestr(csv->row, "weight") || strcasestr(csv->row, "wgt")))
+        return CSV_FAIL(csv, "%s", "a column seems to hold weights: name it weight, or take it out");
+    return status;
+}
+
 int decays_csv_read(FILE *file, const char *name, struct decay_sink sink)
 {
     struct csv *csv = allocate(1, sizeof(*csv));
     struct listed_decay decay = {0};
     uint64_t event = 0;
-    int status = csv_start(csv, file, name, columns);
+    int status = read_header(csv, file, name);
     while (!status && (status = csv_next(csv)) > 0) {
         uint64_t last = event;
         status = csv_rising(csv, EVENT, &event);

@@ -113,6 +113,10 @@ static void mistakes_are_named_with_their_line(void **state)
 {
     const char *const cases[][2] = {
         {"", "decays: no header row such as event,pdg_id,px_gev"},
+        {"<LesHouchesEvents version=\"3.0\">\n", "or text that begins with HepMC::"},
+        {"event,pdg,px,py,pz,E\n", "no column pdg_id (decays are a CSV of event, pdg_id, px_gev,"},
+        {"event,pdg_id,px_gev,py_gev,pz_gev,energy_gev,EventWeight\n",
+         "decays:1: a column seems to hold weights"},
         {HEAD, "holds no decays"},
         {START END, "holds no decays"},
         {HEAD PI_PLUS_ROW, "decays:2: the particles make a mass of 0.1396 GeV"},
