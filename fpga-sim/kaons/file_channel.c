@@ -69,24 +69,28 @@ static struct four_momentum at_rest(struct four_momentum p, struct four_momentum
 static int find_kaon(const struct listed_decay *listed, const struct four_momentum *momenta,
                      struct four_momentum *kaon)
 {
-    struct four_momentum sum = {0};
+    struct four_momentum sum = {0}, seen = {0};
     bool is_listed = false;
-    for (unsigned i = 0; i < listed->count; i++)
+    for (unsigned i = 0; i < listed->count; i++) {
         if (listed->particle[i].pdg_id == PDG_KAON_PLUS) {
             *kaon = momenta[i];
             is_listed = true;
         } else {
             sum = sum_of(sum, momenta[i]);
         }
+        if (product_of(listed->particle[i].pdg_id) != NEUTRINO)
+            seen = sum_of(seen, momenta[i]);
+    }
     if (!is_listed)
         *kaon = sum;
     if (!(fabs(mass_of(*kaon) - KAON_GEV) < slack_gev))
         return FAIL(EINVAL,
                     "the particles make a mass of %.4g GeV, not a kaon's %.4f: list the unseen ones too, or "
-                    "the kaon (%d), and check the unit",
+                    "the kaon (%d), and check the unit and that the numbers have digits enough",
                     mass_of(*kaon), KAON_GEV, PDG_KAON_PLUS);
-    sum = at_rest(sum, *kaon);
-    if (!(sum.energy + momentum_of(sum) < KAON_GEV + slack_gev))
+    /* Not the unseen ones: their energies are the file's, whose rounding the boost magnifies. */
+    seen = at_rest(seen, *kaon);
+    if (!(seen.energy + momentum_of(seen) < KAON_GEV + slack_gev))
         return FAIL(EINVAL, "the products have more energy than the kaon gives: check the unit, and that all "
                             "are in one frame");
     return 0;

@@ -43,6 +43,8 @@ static void every_form_gives_the_same_decay(void **state)
         HEAD PI_PLUS_ROW PI_ZERO_ROW,
         HEAD "0,321,0,0,0,0.493677\n" PI_PLUS_ROW,
         HEAD "7,211,0.20514,0,37.6947,37.6955\n7,111,-0.20514,0,37.3058,37.3066\n", /* at 75 GeV/c */
+        HEAD
+        "0,321,0,0,75,75.002\n0,211,0.205,0,37.695,37.696\n0,35,-0.205,0,37.306,37.307\n", /* in whole MeV */
         "\xef\xbb\xbf"
         "Event;PDG ID;px (GeV);py (GeV);pz (GeV);Energy (GeV)\r\n0;211;0;0;0,20514;0,24812\r\n"
         "0;111;0;0;-0,20514;0,24556\r\n\r\n",
