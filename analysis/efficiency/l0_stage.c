@@ -140,7 +140,9 @@ int l0_stage_open(struct l0_stage **opened, const struct settings *settings, uns
     static const enum l0tp_input unmodelled[] = {L0TP_CHOD, L0TP_LAV, L0TP_NEWCHOD};
     for (size_t i = 0; i < COUNT_OF(unmodelled) && !status; i++)
         if (l0tp_uses(stage->l0tp, unmodelled[i]))
-            status = FAIL(EINVAL, "the [l0tp] settings use %s, which is not simulated",
+            status = FAIL(EINVAL,
+                          "the [l0tp] settings use %s, which is not simulated: the masks, 'reference' and "
+                          "'control' may name rich, muv3, lkr and talk",
                           value_choice_name(L0TP_INPUT_NAMES, unmodelled[i]));
     return status ? status : l0tp_open(&stage->classic, classic, take_classic_trigger, stage);
 }

@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-/* The parts of the summary and of the page. The second has what makes the figures at the full rate
- * misleading, and says nothing if there is no such thing. */
+/* The parts of the summary and of the page. The second has what makes the figures
+ * missing or misleading, and says nothing if there is no such thing. */
 void results_show_beam(const struct study *study, struct sheet *sheet);
 void results_show_warnings(const struct study *study, struct sheet *sheet);
 void results_show_signal(const struct study *study, struct sheet *sheet);

@@ -49,7 +49,8 @@ static void plot_efficiency(const struct study *study, FILE *page)
                   {LOAD_FULL, SELECTION_L2, GREEN}};
     fprintf(
         page,
-        "<h2>Efficiency against momentum</h2>\n<p>Of %s whose tracks all aim at every detector, decays in "
+        "<h2>Efficiency against momentum</h2>\n<p>Of the events of %s whose tracks all aim at every "
+        "detector, decays in "
         "flight included, by the fastest track. The dashed lines bound the acceptance of a lone track.\n<p>",
         channel_name(study->config.signal.channel));
     for (size_t i = 0; i < COUNT_OF(curves); i++)

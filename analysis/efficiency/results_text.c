@@ -37,10 +37,16 @@ static void add_khz(const struct study *study, struct sheet *sheet, uint64_t cou
 static void show_file(const struct file_channel *file, struct sheet *sheet)
 {
     double effective = file->weight * file->weight / file->weight2;
-    sheet_say(sheet, SHEET_SENTENCE,
-              "Channel 'file' is drawn from %s decay%s. The errors leave out that sample's own, which is at "
-              "most %.2g points.",
-              count_text(file->count), file->count == 1 ? "" : "s", 50 / sqrt(effective));
+    if (file->count == 1)
+        sheet_say(sheet, SHEET_SENTENCE,
+                  "Channel 'file' is the one decay in %s, turned at random. That is enough only for a decay "
+                  "to two bodies.",
+                  file->name);
+    else
+        sheet_say(sheet, SHEET_SENTENCE,
+                  "Channel 'file' is drawn from the %s decays in %s. The errors leave out that sample's own, "
+                  "which can be about %.2g points.",
+                  count_text(file->count), file->name, 50 / sqrt(effective));
     for (unsigned i = 0; i < file->unseen_count; i++)
         sheet_say(sheet, SHEET_SENTENCE, "Its particle %d is taken to leave no trace.", file->unseen[i]);
 }
@@ -60,10 +66,16 @@ void results_show_warnings(const struct study *study, struct sheet *sheet)
     double live = figure_live_share(study);
     struct figure kept = figure_kept(&study->counts.accepted[LOAD_FULL][study->config.signal.channel],
                                      study_has_accept_lines(study) ? SELECTION_L2 : SELECTION_L0);
+    if (!study->counts.accepted[LOAD_ISOLATED][study->config.signal.channel].count)
+        sheet_say(sheet, SHEET_WARNING,
+                  "None of the %s isolated events of %s is in acceptance, which needs every track to aim at "
+                  "every detector, and a lone one to have %d to %d GeV/c.",
+                  count_text(study->counts.measured[study->config.signal.channel].drawn),
+                  channel_name(study->config.signal.channel), ANALYSIS_MIN_GEV, ANALYSIS_MAX_GEV);
     if (live < 1)
         sheet_say(sheet, SHEET_WARNING,
                   "L0 fires at %.3f MHz, over its budget of %g MHz. The readout takes only %.1f%% of those "
-                  "triggers, so no efficiency at the full rate can be had.",
+                  "triggers, and the tables leave that loss out.",
                   L0_BUDGET_HZ / live / 1e6, L0_BUDGET_HZ / 1e6, 100 * live);
     if (live < 1 && kept.value > 0)
         sheet_say(sheet, SHEET_WARNING, "With that dead time, about %.1f%% of %s is kept, not %.1f%%.",

@@ -172,10 +172,10 @@ static int take_decay(const struct listed_decay *listed, void *state)
 
 int file_channel_load(struct file_channel *channel, const char *path)
 {
-    *channel = (struct file_channel){0};
+    *channel = (struct file_channel){.name = input_name(path)};
     int status = decay_file_read(path, (struct decay_sink){take_decay, channel});
     if (!status && !(channel->weight2 > 0))
-        return FAIL(EINVAL, "%s: holds no decays with a weight above 0", input_name(path));
+        return FAIL(EINVAL, "%s: holds no decays with a weight above 0", channel->name);
     return status;
 }
 

@@ -6,6 +6,7 @@
 enum { UNSEEN_IDS_MAX = 8 };
 
 struct file_channel {
+    const char *name;       /* of the file, for messages */
     size_t count;           /* of decays with a weight above 0 */
     double weight, weight2; /* the sums of their weights, and of the squares */
     unsigned unseen_count;  /* of the next */
@@ -17,7 +18,7 @@ struct file_channel {
 };
 
 /* Fails, with the line, for what no K+ can decay to or a `struct decay` cannot hold. file_channel_free() must
- * follow, whatever this returns. */
+ * follow, whatever this returns, and `path` must last until then. */
 int file_channel_load(struct file_channel *channel, const char *path);
 void file_channel_free(struct file_channel *channel);
 

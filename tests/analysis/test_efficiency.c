@@ -168,6 +168,20 @@ static void a_file_of_pi_pi0_is_kept_as_the_model_s_own(void **state)
     }
 }
 
+/* This pion hardly moves in the kaon's frame, so it stays in the beam pipe. */
+static void a_file_is_named_as_text_and_told_to_be_out_of_acceptance(void **state)
+{
+    write_text("<b>.csv", "event,pdg_id,px_gev,py_gev,pz_gev,energy_gev\n"
+                          "0,321,0,0,0,0.493677\n0,211,0,0,0.005,0.13966\n");
+    const char *summary =
+        run_ok("warptrig efficiency --events 10000 --decays '<b>.csv' --report file.html").out;
+    assert_contains(summary, "Warning: None of the 500 isolated events of file is in acceptance");
+    assert_contains(summary, "the one decay in <b>.csv");
+    assert_null(strstr(summary, "points"));
+    assert_contains(read_file("file.html", NULL), "the one decay in &lt;b");
+    assert_int_equal(run("grep -wi 'nan\\|inf' file.html").status, 1);
+}
+
 static void a_menu_for_l0_alone_is_measured(void **state)
 {
     const char *flags = "--events 10000 --set accept0= --set accept1= --set accept2=";
@@ -228,6 +242,7 @@ static void mistakes_are_named_and_leave_no_page(void **state)
 {
     const char *const cases[][2] = {
         {"--set 'mask5=rich chod'", "use chod, which is not simulated"},
+        {"--set 'control_mask=muv3 /500'", "'reference' and 'control' may name"},
         {"--signal-mask 7", "mask7 is not in use"},
         {"--set accept0=", "accept0 is not in use"},
         {"--signal-mask 16", "--signal-mask: 16 is outside"},
@@ -259,6 +274,7 @@ int main(void)
         cmocka_unit_test(a_dead_board_exceeds_the_budget),
         cmocka_unit_test(a_gain_by_chance_is_no_random_veto),
         cmocka_unit_test(a_file_of_pi_pi0_is_kept_as_the_model_s_own),
+        cmocka_unit_test(a_file_is_named_as_text_and_told_to_be_out_of_acceptance),
         cmocka_unit_test(a_menu_for_l0_alone_is_measured),
         cmocka_unit_test(a_source_that_is_offset_or_delayed_counts_once_it_is_aligned),
         cmocka_unit_test(the_page_holds_the_tables_and_four_plots),
