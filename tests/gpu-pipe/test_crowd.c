@@ -258,6 +258,7 @@ static void check_commands(const char *backend)
 static void crowds_pass_from_gen_to_the_trigger(void **state)
 {
     check_commands("cpu");
+    assert_demo_gives("cpu.csv", DENSE " --events 1200 --backend cpu --speed 0.005");
     run_ok("warptrig rings spill.pcap " DENSE " --shapes -o shapes.csv --plot crowd.svg --plot-events 1");
     run_ok("cut -d, -f1-9 shapes.csv | cmp - cpu.csv");
     run_ok(
@@ -400,10 +401,8 @@ static void the_gpu_agrees(void **state)
     run_ok("warptrig rings spill.pcap " DENSE " --backend cuda | cmp - cpu.csv");
     const char *modes[] = {"resident", "launch", "stream"};
     for (size_t i = 0; i < COUNT_OF(modes); i++)
-        run_done("rm -f demo.csv; warptrig demo " DENSE
-                 " --backend cuda --events 1200 --speed 0.05 --set deadline_us=50000 "
-                 "--mode %s -o demo.csv; cut -d, -f1-9 demo.csv | cmp - cpu.csv",
-                 modes[i]);
+        assert_demo_gives("cpu.csv",
+                          text(DENSE " --events 1200 --backend cuda --speed 0.05 --mode %s", modes[i]));
 }
 
 int main(void)

@@ -216,6 +216,16 @@ json_t *interrupt_done(struct process *process)
     return finish_done(process);
 }
 
+void assert_demo_gives(const char *offline_csv, const char *flags)
+{
+    struct process demo = run_done("warptrig demo --json -o demo.csv --set deadline_us=1000000 %s", flags);
+    json_t *summary = parse_json(demo.out);
+    if (json_at(summary, "events_lost") || json_at(summary, "events_unjudged") ||
+        !json_at(summary, "books.rings"))
+        fail_msg("demo %s:\n%s%s", flags, demo.err, demo.out);
+    run_ok("cut -d, -f-9 demo.csv | cmp - %s >&2", offline_csv); /* without the run and the burst */
+}
+
 void await_message(const struct process *process, const char *needle)
 {
     for (int attempt = 0; attempt < 3000 && !strstr(read_file(process->err, NULL), needle); attempt++)

@@ -59,6 +59,10 @@ json_t *interrupt_done(struct process *process);
 /* Runs a command of warptrig with --json, as run_done(). */
 #define json_done(command, ...) parse_json(run_done("warptrig " command " --json", ##__VA_ARGS__).out)
 
+/* A demo with those flags must lose nothing, and write the rings that `rings` wrote to `offline_csv`. Its
+ * deadline is long, so that this does not depend on the host's timing. */
+void assert_demo_gives(const char *offline_csv, const char *flags);
+
 /* Waits until a started process has printed `needle` on standard error. */
 void await_message(const struct process *process, const char *needle);
 

@@ -1,4 +1,4 @@
-/* The live path on a GPU. The deadline is long, so that nothing here depends on the host's timing. */
+/* The live path on a GPU. */
 #include "tests/support/gpu.h"
 #include "tests/support/support.h"
 
@@ -7,20 +7,12 @@
 #include <signal.h>
 #include <unistd.h>
 
-#define PATIENT "--speed 0.05 --set deadline_us=50000"
-
 /* `traffic` goes to gen and demo alike, `finding` to rings and demo, and `live` to demo alone. */
 static void assert_same_rings_as_cpu(const char *traffic, const char *finding, const char *live)
 {
     run_done("warptrig gen -o spill.pcap %s && warptrig rings spill.pcap --backend cpu -o cpu.csv %s",
              traffic, finding);
-    json_t *summary =
-        parse_json(run_done("warptrig demo --backend cuda --json -o gpu.csv " PATIENT " %s %s %s", traffic,
-                            finding, live)
-                       .out);
-    assert_int_equal(json_at(summary, "events_lost"), 0);
-    assert_true(json_at(summary, "books.rings") > 0);
-    run_ok("cmp cpu.csv gpu.csv");
+    assert_demo_gives("cpu.csv", text("--backend cuda --speed 0.05 %s %s %s", traffic, finding, live));
 }
 
 /* Enough events to go round the frame ring several times. */
