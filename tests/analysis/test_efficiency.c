@@ -178,7 +178,7 @@ static void a_file_is_named_as_text_and_told_to_be_out_of_acceptance(void **stat
     assert_contains(summary, "Warning: None of the 500 isolated events of file is in acceptance");
     assert_contains(summary, "the one decay in <b>.csv");
     assert_null(strstr(summary, "points"));
-    assert_contains(read_file("file.html", NULL), "the one decay in &lt;b");
+    assert_contains(read_file("file.html", NULL), "the one decay in &#60;b&#62;");
     assert_int_equal(run("grep -wi 'nan\\|inf' file.html").status, 1);
 }
 
