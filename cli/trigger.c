@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "formats/accepted/reader.h"
 #include "formats/csv/geometry_csv.h"
+#include "formats/csv/primitives_csv.h"
 #include "fpga-sim/traffic/emitter.h"
 #include "pcap-replay/capture/file.h"
 #include "trigger/l0/level0.h"
@@ -13,8 +14,6 @@
 #include <zlib.h>
 
 enum { BUFFER_BYTES = 1 << 23, TALLIES = 1 << 22 };
-
-#define PRIMITIVES_HEADER "spill,frame,time_fine,id,run,burst\n"
 
 struct options {
     char output[VALUE_TEXT_BYTES], rings[VALUE_TEXT_BYTES], tracks[VALUE_TEXT_BYTES], mtps[VALUE_TEXT_BYTES],
@@ -83,7 +82,7 @@ static void follow_burst(struct job *job, struct burst_id id)
     if (status || (status = open_primitives(job, id)))
         trigger_note_failure(job->trigger, status);
     else
-        fputs(PRIMITIVES_HEADER, job->primitives.file);
+        fputs(PRIMITIVES_CSV_HEADER, job->primitives.file);
 }
 
 static void take_answer(void *context, uint16_t spill, int64_t now_ns, const uint8_t *mtp, size_t length)
@@ -98,9 +97,8 @@ static void take_answer(void *context, uint16_t spill, int64_t now_ns, const uin
     struct burst_id id = job->first_burst;
     id.burst += job->trigger->steps->spills_begun(job->trigger) - 1;
     follow_burst(job, id);
-    for (unsigned i = 0; job->primitives.file && i < header.count; i++)
-        fprintf(job->primitives.file, "%u,%u,%u,0x%04x,%u,%u\n", spill, primitives[i].frame,
-                primitives[i].time_fine, primitives[i].id, id.run, id.burst);
+    if (job->primitives.file)
+        primitives_csv_write(job->primitives.file, spill, id, primitives, header.count);
 }
 
 static void print_summary(const struct job *job, const struct options *options)
@@ -151,7 +149,7 @@ static int run_level0(struct job *job, const struct options *options, const stru
     if (!(status = trigger_start(&trigger, &level0_steps, config))) {
         job->trigger = trigger;
         if (job->primitives.file)
-            fputs(PRIMITIVES_HEADER, job->primitives.file);
+            fputs(PRIMITIVES_CSV_HEADER, job->primitives.file);
         status = trigger_play(trigger, &job->feed.tape, &job->feed);
     }
     if (!status)

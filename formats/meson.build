@@ -1,6 +1,7 @@
 formats_sources = files(
   'accepted/reader.c', 'accepted/store.c',
-  'csv/channel_names.c', 'csv/csv.c', 'csv/csv_cell.c', 'csv/geometry_csv.c', 'csv/rings_csv.c', 'csv/truth_csv.c',
+  'csv/channel_names.c', 'csv/csv.c', 'csv/csv_cell.c', 'csv/geometry_csv.c', 'csv/primitives_csv.c',
+  'csv/rings_csv.c', 'csv/truth_csv.c',
   'csv/straw_map_csv.c',
   'decays/decay_file.c', 'decays/decays_csv.c', 'decays/hepmc3.c',
   'events/event_file.c', 'events/hits_csv.c', 'events/m2egp.c', 'events/m2egp_file.c',

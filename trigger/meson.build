@@ -22,8 +22,8 @@ endif
 
 trigger_sources = files(
   'needs.c', 'summary.c', 'trigger.c',
-  'l0/answerer.c', 'l0/beam_clock.c', 'l0/datapath.c', 'l0/displays.c', 'l0/level0.c', 'l0/logs.c',
-  'l0/offline.c', 'l0/primitives.c', 'l0/receiver.c', 'l0/recording.c', 'l0/recording_files.c',
+  'l0/answerer.c', 'l0/beam_clock.c', 'l0/datapath.c', 'l0/displays.c', 'l0/helpers.c', 'l0/level0.c',
+  'l0/logs.c', 'l0/offline.c', 'l0/primitives.c', 'l0/receiver.c', 'l0/recording.c', 'l0/recording_files.c',
   'l0/stream.c', 'l0/transmitter.c', 'l0/watch.c',
   'l1/burst_files.c', 'l1/candidates_csv.c', 'l1/collector.c', 'l1/displays.c', 'l1/farm.c', 'l1/geometry_fit.c',
   'l1/level1.c', 'l1/offline.c', 'l1/receiver.c', 'l1/shares.c', 'l1/worker.c',

@@ -40,7 +40,10 @@ struct trigger_config {
 
     /* L1 */
     const char *events_path, *tracks_path;
-    unsigned threads; /* offline: that share a batch on the CPU */
+
+    /* Offline: that share the work on the CPU. With 0, L0 gives each answer before it takes another packet.
+     */
+    unsigned threads;
 };
 
 /* The first member of a level's own struct. */

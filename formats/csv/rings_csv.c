@@ -1,46 +1,12 @@
 #include "formats/csv/rings_csv.h"
 
 #include "common/base/clock.h"
+#include "formats/csv/digits.h"
 
 #include <math.h>
 #include <string.h>
 
-/* printf() would take ten times as long as finding the rings. */
-
-enum { GROUP = 100000000, PREFIX_BYTES = 48 };
-
-#define ZERO_DIGITS 0x3030303030303030
-
-/* The eight decimal digits of `value`, a byte each, the first in the lowest. Each step halves every field at
- * once, dividing by a multiplication and a shift. */
-static uint64_t eight_digits(uint32_t value)
-{
-    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
-    return tens | (twos - 10 * tens) << 8;
-}
-
-/* Writes `value`, which is below GROUP, with at least `width` digits. Spoils up to 8 bytes. */
-static inline char *put_group(char *text, uint32_t value, int width)
-{
-    uint64_t digits = eight_digits(value);
-    int zeros = __builtin_ctzll(digits | 1ULL << 8 * (8 - width)) / 8;
-    digits = (digits | ZERO_DIGITS) >> 8 * zeros;
-    memcpy(text, &digits, sizeof(digits));
-    return text + 8 - zeros;
-}
-
-static inline char *put_whole(char *text, uint64_t value)
-{
-    if (value < GROUP)
-        return put_group(text, value, 1);
-    uint64_t high = value / GROUP;
-    text = high < GROUP ? put_group(text, high, 1)
-                        : put_group(put_group(text, high / GROUP, 1), high % GROUP, 8);
-    return put_group(text, value % GROUP, 8);
-}
+enum { PREFIX_BYTES = 48 };
 
 /* Writes a field with two decimals, and its comma. */
 static inline char *put_hundredths(char *text, int64_t hundredths)

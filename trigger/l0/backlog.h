@@ -7,7 +7,8 @@
 struct backlog {
     struct frame_ring *frame_ring;
     uint64_t frames_answered, cells_answered, cells_released;
-    uint64_t cells_judged; /* every cell before this one has its verdict */
+    uint64_t cells_judged;  /* every cell before this one has its verdict */
+    uint64_t frames_hidden; /* offline: the newest, which were written after the answerer's present time */
     const struct frame_record *prefetched;
     bool choked;
 };
@@ -17,12 +18,16 @@ static inline const struct frame_record *backlog_record(const struct backlog *ba
     return &backlog->frame_ring->frames[frame % FRAME_RING_FRAMES];
 }
 
+static inline uint64_t backlog_frames_written(const struct backlog *backlog)
+{
+    return FRAME_RING_LOAD(backlog->frame_ring->frames_written) - backlog->frames_hidden;
+}
+
 /* The frame so many after the oldest one without an answer, or NULL. */
 static inline const struct frame_record *backlog_after_oldest(const struct backlog *backlog, unsigned count)
 {
     uint64_t frame = backlog->frames_answered + count;
-    return frame < FRAME_RING_LOAD(backlog->frame_ring->frames_written) ? backlog_record(backlog, frame)
-                                                                        : NULL;
+    return frame < backlog_frames_written(backlog) ? backlog_record(backlog, frame) : NULL;
 }
 
 static inline const struct frame_record *backlog_oldest(const struct backlog *backlog)
@@ -87,7 +92,7 @@ static inline int64_t backlog_advance(struct backlog *backlog, int64_t now_ns)
         FRAME_RING_STORE(backlog->frame_ring->cells_released,
                          backlog->cells_released = backlog->cells_answered);
 
-    uint64_t written = FRAME_RING_LOAD(backlog->frame_ring->frames_written);
+    uint64_t written = backlog_frames_written(backlog);
     for (uint64_t frame = backlog->frames_answered; frame < written; frame++)
         if (!backlog_is_judged(backlog, backlog_record(backlog, frame)))
             return now_ns - backlog_record(backlog, frame)->built_ns;

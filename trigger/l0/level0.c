@@ -98,7 +98,9 @@ static int prepare(struct trigger *trigger, unsigned cores)
 {
     struct level0 *level0 = (struct level0 *)trigger;
     trigger->shape.on_gpu = pipe_backend(level0->pipe) == BACKEND_CUDA;
-    level0->pipe_tasks = trigger_pipe_tasks(&trigger->shape, cores);
+    level0->pipe_tasks = trigger_is_live(trigger)
+                             ? trigger_pipe_tasks(&trigger->shape, cores)
+                             : MIN(pipe_tasks_wanted(level0->pipe), MAX(trigger->config.threads, 1));
     int status = trigger_is_live(trigger) ? displays_open(level0) : 0;
     if (status || !level0->card)
         return status;
@@ -155,6 +157,8 @@ static int start(struct trigger *trigger, struct task_list *tasks)
     level0->datapath = datapath_open(&datapath);
     int status = pipe_start(level0->pipe, level0->pipe_tasks);
     bool is_live = trigger_is_live(trigger);
+    if (!status && !is_live)
+        status = offline_start(level0);
     if (status || (!is_live && pipe_backend(level0->pipe) == BACKEND_CPU))
         return status;
     list_tasks(level0, tasks);
@@ -284,6 +288,7 @@ static void dismantle(struct trigger *trigger)
     struct level0 *level0 = (struct level0 *)trigger;
     if (level0->monitor)
         monitor_leave_rings(level0->monitor);
+    offline_stop(level0);
     watch_stop(level0->watch);
     datapath_close(level0->datapath, &level0->earlier);
     level0->earlier.books.bursts_cut += level0->cuts_beam;

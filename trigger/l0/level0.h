@@ -4,6 +4,7 @@
 #include "dpdk-rx/meter.h"
 #include "gpu-pipe/live/pipe.h"
 #include "trigger/l0/datapath.h"
+#include "trigger/l0/helpers.h"
 #include "trigger/l0/recording.h"
 #include "trigger/l0/watch.h"
 #include "trigger/monitor/monitor.h"
@@ -39,8 +40,13 @@ struct level0 {
     struct settings settings_by_slot[MENU_SLOTS]; /* whose menus the pipe holds */
     unsigned newest_slot; /* the one in force, or the one that waits for the next spill */
 
-    struct books books;     /* up to the last spill's end */
-    int64_t offline_now_ns; /* the clock, when the caller brings the times */
+    struct books books; /* up to the last spill's end */
+
+    /* Offline: see offline.h. */
+    int64_t offline_now_ns;
+    struct helpers *helpers;
+    bool may_run_ahead;
+    struct queue moments; /* that the intakes have passed and the answerer has not */
 };
 
 /* Those of the present spill, or between spills the last one's. */

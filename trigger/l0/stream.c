@@ -12,8 +12,6 @@ enum {
        other. */
     CONFIRMING_FRAMES = 8,
     OVERTURNING_FRAMES = 32,
-    /* So many in a row that come after their answers are not the wake of a short stall. */
-    STALE_RUN_MAX = 256,
     RESTART_SILENCE_FRAMES = 256,
 };
 

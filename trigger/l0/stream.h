@@ -9,6 +9,9 @@
 #include "trigger/l0/beam_clock.h"
 #include "trigger/l0/spill_log.h"
 
+/* So many frames in a row that come after their answers are not the wake of a short stall. */
+enum { STALE_RUN_MAX = 256 };
+
 enum stream_state {
     STREAM_WAITING, /* no spill has begun yet */
     STREAM_RUNNING, /* frames come in time */
