@@ -34,7 +34,7 @@ struct products {
 };
 
 /* For a channel of the model's own, other than the halo. */
-void products_draw(struct random *random, enum decay_channel channel, struct products *products);
+void products_draw(struct random *random, enum decay_channel drawn, struct products *products);
 
 /* Gives them a random orientation, and adds them to `decay` as the tracks and photons of that kaon. */
 void products_launch(struct random *random, struct products *products, struct four_momentum kaon,
