@@ -13,6 +13,7 @@
 #include "pcap-replay/capture/capture.h"
 #include "trigger/files/source.h"
 #include "trigger/l0/events/intake.h"
+#include "trigger/l0/raw/listing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -142,7 +143,7 @@ static void read_accepted(const char *path)
 
 static void read_events(const char *path)
 {
-    enum { EVENTS = 16, HITS = 1024 };
+    enum { EVENTS = 16, HITS = EVENT_HITS_MAX + 1024 };
     struct event_source *source;
     if (source_open(&source, path, &settings, &geometry))
         return;
@@ -175,14 +176,12 @@ static void fuzz_raw(enum input input, const uint8_t *data, size_t size)
     struct raw_job *job = raw_builder_job(builder, 0);
     for (const struct slice *slice = slices.slice; slice < slices.slice + MIN(slices.count, 4); slice++) {
         require(slice->offset + slice->bytes <= size);
-        uint32_t first = slice->offset / sizeof(uint32_t);
-        job->slice[0] = (struct raw_slice){0,
-                                           first,
-                                           FRAME_FINE,
-                                           slice->start_ticks,
-                                           slice->bytes / sizeof(uint32_t),
-                                           64 + first % QUAD_WORDS,
+        job->slice[0] = (struct raw_slice){.first_word = slice->offset / sizeof(uint32_t),
+                                           .span_fine = FRAME_FINE,
+                                           .word_count = slice->bytes / sizeof(uint32_t),
+                                           .start_ticks = slice->start_ticks,
                                            .is_swapped = slice->is_swapped};
+        stage_slices(&(struct listing){job->slice, .count = 1});
         raw_builder_post(builder, 0,
                          (struct raw_order){builder->cells[0], .slice_count = 1, .sure_to_fine = INT32_MAX});
         require(job->result.counts.hits <= slice->bytes / sizeof(uint32_t));

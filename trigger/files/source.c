@@ -104,6 +104,7 @@ int source_open(struct event_source **source, const char *path, const struct set
 int source_read_named(struct event_source *source, struct event_batch *batch, uint64_t *numbers,
                       struct burst_id *bursts)
 {
+    assert(batch->hit_capacity >= EVENT_HITS_MAX); /* or no event would fit, which looks like the end */
     size_t before = batch->count;
     for (size_t i = before; numbers && i < batch->capacity; i++)
         numbers[i] = source->events + i - before;
