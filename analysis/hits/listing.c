@@ -2,11 +2,14 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "formats/csv/digits.h"
 
 #include <stdlib.h>
 
 /* A row waits for its trailing edge while so many others come. */
 enum { ROWS_HELD = 1 << 18, LATEST_SLOTS = 1 << 20 };
+
+enum { ROW_BYTES_MAX = 96 }; /* with the scratch bytes past its end */
 
 static const char *const damage_names[DAMAGE_KINDS] = {"bad_block", "bad_word", "board_error"};
 
@@ -23,10 +26,13 @@ struct listing {
 
 static void print_row(FILE *csv, const struct row *row)
 {
-    fprintf(csv, "%u,%u,%.3f,", row->source, row->channel, row->time_ns);
+    char text[ROW_BYTES_MAX], *end = put_field(put_field(text, row->source, ','), row->channel, ',');
+    end = put_three_decimals(end, row->time_ns);
+    *end++ = ',';
     if (row->width_ns >= 0)
-        fprintf(csv, "%.3f", row->width_ns);
-    fputc('\n', csv);
+        end = put_three_decimals(end, row->width_ns);
+    *end++ = '\n';
+    fwrite_unlocked(text, 1, end - text, csv);
 }
 
 static bool take_edge(void *context, const struct decoded_edge *edge)
@@ -47,7 +53,7 @@ static bool take_edge(void *context, const struct decoded_edge *edge)
         print_row(listing->csv, row);
     *row = (struct row){edge->time_ns, -1, edge->source, edge->channel};
     *latest = listing->count++ % ROWS_HELD;
-    return !ferror(listing->csv);
+    return !ferror_unlocked(listing->csv);
 }
 
 int hits_list(struct paths paths, const struct settings *settings, FILE *csv, struct decoded_counts *counts)

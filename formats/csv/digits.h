@@ -1,6 +1,7 @@
-/* Whole numbers as text. printf() would take ten times as long as finding the rings. */
+/* Numbers as text. printf() would take ten times as long as finding the rings. */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -38,4 +39,23 @@ static inline char *put_whole(char *text, uint64_t value)
     text = high < GROUP ? put_group(text, high, 1)
                         : put_group(put_group(text, high / GROUP, 1), high % GROUP, 8);
     return put_group(text, value % GROUP, 8);
+}
+
+static inline char *put_field(char *text, uint32_t value, char separator)
+{
+    text = put_whole(text, value);
+    *text = separator;
+    return text + 1;
+}
+
+/* As "%.3f", for a size below 2^63. Spoils up to 8 bytes after its end. */
+static inline char *put_three_decimals(char *text, double value)
+{
+    const double size = fabs(value);
+    const int64_t whole = (int64_t)size;
+    const uint32_t thousandths = lrintl(1000.0L * (size - (double)whole)); /* so wide that it is exact */
+    *text = '-';
+    text = put_whole(text + (value < 0), whole + thousandths / 1000);
+    *text = '.';
+    return put_group(text + 1, thousandths % 1000, 3);
 }

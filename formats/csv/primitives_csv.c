@@ -4,13 +4,6 @@
 
 enum { ROW_BYTES_MAX = 64 }; /* with the scratch bytes past its end */
 
-static char *put_field(char *text, uint32_t value, char separator)
-{
-    text = put_whole(text, value);
-    *text = separator;
-    return text + 1;
-}
-
 void primitives_csv_write(FILE *file, uint16_t spill, struct burst_id id, const struct primitive *primitives,
                           uint8_t count)
 {

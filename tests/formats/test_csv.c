@@ -1,5 +1,7 @@
 /* Geometry and hit tables, as people save them and as they go wrong. */
 #include "common/base/clock.h"
+#include "common/base/random.h"
+#include "formats/csv/digits.h"
 #include "formats/csv/geometry_csv.h"
 #include "tests/support/events.h"
 
@@ -178,6 +180,20 @@ static void bad_hits_are_refused(void **state)
     assert_refused(read_hits("event,channel\n"), "hits.csv: holds no RICH events");
 }
 
+static void decimals_are_those_of_printf(void **state)
+{
+    struct random random = {1};
+    for (int round = 0; round < 20000; round++) {
+        /* The second kind lies at or beside a tie, where some carry into the whole part. */
+        double value = round % 2 ? ldexp(random_between(&random, -1, 1), (int)random_below(&random, 80) - 17)
+                                 : (round + 1) / 2000.0;
+        char got[48], want[48];
+        *put_three_decimals(got, value) = '\0';
+        snprintf(want, sizeof(want), "%.3f", value);
+        assert_string_equal(got, want);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -189,6 +205,7 @@ int main(void)
         cmocka_unit_test_setup(an_event_is_whole_or_flagged, use_defaults),
         cmocka_unit_test_setup(stray_hits_are_left_out_but_never_a_ring, use_defaults),
         cmocka_unit_test_setup(bad_hits_are_refused, use_defaults),
+        cmocka_unit_test(decimals_are_those_of_printf),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
