@@ -88,10 +88,14 @@ static void time_sources(struct calibration *calibration)
         free(times[index].fine);
 }
 
-/* Counts the values below each one. Sorting takes twice as long, as its branches are mispredicted. */
+/* Counts the values below each one that may still be the median. Sorting takes longer, as its branches are
+ * mispredicted. */
 static float median_of(const float *values, unsigned count)
 {
+    float too_low = -INFINITY, too_high = INFINITY;
     for (const float *value = values; value < values + count - 1; value++) {
+        if (*value <= too_low || *value >= too_high)
+            continue;
         unsigned below = 0, up_to = 0;
         for (unsigned i = 0; i < count; i++) {
             below += values[i] < *value;
@@ -99,6 +103,7 @@ static float median_of(const float *values, unsigned count)
         }
         if (below <= count / 2 && count / 2 < up_to)
             return *value;
+        *(below > count / 2 ? &too_high : &too_low) = *value;
     }
     return values[count - 1];
 }
