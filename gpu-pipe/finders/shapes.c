@@ -29,23 +29,23 @@ struct spot {
 
 /* What the ring adds to the density at the spot, as ring_density() has it; and how the miss depends on each
  * term. */
-static double light_at(const struct shape *shape, const struct spot *spot, double band, double slope[TERMS],
-                       double *miss)
+static inline double light_at(const struct shape *shape, const struct spot *spot, double band,
+                              double slope[TERMS], double *miss)
 {
     const double *term = shape->term;
     double dx = spot->x - term[X], dy = spot->y - term[Y], square = dx * dx + dy * dy;
     double reach = term[RADIUS] + fabs(term[STRETCH_COS]) + fabs(term[STRETCH_SIN]) + band;
     if (!(square < reach * reach && square > 0))
         return 0;
-    double distance = sqrt(square);
-    slope[X] = dx / distance;
-    slope[Y] = dy / distance;
+    double distance = sqrt(square), cosine = dx / distance, sine = dy / distance;
+    slope[X] = cosine;
+    slope[Y] = sine;
     slope[RADIUS] = 1;
-    slope[STRETCH_COS] = (dx * dx - dy * dy) / square;
-    slope[STRETCH_SIN] = 2 * dx * dy / square;
+    slope[STRETCH_COS] = cosine * cosine - sine * sine;
+    slope[STRETCH_SIN] = 2 * cosine * sine;
     *miss = distance - term[RADIUS] - term[STRETCH_COS] * slope[STRETCH_COS] -
             term[STRETCH_SIN] * slope[STRETCH_SIN];
-    double taper = fmax(1 - *miss * *miss / (band * band), 0);
+    double taper = MAX(1 - *miss * *miss / (band * band), 0);
     return taper * taper * term[RADIUS];
 }
 
@@ -94,8 +94,11 @@ static void fit_shape(struct sharing *sharing, size_t ring)
         step[i] = matrix[i][i] * (shape->circle[i] - shape->term[i]);
     }
     for (const struct spot *spot = sharing->spots; spot < sharing->spots + sharing->event.hit_count; spot++) {
-        double slope[TERMS], miss, weight = light_of(sharing, ring, spot, slope, &miss) / spot->density;
-        for (int i = 0; weight > 0 && i < TERMS; i++) {
+        double slope[TERMS] = {0}, miss = 0, light = light_of(sharing, ring, spot, slope, &miss);
+        if (!(light > 0))
+            continue;
+        const double weight = light / spot->density;
+        for (int i = 0; i < TERMS; i++) {
             step[i] += weight * slope[i] * miss;
             for (int j = 0; j < TERMS; j++)
                 matrix[i][j] += weight * slope[i] * slope[j];
