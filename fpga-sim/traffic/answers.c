@@ -103,7 +103,8 @@ int answers_send_burst(struct answers *answers, struct triggers *triggers)
     struct burst *burst = allocate(1, sizeof(*burst));
     burst->answers = answers;
     burst->triggers = triggers;
-    burst->extras = (struct spill_extras){.number = spill, .particle = take_particle};
+    burst->extras =
+        (struct spill_extras){.number = spill, .particle = take_particle, .threads = answers->threads};
     burst->readout = readout_open(answers->settings, answers->geometry, answers->traffic->seed + spill);
     burst->packer.mep_events = answers->mep_events;
     burst->packer.bytes_max = answers->settings->network.mtu - IP_AND_UDP_BYTES;

@@ -17,6 +17,7 @@ struct answers {
     bool as_live; /* a long burst is made of equal laps, as `sim boards --port` sends it */
     timed_mep_sink *sink;
     void *context;
+    unsigned threads; /* that simulate particles; 0 is 1 */
 
     uint64_t bursts, frames, triggers, special_triggers; /* so far */
 };
