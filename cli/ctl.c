@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/control_socket.h"
 #include "common/base/json.h"
+#include "common/base/text.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -39,15 +40,16 @@ static int add_word(json_t *request, const char *key, const char *text)
                : 0;
 }
 
+static void print_joined(const void *object, FILE *file)
+{
+    const struct paths *lists = object;
+    for (size_t i = 0; i < lists->count; i++)
+        fprintf(file, "%s%s", i ? "," : "", lists->item[i]);
+}
+
 static int add_channels(json_t *request, const char *const *lists, size_t count)
 {
-    char *text;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    assert(file);
-    for (size_t i = 0; i < count; i++)
-        fprintf(file, "%s%s", i ? "," : "", lists[i]);
-    fclose(file);
+    char *text = printed_text(print_joined, &(struct paths){count, lists});
     int status = add_word(request, "channels", text);
     free(text);
     return status;

@@ -3,6 +3,7 @@
 #include "common/base/interrupt.h"
 #include "common/base/json.h"
 #include "common/base/output.h"
+#include "common/base/text.h"
 #include "pcap-replay/capture/notes.h"
 #include "pcap-replay/summary.h"
 #include "pcap-replay/verdict.h"
@@ -225,6 +226,13 @@ static void print_json(const struct job *job)
     print_json_line(stdout, object);
 }
 
+static void print_any_figures(const void *object, FILE *file)
+{
+    const struct job *job = object;
+    if (job->result.sent.packets)
+        print_figures(file, job);
+}
+
 /* `breakdown` is why the replay has not come to its end; or NULL. */
 static void write_page(FILE *file, const struct job *job, const char *breakdown)
 {
@@ -243,13 +251,7 @@ static void write_page(FILE *file, const struct job *job, const char *breakdown)
         .options = job->options,
         .settings = &job->invocation->settings,
     };
-    char *summary;
-    size_t length;
-    FILE *text = open_memstream(&summary, &length);
-    assert(text);
-    if (job->result.sent.packets)
-        print_figures(text, job);
-    fclose(text);
+    char *summary = printed_text(print_any_figures, job);
     report.summary = summary;
     report_write(&report, file);
     free(summary);

@@ -1,6 +1,7 @@
 /* The command line's source of events, with its batches turned into columns. */
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "formats/csv/geometry_csv.h"
 #include "fpga-sim/settings/models.h"
 #include "lib/internal.h"
@@ -142,17 +143,13 @@ void warptrig_reader_close(struct warptrig_reader *reader)
     free(reader);
 }
 
-static int gather_remarks(struct warptrig_reader *reader)
+static void print_remarks(const void *object, FILE *remarks)
 {
-    size_t length;
-    FILE *remarks = open_memstream(&reader->remarks, &length);
-    if (!remarks)
-        return error_from_errno("the remarks");
+    struct warptrig_reader *reader = *(struct warptrig_reader *const *)object;
     if (reader->adoption.first.lacks_plugin)
         fprintf(remarks, "warptrig: %s was judged by a custom finder, which takes its plugin\n",
                 reader->adoption.path);
     reader->has_loss = source_remark(reader->source, remarks);
-    return fclose(remarks) ? error_from_errno("the remarks") : 0;
 }
 
 static int read_batch(void *state)
@@ -162,7 +159,9 @@ static int read_batch(void *state)
     if (reader->remarks)
         return 0;
     int status = source_read_named(reader->source, &reader->batch, reader->numbers, reader->bursts);
-    return status || reader->batch.count ? status : gather_remarks(reader);
+    if (!status && !reader->batch.count)
+        reader->remarks = printed_text(print_remarks, &reader);
+    return status;
 }
 
 static struct warptrig_events columns_of(struct warptrig_reader *reader)

@@ -274,12 +274,19 @@ const char *settings_first_difference(const struct settings *a, const struct set
     return NULL;
 }
 
+/* FNV-1a */
+static ssize_t add_to_hash(void *state, const char *bytes, size_t count)
+{
+    uint64_t *hash = state;
+    for (size_t i = 0; i < count; i++)
+        *hash = (*hash ^ (uint8_t)bytes[i]) * 0x100000001b3;
+    return (ssize_t)count;
+}
+
 uint64_t settings_hash(const struct settings *settings, const struct geometry *geometry)
 {
-    char *text;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    assert(file);
+    uint64_t hash = 0xcbf29ce484222325;
+    FILE *file = or_exit(fopencookie(&hash, "w", (cookie_io_functions_t){.write = add_to_hash}));
     settings_write(settings, file);
     for (const struct tube *tube = geometry->tube; tube < geometry->tube + geometry->channel_count; tube++)
         fprintf(file, "%a %a %a %u %u %u %u %u %u\n", tube->x_mm, tube->y_mm, tube->t0_ns, tube->disk,
@@ -289,10 +296,5 @@ uint64_t settings_hash(const struct settings *settings, const struct geometry *g
     if (settings->straws.map)
         fwrite(settings->straws.map, sizeof(struct straw_map), 1, file);
     fclose(file);
-
-    uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (uint8_t)text[i]) * 0x100000001b3;
-    free(text);
     return hash;
 }

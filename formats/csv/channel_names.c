@@ -1,6 +1,7 @@
 #include "formats/csv/channel_names.h"
 
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "common/base/value.h"
 
 #include <string.h>
@@ -58,23 +59,31 @@ struct channel_name channel_name(const struct geometry *geometry, unsigned chann
     return name;
 }
 
-char *channels_text(const struct geometry *geometry, enum tube_state state)
+struct chosen_channels {
+    const struct geometry *geometry;
+    enum tube_state state;
+};
+
+static void print_channels(const void *object, FILE *file)
 {
-    char *text;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    assert(file);
+    const struct chosen_channels *chosen = object;
+    const struct geometry *geometry = chosen->geometry;
+    const char *separator = "";
     for (unsigned first = 0, last; first < geometry->channel_count; first = last + 1) {
-        if (geometry_state(geometry, last = first) != state)
+        if (geometry_state(geometry, last = first) != chosen->state)
             continue;
         struct tdc_source source = source_of(geometry, first);
         while (last + 1 < source.first_channel + source.channel_count &&
-               geometry_state(geometry, last + 1) == state)
+               geometry_state(geometry, last + 1) == chosen->state)
             last++;
-        fprintf(file, "%s%s", ftell(file) ? "," : "", channel_name(geometry, first).text);
+        fprintf(file, "%s%s", separator, channel_name(geometry, first).text);
+        separator = ",";
         if (last > first)
             fprintf(file, "-%u", last - source.first_channel + source.first_own);
     }
-    fclose(file);
-    return text;
+}
+
+char *channels_text(const struct geometry *geometry, enum tube_state state)
+{
+    return printed_text(print_channels, &(struct chosen_channels){geometry, state});
 }

@@ -1,5 +1,6 @@
 #include "formats/csv/straw_map_csv.h"
 
+#include "common/base/text.h"
 #include "formats/csv/csv.h"
 
 #include <ctype.h>
@@ -102,12 +103,9 @@ int straw_map_parse(struct straw_map *map, const char *name, const char *text)
     return finish(map, loading, name, status);
 }
 
-char *straw_map_text(const struct straw_map *map)
+static void print_map(const void *object, FILE *file)
 {
-    char *text;
-    size_t length;
-    FILE *file = open_memstream(&text, &length);
-    assert(file);
+    const struct straw_map *map = object;
     fputs("channel,chamber,view,plane,straw\n", file);
     for (unsigned channel = 0; channel < STRAW_CHANNELS; channel++) {
         unsigned view = map->straw[channel] / VIEW_CHANNELS, cell = map->straw[channel] % VIEW_CHANNELS;
@@ -115,6 +113,9 @@ char *straw_map_text(const struct straw_map *map)
             fprintf(file, "%u,%u,%c,%u,%u\n", channel, view / CHAMBER_VIEWS, view_names[view % CHAMBER_VIEWS],
                     plane_of(view, cell), cell / VIEW_PLANES);
     }
-    fclose(file);
-    return text;
+}
+
+char *straw_map_text(const struct straw_map *map)
+{
+    return printed_text(print_map, map);
 }

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/base/text.h"
 
 #include <arpa/inet.h>
 #include <malloc.h>
@@ -46,10 +47,19 @@ static bool names_this_host(const char *host)
            (inet_pton(AF_INET, name, &address) && is_loopback(address));
 }
 
-/* Returns the status, and sets *type unless the body is a refusal. */
-static unsigned write_body(const struct server *server, FILE *body, const char *host, const char *method,
-                           const char *path, const char **type)
+struct exchange {
+    const struct server *server;
+    const char *host, *method, *path;
+    unsigned status;
+    const char *type;
+    char *body;
+};
+
+/* Returns the status, and sets the type unless the body is a refusal. */
+static unsigned write_body(struct exchange *exchange, FILE *body)
 {
+    const struct server *server = exchange->server;
+    const char *host = exchange->host, *method = exchange->method, *path = exchange->path;
     if (server->on_loopback && host && !names_this_host(host)) {
         fputs("This monitor answers only to localhost. --monitor-ip opens it to others.\n", body);
         return MHD_HTTP_FORBIDDEN;
@@ -61,43 +71,52 @@ static unsigned write_body(const struct server *server, FILE *body, const char *
     for (const struct page_file *file = server->site.files; file->path; file++)
         if (!strcmp(path, file->path)) {
             fputs((const char *)file->text, body);
-            *type = file->type;
+            exchange->type = file->type;
             return MHD_HTTP_OK;
         }
     for (const struct resource *resource = server->site.resources; resource->path; resource++)
         if (!strcmp(path, resource->path)) {
             resource->write(body, server->site.context);
-            *type = resource->type;
+            exchange->type = resource->type;
             return MHD_HTTP_OK;
         }
     fputs("The page is at /, and the metrics are at /metrics.\n", body);
     return MHD_HTTP_NOT_FOUND;
 }
 
+static void print_body(const void *object, FILE *body)
+{
+    struct exchange *exchange = *(struct exchange *const *)object;
+    exchange->status = write_body(exchange, body);
+}
+
+static int make_body(void *state)
+{
+    struct exchange *exchange = state;
+    exchange->body = printed_text(print_body, &exchange);
+    return 0;
+}
+
 static enum MHD_Result respond(const struct server *server, struct MHD_Connection *connection,
                                const char *method, const char *path)
 {
-    char *text;
-    size_t length;
-    FILE *body = open_memstream(&text, &length);
-    if (!body)
+    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
+    struct exchange exchange = {server, host, method, path, .type = "text/plain; charset=utf-8"};
+    if (survive_out_of_memory(make_body, &exchange)) /* a visitor must not end the trigger */
         return MHD_NO;
-    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST),
-               *type = "text/plain; charset=utf-8";
-    unsigned status = write_body(server, body, host, method, path, &type);
-    fclose(body);
 
-    struct MHD_Response *response = MHD_create_response_from_buffer(length, text, MHD_RESPMEM_MUST_FREE);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(strlen(exchange.body), exchange.body, MHD_RESPMEM_MUST_FREE);
     if (!response) {
-        free(text);
+        free(exchange.body);
         return MHD_NO;
     }
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, exchange.type);
     MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
     MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     MHD_add_response_header(response, "Content-Security-Policy", content_policy);
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    enum MHD_Result queued = MHD_queue_response(connection, status, response);
+    enum MHD_Result queued = MHD_queue_response(connection, exchange.status, response);
     MHD_destroy_response(response);
     return queued;
 }
