@@ -7,7 +7,6 @@
 #include "fpga-sim/boards/unmet.h"
 #include "fpga-sim/traffic/answers.h"
 #include "fpga-sim/traffic/outlet.h"
-#include "rt-config/thread.h"
 
 static void print_counts(const struct answers *answers, const struct outlet *outlet,
                          const struct boards_options *options)
@@ -67,8 +66,7 @@ int boards_send_meps(const struct invocation *invocation)
     struct outlet outlet = {settings, .speed = options->speed};
     struct answers answers = {settings,         &geometry,   &options->traffic, options->mep_events,
                               options->as_live, outlet_send, .context = &outlet};
-    /* A live sender may share its host with a trigger, whose cores it must leave alone. */
-    answers.threads = options->port[0] ? 1 : usable_cores();
+    answers.threads = traffic_threads(options->port[0]);
     int status = check_flags(options, settings);
     if (!status && !(status = geometry_load(&geometry, settings->detector.geometry)) &&
         !(status = outlet_open(&outlet, options->output, options->port)))

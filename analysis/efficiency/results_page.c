@@ -50,8 +50,8 @@ static void plot_efficiency(const struct study *study, FILE *page)
     fprintf(
         page,
         "<h2>Efficiency against momentum</h2>\n<p>Of the events of %s whose tracks all aim at every "
-        "detector, decays in "
-        "flight included, by the fastest track. The dashed lines bound the acceptance of a lone track.\n<p>",
+        "detector, decays in flight included, by the fastest track. The dashed lines bound the acceptance of "
+        "a lone track.\n<p>",
         channel_name(study->config.signal.channel));
     for (size_t i = 0; i < COUNT_OF(curves); i++)
         write_key(page, curves[i].colour, selection_name(curves[i].selection),

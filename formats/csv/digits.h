@@ -41,7 +41,7 @@ static inline char *put_whole(char *text, uint64_t value)
     return put_group(text, value % GROUP, 8);
 }
 
-static inline char *put_field(char *text, uint32_t value, char separator)
+static inline char *put_field(char *text, uint64_t value, char separator)
 {
     text = put_whole(text, value);
     *text = separator;

@@ -42,8 +42,7 @@ char *rings_csv_event(char *text, uint64_t event, int64_t time_fine, enum event_
         [EVENT_UNSOUND] = ",,,,,,unsound\n",
     };
     const char *prefix = text;
-    text = put_whole(text, event);
-    *text++ = ',';
+    text = put_field(text, event, ',');
     text = put_time(text, time_fine);
     if (flaw || !rings->count)
         return mempcpy(text, ringless[flaw], strlen(ringless[flaw]));
@@ -55,8 +54,7 @@ char *rings_csv_event(char *text, uint64_t event, int64_t time_fine, enum event_
         text = put_mm(text, ring->x_mm);
         text = put_mm(text, ring->y_mm);
         text = put_mm(text, ring->radius_mm);
-        text = put_whole(text, ring->hits);
-        *text++ = ',';
+        text = put_field(text, ring->hits, ',');
         text = put_hundredths(text, ring->rms_centimm);
         text = put_time(text, time_fine + ring->time_fine);
         *text++ = '\n';

@@ -5,7 +5,6 @@
 #include "formats/wire/route.h"
 #include "pcap-replay/capture/capture.h"
 #include "pcap-replay/tape.h"
-#include "rt-config/thread.h"
 
 #include <string.h>
 
@@ -91,8 +90,7 @@ int emitter_spill(struct emitter *emitter, const struct traffic_options *traffic
     emitter->extras.garbled = emit_garbled;
     emitter->extras.mtp = emitter->primitives.writer ? emit_mtp : NULL;
     emitter->extras.frames = 0;
-    /* A live sender may share its host with a trigger, whose cores it must leave alone. */
-    emitter->extras.threads = emitter->tape ? 1 : usable_cores();
+    emitter->extras.threads = traffic_threads(emitter->tape);
     int status = traffic_generate_with(traffic, events, emitter->settings, &geometry, &sinks,
                                        &emitter->extras, &tally);
     emitter->extras.number++;

@@ -1,5 +1,6 @@
 #include "fpga-sim/traffic/traffic.h"
 
+#include "rt-config/thread.h"
 #include "trigger/files/source.h"
 
 #include <stdlib.h>
@@ -132,4 +133,9 @@ bool traffic_can_go_on(const struct traffic_options *options)
 {
     struct stat file;
     return !options->from[0] || (!stat(options->from, &file) && S_ISREG(file.st_mode));
+}
+
+unsigned traffic_threads(bool is_live)
+{
+    return is_live ? 1 : usable_cores();
 }

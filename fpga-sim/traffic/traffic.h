@@ -67,3 +67,6 @@ static inline uint64_t boards_live_laps(const struct traffic_options *traffic)
 {
     return MAX(howmany(traffic_file_events(traffic), boards_lap_events_max(traffic)), 1);
 }
+
+/* How many may simulate. A live sender may share its host with a trigger, whose cores it must leave alone. */
+unsigned traffic_threads(bool is_live);

@@ -72,8 +72,9 @@ static int answer_at(struct level0 *level0, const struct moment *moment)
     struct backlog *backlogs = answerer_of(level0)->stream.backlog;
     for (unsigned queue = 0; queue < level0->trigger.queues; queue++)
         while (!backlog_judged_until(&backlogs[queue], moment->written[queue].cells)) {
-            if (watch_fault(level0->watch))
-                return check_watch(level0);
+            int status = check_watch(level0);
+            if (status)
+                return status;
             helpers_join_in(level0->helpers);
         }
     for (unsigned queue = 0; queue < level0->trigger.queues; queue++)
